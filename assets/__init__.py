@@ -1,0 +1,1 @@
+"""Dagster assets and checks. Each loads, calls the library and stores."""

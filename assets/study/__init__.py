@@ -1,0 +1,1 @@
+"""The learning study, partitioned by dataset × distribution × scenario."""

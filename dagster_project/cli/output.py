@@ -1,0 +1,69 @@
+"""Results go to stdout; notes, progress and errors go to stderr. Users' text is never markup."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NoReturn
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+BAD_INPUT = 2
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str = "") -> None:
+    print(_harmless(text))
+
+
+def note(*messages: str) -> None:
+    for message in messages:
+        print(_harmless(message), file=sys.stderr)
+
+
+def fail(message: str, code: int = BAD_INPUT) -> NoReturn:
+    note(f"Error: {message}")
+    sys.exit(code)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], decimals: int | None = 3) -> None:
+    """Aligned columns, never cut to the terminal's width."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    body = [list(row) for row in rows]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for position, name in enumerate(header):
+        numeric = any(isinstance(row[position], int | float) for row in body)
+        table.add_column(Text(_harmless(name)), justify="right" if numeric else "left")
+    for row in body:
+        table.add_row(*(Text(_cell(value, decimals)) for value in row))
+    Console(width=100_000).print(table)
+
+
+def progress_bar() -> "Progress":
+    from rich import progress
+    from rich.console import Console
+
+    return progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        redirect_stdout=False,
+    )
+
+
+def _cell(value: object, decimals: int | None) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}" if decimals is None else f"{value:.{decimals}f}"
+    return "" if value is None else _harmless(str(value))
+
+
+def _harmless(text: str) -> str:
+    """Escape sequences in a cell or a column name must not drive the terminal."""
+    return _CONTROL_CHARACTERS.sub("\ufffd", text)

@@ -1,0 +1,23 @@
+"""Machine learning on tables whose cells are exact, generalized or missing."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use, so that `privgrain --help` imports no numerical library.
+_HOMES = {
+    "InputError": "privgrain.errors",
+    "Table": "privgrain.table.table",
+    "read_table": "privgrain.table.reading",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'privgrain' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

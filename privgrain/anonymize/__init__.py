@@ -1,0 +1,1 @@
+"""Simulating people's privacy choices."""

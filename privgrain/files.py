@@ -1,0 +1,35 @@
+"""Writing files so that a reader sees the old one or the new one, never a part."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from privgrain.errors import InputError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path beside `path`, and rename it into place if the block succeeds."""
+    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def check_output(path: Path, *inputs: Path | None) -> None:
+    """Refuse, before any work is done, an output that cannot be written or that is one of the inputs."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give a file name for the output.")
+    if not path.absolute().parent.is_dir():
+        raise InputError(f"{path}: the folder {path.parent} does not exist. Create it, or write elsewhere.")
+    if not path.exists():
+        return
+    for source in filter(None, inputs):
+        if source.exists() and (path.samefile(source) or path.absolute().parent.samefile(source)):
+            raise InputError(f"{path} is an input of this command. Choose another name for the output.")

@@ -1,0 +1,1 @@
+"""Learners, models and scores."""

@@ -1,0 +1,1 @@
+"""Ways to prepare an anonymized table for an ordinary learner."""

@@ -1,0 +1,1 @@
+"""The learning study: datasets, cases and their stored results."""

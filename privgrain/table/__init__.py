@@ -1,0 +1,1 @@
+"""Tables whose cells are sets of possible values, and the files they come from."""

@@ -1,0 +1,99 @@
+"""A table of cells that are sets."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from privgrain.errors import InputError, listing
+from privgrain.table.column import TEXT_DTYPE, Column, Grain, concat_columns
+from privgrain.table.hierarchy import Hierarchy
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns of equal length. Tables never change: each operation returns a new one."""
+
+    columns: tuple[Column, ...]
+    hierarchies: Mapping[str, Hierarchy] = field(default_factory=dict)
+    """By column name, for the columns that have one."""
+    source: str = "the table"
+    """What to call the table in a message."""
+    notes: tuple[str, ...] = ()
+    """What the reader assumed or set aside, for the user's eyes. They hold no person's value."""
+
+    def __post_init__(self) -> None:
+        if len({len(column) for column in self.columns}) > 1:
+            raise ValueError("A table's columns must be of one length.")
+        if len(set(self.names)) < len(self.columns):
+            raise ValueError("A table's columns must have distinct names.")
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def __iter__(self) -> Iterator[Column]:
+        return iter(self.columns)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.names
+
+    def __getitem__(self, name: str) -> Column:
+        return self.columns[self.names.index(self.resolve(name))]
+
+    def __repr__(self) -> str:
+        return f"<Table of {len(self)} rows × {len(self.columns)} columns: {listing(self.names)}>"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def resolve(self, name: str) -> str:
+        """The column that the user means, whatever the letter case."""
+        return resolve_name(name, self.names, self.source)
+
+    def take(self, rows: NDArray[Any]) -> "Table":
+        """The rows at these positions, or where a mask is true."""
+        return self.with_columns(column.take(np.asarray(rows)) for column in self.columns)
+
+    def select(self, names: Iterable[str]) -> "Table":
+        return self.with_columns(self[name] for name in names)
+
+    def drop(self, names: Iterable[str]) -> "Table":
+        dropped = {self.resolve(name) for name in names}
+        return self.with_columns(column for column in self.columns if column.name not in dropped)
+
+    def with_columns(self, columns: Iterable[Column]) -> "Table":
+        kept = tuple(columns)
+        hierarchies = {c.name: self.hierarchies[c.name] for c in kept if c.name in self.hierarchies}
+        return replace(self, columns=kept, hierarchies=hierarchies)
+
+    def with_hierarchies(self, hierarchies: Mapping[str, Hierarchy]) -> "Table":
+        return replace(self, hierarchies={name: h for name, h in hierarchies.items() if name in self})
+
+    def grain_counts(self) -> dict[str, int]:
+        """How many cells are original, generalized and missing."""
+        counts = [column.grain_counts() for column in self.columns]
+        return {grain.name.lower(): sum(count[grain.name.lower()] for count in counts) for grain in Grain}
+
+    def to_frame(self) -> pd.DataFrame:
+        """Every cell as the text that a file would hold."""
+        return pd.DataFrame({c.name: pd.array(c.labels(), dtype=TEXT_DTYPE) for c in self.columns})
+
+
+def concat_tables(parts: Sequence[Table]) -> Table:
+    """The rows of all parts, under the first one's columns."""
+    return parts[0].with_columns(concat_columns([part[name] for part in parts]) for name in parts[0].names)
+
+
+def resolve_name(name: str, names: Sequence[str], source: str) -> str:
+    if name in names:
+        return name
+    alike = [other for other in names if other.strip().casefold() == name.strip().casefold()]
+    if len(alike) == 1:
+        return alike[0]
+    if alike:
+        raise InputError(f'{source}: "{name}" could be {listing(alike)}. Give the name in its exact case.')
+    raise InputError(f'{source} has no column "{name}". Its columns are {listing(names, 40)}.')
