@@ -168,7 +168,8 @@ def concat_columns(parts: Sequence[Column]) -> Column:
         value_start += len(part.values)
         set_start += len(part.sets)
     sets = [cell_set for part in parts for cell_set in part.sets]
-    return Column.build(first.name, first.kind, values, sets, np.concatenate(codes), first.style)
+    finest = max((part.style for part in parts), key=lambda s: np.inf if s.decimals is None else s.decimals)
+    return Column.build(first.name, first.kind, values, sets, np.concatenate(codes), finest)
 
 
 def _distinct(kind: Kind, values: pd.Index) -> tuple[Codes, pd.Index]:

@@ -22,7 +22,7 @@ class Hierarchy:
 
     levels: tuple[Level, ...]
     listed: pd.Index | None = None
-    """The distinct values that a hierarchy file lists, typed like the column's. None when derived."""
+    """The distinct values that it lists, typed like the column's. None for derived intervals."""
 
     def locate(self, level: int, values: pd.Index) -> Codes:
         """Each value's group at that level, or -1. A file's own assignment wins where groups overlap."""
