@@ -1,0 +1,114 @@
+"""The SQL that mirrors a home's records and tables in a DuckDB database."""
+
+import glob
+
+import duckdb
+import pyarrow as pa
+
+from privgrain.runtime.home import Home
+from privgrain.runtime.records import Records, arrow_schema, read_record
+from privgrain.runtime.rows import ROW_TYPES, DatasetRow, Row, StudyRow
+from privgrain.table.parquet import CELLS
+
+FORMAT_VERSION = 1
+
+# The views of each dataset's rows, and their files within the folder of its current version.
+PEOPLE_VIEWS = {
+    "source": "source.parquet",
+    "anonymized": "study/*/*/anonymized.parquet",
+    "prepared": "study/*/*/prepared/*.parquet",
+}
+
+
+def update_mirror(connection: duckdb.DuckDBPyConnection, home: Home) -> None:
+    connection.begin()
+    connection.execute("CREATE SCHEMA IF NOT EXISTS privgrain; CREATE SCHEMA IF NOT EXISTS people")
+    connection.execute(f"CREATE OR REPLACE TABLE privgrain.format AS SELECT {FORMAT_VERSION} AS version")
+    for row_type in ROW_TYPES:
+        _load_changed_records(connection, home, row_type)
+        _rebuild_public_tables(connection, row_type)
+    _point_people_views(connection, home)
+    connection.commit()
+
+
+def _load_changed_records(connection: duckdb.DuckDBPyConnection, home: Home, row_type: type[Row]) -> None:
+    """`privgrain.<table>` mirrors the record files. Only those that changed are read."""
+    mirror, schema = (
+        f"privgrain.{row_type.table}",
+        arrow_schema(row_type).append(pa.field("record", pa.string())),
+    )
+    stamps = {}
+    for path in Records(home).files(row_type):
+        try:
+            status = path.stat()
+        except FileNotFoundError:
+            continue
+        stamps[f"{path.stem}:{status.st_mtime_ns}:{status.st_size}"] = path
+
+    connection.register("incoming", schema.empty_table())
+    connection.execute(f"CREATE TABLE IF NOT EXISTS {mirror} AS FROM incoming")
+    if connection.table(mirror).columns != schema.names:
+        connection.execute(f"CREATE OR REPLACE TABLE {mirror} AS FROM incoming")
+    loaded = {stamp for (stamp,) in connection.execute(f"SELECT record FROM {mirror}").fetchall()}
+    if gone := loaded - stamps.keys():
+        connection.execute(f"DELETE FROM {mirror} WHERE record IN (SELECT unnest(?))", [list(gone)])
+    fresh = []
+    for stamp in sorted(stamps.keys() - loaded):
+        try:
+            fresh.append(read_record(stamps[stamp]) | {"record": stamp})
+        except FileNotFoundError:
+            continue
+    connection.register("incoming", pa.Table.from_pylist(fresh, schema))
+    connection.execute(f"INSERT INTO {mirror} FROM incoming")
+    connection.unregister("incoming")
+
+
+def _rebuild_public_tables(connection: duckdb.DuckDBPyConnection, row_type: type[Row]) -> None:
+    name = row_type.table
+    if not issubclass(row_type, StudyRow):
+        connection.execute(
+            f"CREATE OR REPLACE TABLE {name} AS SELECT * EXCLUDE (record) FROM privgrain.{name}"
+        )
+        return
+    connection.execute(f"""
+        CREATE OR REPLACE TABLE {name}_history AS
+        SELECT result.* EXCLUDE (record), result.data_version IS DISTINCT FROM current.data_version AS stale
+        FROM privgrain.{name} result LEFT JOIN privgrain.datasets current USING (dataset)
+        ORDER BY {", ".join(f"result.{field}" for field in row_type.identity)};
+
+        CREATE OR REPLACE TABLE {name} AS
+        SELECT * EXCLUDE (stale, settings, pattern) FROM {name}_history
+        WHERE NOT stale AND settings = '' AND pattern = 'random'
+    """)
+
+
+def _point_people_views(connection: duckdb.DuckDBPyConnection, home: Home) -> None:
+    """Paths are absolute, so that views answer from any folder; they are renewed after a move."""
+    connection.execute("CREATE TABLE IF NOT EXISTS privgrain.views (name VARCHAR, files VARCHAR)")
+    existing = dict(connection.execute("FROM privgrain.views").fetchall())
+    wanted = {}
+    for dataset in Records(home).all(DatasetRow):
+        folder = home.version_folder(dataset.name, dataset.data_version)
+        for view, pattern in PEOPLE_VIEWS.items():
+            if next(folder.glob(pattern), None):
+                wanted[f"{dataset.name}_{view}"] = f"{glob.escape(str(folder))}/{pattern}"
+    for name in existing.keys() - wanted.keys():
+        connection.execute(f"DROP VIEW IF EXISTS people.{_identifier(name)}")
+    for name, files in wanted.items() - existing.items():
+        connection.execute(
+            f"CREATE OR REPLACE VIEW people.{_identifier(name)} AS SELECT * EXCLUDE ({CELLS}) "
+            f"FROM read_parquet({_literal(files)}, hive_partitioning = false)"
+        )
+    if wanted != existing:
+        connection.execute("DELETE FROM privgrain.views")
+        connection.execute(
+            "INSERT INTO privgrain.views SELECT unnest(?), unnest(?)", [[*wanted], [*wanted.values()]]
+        )
+
+
+def _identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

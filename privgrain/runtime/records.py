@@ -1,0 +1,84 @@
+"""The record of results: one small Parquet file each, written by rename. Runs share no file."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, get_args, get_type_hints
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from privgrain.errors import InputError
+from privgrain.files import replacing
+from privgrain.runtime.home import Home
+from privgrain.runtime.rows import Row
+
+FORMAT_VERSION = 1
+
+R = TypeVar("R", bound=Row)
+
+_ARROW_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+
+
+@cache
+def arrow_schema(row_type: type[Row]) -> pa.Schema:
+    hints = get_type_hints(row_type)
+    columns = [
+        (f.name, _ARROW_TYPES[(get_args(hints[f.name]) or [hints[f.name]])[0]]) for f in fields(row_type)
+    ]
+    # The time is UTC with no zone attached, since DuckDB's Python client needs pytz to return one.
+    columns.append(("recorded_at", pa.timestamp("us")))
+    return pa.schema(columns, metadata={"privgrain_format": str(FORMAT_VERSION)})
+
+
+@dataclass(frozen=True)
+class Records:
+    home: Home
+
+    def write(self, row: Row) -> None:
+        cells = asdict(row) | {"recorded_at": datetime.now(UTC).replace(tzinfo=None)}
+        path = self._path(type(row), cells)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as scratch:
+            pq.write_table(pa.Table.from_pylist([cells], arrow_schema(type(row))), scratch)
+
+    def find(self, row_type: type[R], identity: Mapping[str, Any]) -> R | None:
+        try:
+            return _read(row_type, self._path(row_type, identity))
+        except FileNotFoundError:
+            return None
+
+    def all(self, row_type: type[R]) -> list[R]:
+        return [_read(row_type, path) for path in self.files(row_type)]
+
+    def discard(self, row_type: type[Row], identity: Mapping[str, Any]) -> None:
+        self._path(row_type, identity).unlink(missing_ok=True)
+
+    def files(self, row_type: type[Row]) -> list[Path]:
+        return sorted((self.home.records / row_type.table).glob("*/*.parquet"))
+
+    def _path(self, row_type: type[Row], cells: Mapping[str, Any]) -> Path:
+        identity = json.dumps([cells[name] for name in row_type.identity])
+        name = hashlib.sha256(identity.encode()).hexdigest()[:24]
+        return self.home.records / row_type.table / cells["dataset"] / f"{name}.parquet"
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    try:
+        with pq.ParquetFile(path) as file:
+            return file.read(use_threads=False).to_pylist()[0]
+    except FileNotFoundError:
+        raise
+    except (pa.ArrowException, OSError, IndexError):
+        raise InputError(f"{path} is damaged. Delete it, and run the command that made it again.") from None
+
+
+def _read(row_type: type[R], path: Path) -> R:
+    cells = read_record(path)
+    # A field added since the record was written is None.
+    known: dict[str, Any] = {f.name: cells.get(f.name) for f in fields(row_type)}
+    return row_type(**known)
