@@ -1,0 +1,1 @@
+"""`grain`: a learner that keeps each cell's set instead of guessing its value."""

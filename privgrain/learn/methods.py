@@ -1,0 +1,106 @@
+"""The methods of the study. A method is a preparation followed by a learner."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, Self
+
+from privgrain.errors import InputError, listing
+from privgrain.learn.plain_trees import PlainTrees
+from privgrain.learn.target import Target
+from privgrain.prepare.base import Context, Preparation
+from privgrain.prepare.forced_generalization import ForcedGeneralization
+from privgrain.prepare.mice import ConstrainedMice, Mice
+from privgrain.prepare.simple_imputation import SimpleImputation
+from privgrain.prepare.specialization import Specialization
+from privgrain.prepare.unchanged import Unchanged
+from privgrain.table.sets import Floats
+from privgrain.table.table import Table
+
+
+class Learner(Protocol):
+    """A dataclass that is fitted on prepared rows."""
+
+    @classmethod
+    def fit(cls, features: Table, target: Target, context: Context) -> Self: ...
+
+    @property
+    def class_weights(self) -> Floats | None:
+        """What each class's probability is multiplied by before the largest is chosen, if anything."""
+
+    def predict(self, features: Table) -> Floats:
+        """Probabilities, rows × classes."""
+
+
+@dataclass(frozen=True)
+class Method:
+    description: str
+    preparation: type[Preparation]
+    learner: type[Learner] = PlainTrees
+    choices: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """The values that each setting may take. The first is its default."""
+    constrained: bool = False
+    """Whether it promises that each value it fills in lies inside the cell's set."""
+    version: str = "1"
+    """Raise it when the method's results change, so that stored ones are computed again."""
+
+
+METHODS: dict[str, Method] = {
+    "none": Method("No preparation: groups are categories and intervals are midpoints.", Unchanged),
+    "simple_imputation": Method(
+        "The column's mean or mode in every cell that is not exact.", SimpleImputation
+    ),
+    "mice": Method("Chained equations; generalized cells count as missing.", Mice),
+    "constrained_mice": Method(
+        "Chained equations, held inside each cell's own set.", ConstrainedMice, constrained=True
+    ),
+    "forced_generalization": Method("Every cell raised to the coarsest level.", ForcedGeneralization),
+    "specialization": Method(
+        "Each row becomes its likeliest exact variants, which share its weight.",
+        Specialization,
+        choices={"variants": (2, 1, 3, 4, 5), "centre": ("midpoint", "median")},
+        constrained=True,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class MethodChoice:
+    """A method with its settings, written `specialization:variants=3`. The name alone means its defaults."""
+
+    name: str
+    changes: str = ""
+    """The settings that differ from the defaults, in one canonical spelling."""
+
+    @classmethod
+    def parse(cls, text: str) -> "MethodChoice":
+        name, _, changes = (part.strip() for part in text.partition(":"))
+        if name not in METHODS:
+            raise InputError(f'There is no method "{name}". Choose among {listing(METHODS)}.')
+        settings = cls(name, changes).settings
+        changed = [
+            f"{key}={value}" for key, value in settings.items() if value != METHODS[name].choices[key][0]
+        ]
+        return cls(name, ",".join(changed))
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self.name]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        choices = self.method.choices
+        settings = {key: values[0] for key, values in choices.items()}
+        for change in filter(None, self.changes.split(",")):
+            key, _, text = (part.strip() for part in change.partition("="))
+            if key not in choices:
+                raise InputError(f'{self.name} has no setting "{key}". It has {listing(choices) or "none"}.')
+            spelled = {str(value): value for value in choices[key]}
+            if text not in spelled:
+                raise InputError(
+                    f'{self.name}: {key} cannot be "{text}". Choose among {listing(sorted(spelled))}.'
+                )
+            settings[key] = spelled[text]
+        return settings
+
+    def __str__(self) -> str:
+        return f"{self.name}:{self.changes}" if self.changes else self.name

@@ -1,0 +1,69 @@
+"""Model files: one JSON document with XGBoost's own JSON inside it. Loading one runs no stored code."""
+
+import json
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, get_type_hints
+
+from cattrs import BaseValidationError
+from xgboost.core import XGBoostError
+
+from privgrain.errors import InputError
+from privgrain.files import replacing
+from privgrain.learn.methods import MethodChoice
+from privgrain.learn.model import Model
+from privgrain.table.plain import converter
+
+FORMAT = "privgrain-model"
+FORMAT_VERSION = 1
+
+
+def save_model(model: Model, path: Path) -> None:
+    document: dict[str, Any] = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "method": str(model.method),
+    }
+    for name, declared in _part_types(model.method).items():
+        document[name] = converter.unstructure(getattr(model, name), declared)
+    with replacing(path) as scratch:
+        scratch.write_text(json.dumps(document, separators=(",", ":")), encoding="utf-8")
+
+
+def load_model(path: str | Path) -> Model:
+    document = _read_document(Path(path))
+    try:
+        method = MethodChoice.parse(document["method"])
+        parts = {
+            name: converter.structure(document[name], kind) for name, kind in _part_types(method).items()
+        }
+    except (KeyError, TypeError, ValueError, AttributeError, BaseValidationError, XGBoostError):
+        raise InputError(f"{path} is a damaged model file. Get another copy, or train it again.") from None
+    return Model(method=method, **parts)
+
+
+def _part_types(method: MethodChoice) -> dict[str, Any]:
+    """The registry, and never the file, says which classes are made."""
+    types = get_type_hints(Model) | {
+        "preparation": method.method.preparation,
+        "learner": method.method.learner,
+    }
+    return {field.name: types[field.name] for field in fields(Model) if field.name != "method"}
+
+
+def _read_document(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"There is no model file {path}. Make one with `privgrain train`.")
+    try:
+        with path.open("rb") as file:
+            document = json.loads(b"{" + file.read()) if file.read(1) == b"{" else {}
+    except (ValueError, RecursionError):
+        document = {}
+    if document.get("format") != FORMAT or not isinstance(document.get("format_version"), int):
+        raise InputError(f"{path} is not a whole privgrain model file. Make one with `privgrain train`.")
+    if document["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has model format {document['format_version']}, and this privgrain reads up to "
+            f"{FORMAT_VERSION}. Upgrade privgrain."
+        )
+    return document

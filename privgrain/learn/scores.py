@@ -1,0 +1,28 @@
+"""How good predictions are."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
+
+from privgrain.table.column import Codes
+from privgrain.table.sets import Floats
+
+
+@dataclass(frozen=True)
+class Scores:
+    f1_macro: float
+    precision_macro: float
+    recall_macro: float
+    auc: float | None
+    """The mean over the classes present of one against the rest. None when only one is present."""
+
+
+def score(truth: Codes, probabilities: Floats, predicted: Codes) -> Scores:
+    precision, recall, f1, _ = precision_recall_fscore_support(
+        truth, predicted, average="macro", zero_division=0
+    )
+    present = np.unique(truth[truth >= 0])
+    ranked = present[1:] if probabilities.shape[1] == 2 else present
+    areas = [roc_auc_score(truth == c, probabilities[:, c]) for c in ranked] if len(present) > 1 else []
+    return Scores(float(f1), float(precision), float(recall), float(np.mean(areas)) if areas else None)
