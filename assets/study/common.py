@@ -1,0 +1,63 @@
+"""What the study's assets share."""
+
+import warnings
+from collections.abc import Callable
+from typing import TypeVar
+
+import dagster as dg
+
+from assets.failures import guarded
+from assets.partitions import STUDY_GRID
+from privgrain.anonymize.distribution import Pattern
+from privgrain.learn.methods import MethodChoice
+from privgrain.runtime.rows import FailureRow
+from privgrain.study.case import Case
+from privgrain.study.case_store import CaseStore
+from privgrain.study.datasets import find_dataset
+from privgrain.study.steps import Outcome
+from resources.experiment import Experiment
+from resources.store import Store
+
+T = TypeVar("T")
+
+
+def case_store(context: dg.AssetExecutionContext, store: Store, experiment: Experiment) -> CaseStore:
+    keys, home = context.multi_partition_key.keys_by_dimension, store.open()
+    case = Case.from_key(keys["privacy"], experiment.seed, Pattern(experiment.pattern))
+    return CaseStore(home, guarded(lambda: find_dataset(home, keys["dataset"])), case)
+
+
+def attempt(case: CaseStore, method: MethodChoice | None, work: Callable[[], T]) -> T:
+    """Do a step's work, and keep the `failures` table true to how it went."""
+    identity = case.identity(method)
+    result = guarded(work, lambda reason: case.records.write(FailureRow(**identity, reason=reason)))
+    case.records.discard(FailureRow, identity)
+    return result
+
+
+def blocking_check(name: str, asset: str, description: str) -> dg.AssetCheckSpec:
+    with warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "Specifying a partitions_def on an AssetCheckSpec", dg.PreviewWarning
+        )
+        return dg.AssetCheckSpec(
+            name, asset=asset, description=description, blocking=True, partitions_def=STUDY_GRID
+        )
+
+
+def materialized(case: CaseStore, outcome: Outcome) -> dg.MaterializeResult:
+    return dg.MaterializeResult(
+        metadata=outcome.figures | provenance(case),
+        check_results=[
+            dg.AssetCheckResult(check_name=name, passed=not faults, metadata={"faults": faults})
+            for name, faults in outcome.checks.items()
+        ],
+    )
+
+
+def provenance(case: CaseStore) -> dict[str, int | str]:
+    return {
+        "seed": case.case.seed,
+        "pattern": case.case.pattern.value,
+        "data_version": case.dataset.data_version,
+    }

@@ -1,0 +1,70 @@
+"""The study's results, gathered and published to results.duckdb."""
+
+from collections.abc import Sequence
+
+import dagster as dg
+
+from assets.failures import guarded
+from assets.partitions import STUDY_GRID
+from assets.study.common import case_store, provenance
+from assets.study.methods import models, prepared_tables
+from privgrain.runtime.rows import MetricsRow, StudyRow
+from privgrain.study.case_store import STUDY_VERSION
+from privgrain.study.steps import measure_privacy
+from resources.experiment import Experiment
+from resources.store import Store
+
+
+@dg.asset(
+    partitions_def=STUDY_GRID, group_name="results", deps=models, code_version=STUDY_VERSION, kinds={"duckdb"}
+)
+def metrics(context: dg.AssetExecutionContext, store: Store, experiment: Experiment) -> dg.MaterializeResult:
+    """Macro F1, precision, recall and AUC on the test side, for every method fitted so far. SQL: `metrics`."""
+    case = case_store(context, store, experiment)
+    found = (case.records.find(MetricsRow, case.identity(method)) for method in experiment.methods().values())
+    rows = sorted(filter(None, found), key=lambda row: -row.f1_macro)
+    if not rows:
+        raise dg.Failure("No method has been fitted for this partition and seed. Materialize a model first.")
+    return dg.MaterializeResult(
+        metadata={
+            "best_method": rows[0].method,
+            "scores": _markdown(rows, ["f1_macro", "precision_macro", "recall_macro", "auc"]),
+            **{f"f1_{row.method}": row.f1_macro for row in rows},
+            "in_results_duckdb": store.publish(),
+            **provenance(case),
+        }
+    )
+
+
+@dg.asset(
+    partitions_def=STUDY_GRID,
+    group_name="results",
+    deps=prepared_tables,
+    code_version=STUDY_VERSION,
+    kinds={"duckdb"},
+)
+def privacy_metrics(
+    context: dg.AssetExecutionContext, store: Store, experiment: Experiment
+) -> dg.MaterializeResult:
+    """The training table's re-identification risk, before and after each preparation. SQL: `privacy_metrics`."""
+    case = case_store(context, store, experiment)
+    rows = guarded(lambda: measure_privacy(case, list(experiment.methods().values())))
+    if not rows:
+        raise dg.Failure("No table has been prepared for this partition and seed. Materialize one first.")
+    return dg.MaterializeResult(
+        metadata={
+            "k_anonymity_before": rows[0].k_anonymity_before,
+            "marketer_risk_before": rows[0].marketer_risk_before,
+            "after_preparation": _markdown(rows, ["k_anonymity", "marketer_risk"]),
+            "in_results_duckdb": store.publish(),
+            **provenance(case),
+        }
+    )
+
+
+def _markdown(rows: Sequence[StudyRow], columns: list[str]) -> dg.MetadataValue:
+    lines = [["method", *columns], ["---"] * (len(columns) + 1)]
+    for row in rows:
+        figures = (getattr(row, column) for column in columns)
+        lines.append([row.method, *("" if figure is None else f"{round(figure, 3)}" for figure in figures)])
+    return dg.MetadataValue.md("\n".join(f"| {' | '.join(line)} |" for line in lines))

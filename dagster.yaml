@@ -1,0 +1,3 @@
+# For `dagster dev` in this folder with no DAGSTER_HOME. A home has its own copy.
+telemetry:
+  enabled: false

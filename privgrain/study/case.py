@@ -1,0 +1,72 @@
+"""One case of the study, and the training and test rows that it gives."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from privgrain.anonymize.choices import anonymize
+from privgrain.anonymize.distribution import STUDY_DISTRIBUTIONS, Distribution, Pattern, Scenario
+from privgrain.learn.target import Labelled
+from privgrain.seeds import generator
+from privgrain.table.derive import with_derived_hierarchies
+
+TEST_SHARE = 0.2
+
+GRID_KEYS = tuple(
+    f"{distribution}_{scenario}" for distribution in STUDY_DISTRIBUTIONS for scenario in Scenario
+)
+
+
+@dataclass(frozen=True)
+class Sides:
+    train: Labelled
+    test: Labelled
+
+    def by_name(self) -> dict[str, Labelled]:
+        return {"train": self.train, "test": self.test}
+
+
+@dataclass(frozen=True)
+class Case:
+    distribution: Distribution
+    scenario: Scenario
+    seed: int = 0
+    pattern: Pattern = Pattern.RANDOM
+
+    @classmethod
+    def from_key(cls, key: str, seed: int, pattern: Pattern) -> "Case":
+        distribution, scenario = key.split("_")
+        return cls(Distribution.parse(distribution), Scenario(scenario), seed, pattern)
+
+    @property
+    def key(self) -> str:
+        return f"{self.distribution}_{self.scenario}"
+
+    @property
+    def distributions(self) -> dict[str, Distribution]:
+        return dict(zip(("train", "test"), self.scenario.sides(self.distribution), strict=True))
+
+    def anonymize(self, truth: Sides) -> Sides:
+        """A side's draws do not depend on the scenario, so AnTr and AnBo see the same training rows."""
+        sides = {}
+        for name, side in truth.by_name().items():
+            features = anonymize(
+                side.features, self.distributions[name], self.seed, pattern=self.pattern, purpose=name
+            )
+            sides[name] = replace(side, features=features)
+        return Sides(**sides)
+
+
+def split(dataset: Labelled, seed: int) -> Sides:
+    """A fifth of each class is for testing. Hierarchies not given are derived from the training rows."""
+    shuffled = generator(seed, "split").permutation(len(dataset.features))
+    classes = dataset.target.codes[shuffled]
+    for_test = np.zeros(len(shuffled), dtype=bool)
+    for label, count in enumerate(dataset.target.entry_counts()):
+        for_test[np.flatnonzero(classes == label)[: max(round(count * TEST_SHARE), int(count > 1))]] = True
+    train, test = dataset.take(shuffled[~for_test]), dataset.take(shuffled[for_test])
+    features = with_derived_hierarchies(train.features)
+    return Sides(
+        replace(train, features=features),
+        replace(test, features=test.features.with_hierarchies(features.hierarchies)),
+    )

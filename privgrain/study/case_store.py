@@ -1,0 +1,149 @@
+"""Where one case's tables, models and records live in the home."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from privgrain.errors import InputError
+from privgrain.learn.methods import MethodChoice
+from privgrain.learn.target import Labelled
+from privgrain.prepare.base import Preparation, Prepared
+from privgrain.runtime.home import Home
+from privgrain.runtime.records import Records
+from privgrain.runtime.rows import DatasetRow, MetricsRow, PrivacyRow, StudyRow
+from privgrain.study.case import Case, Sides
+from privgrain.study.datasets import Hierarchies
+from privgrain.study.documents import read_document, write_document
+from privgrain.table.parquet import load_table, save_table
+from privgrain.table.plain import converter
+from privgrain.table.table import Table, concat_tables
+
+# Raise it when splitting, anonymizing, scoring or the privacy figures change.
+STUDY_VERSION = "1"
+
+SIDES = ("train", "test")
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedSides:
+    preparation: Preparation
+    train: Prepared
+    test: Prepared
+    seconds: float
+
+
+def code_version(method: MethodChoice | None) -> str:
+    return f"{STUDY_VERSION}.{method.method.version}" if method else STUDY_VERSION
+
+
+@dataclass(frozen=True)
+class CaseStore:
+    home: Home
+    dataset: DatasetRow
+    case: Case
+
+    @property
+    def records(self) -> Records:
+        return Records(self.home)
+
+    def identity(self, method: MethodChoice | None) -> dict[str, Any]:
+        """The fields that every row of this case and method starts with."""
+        return {
+            "dataset": self.dataset.name,
+            "data_version": self.dataset.data_version,
+            "distribution": str(self.case.distribution),
+            "scenario": self.case.scenario.value,
+            "seed": self.case.seed,
+            "pattern": self.case.pattern.value,
+            "method": method.name if method else "",
+            "settings": method.changes if method else "",
+            "code_version": code_version(method),
+        }
+
+    def has(self, row_type: type[StudyRow], method: MethodChoice) -> bool:
+        row = self.records.find(row_type, self.identity(method))
+        return row is not None and row.code_version == code_version(method)
+
+    def is_done(self, method: MethodChoice) -> bool:
+        return self.has(MetricsRow, method) and self.has(PrivacyRow, method)
+
+    def save_anonymized(self, sides: Sides) -> None:
+        write_document(self._new("hierarchies.json"), dict(sides.train.features.hierarchies), Hierarchies)
+        unprepared = [Prepared.row_for_row(side.features) for side in (sides.train, sides.test)]
+        self._save_sides(self._new("anonymized.parquet"), sides, unprepared, {})
+
+    def load_anonymized(self) -> Sides:
+        table, beside = load_table(self._existing("anonymized.parquet", "anonymized_table"))
+        whole = Labelled(self._features(table), table[self.dataset.target], beside["_row"])
+        return Sides(*(whole.take(beside["_side"] == side) for side in SIDES))
+
+    def save_prepared(self, method: MethodChoice, sides: Sides, prepared: PreparedSides) -> None:
+        fitted = {"seconds": prepared.seconds, "preparation": converter.unstructure(prepared.preparation)}
+        write_document(self._new(f"prepared/{_slug(method)}.json"), fitted)
+        both = [prepared.train, prepared.test]
+        beside = {
+            "_method": method.name,
+            "_settings": method.changes,
+            "_origin": np.concatenate([side.origin for side in both]),
+            "_weight": np.concatenate([side.weights for side in both]),
+        }
+        self._save_sides(self._new(f"prepared/{_slug(method)}.parquet"), sides, both, beside)
+
+    def has_prepared(self, method: MethodChoice) -> bool:
+        return (self._folder / f"prepared/{_slug(method)}.parquet").exists()
+
+    def load_prepared(self, method: MethodChoice) -> PreparedSides:
+        path = self._existing(f"prepared/{_slug(method)}.parquet", f"prepared_{method.name}")
+        table, beside = load_table(path)
+        features = self._features(table)
+        train, test = (
+            Prepared(features.take(rows), beside["_origin"][rows])
+            for rows in (beside["_side"] == side for side in SIDES)
+        )
+        fitted = read_document(path.with_suffix(".json"), dict[str, Any])
+        preparation = converter.structure(fitted["preparation"], method.method.preparation)
+        return PreparedSides(preparation, train, test, fitted["seconds"])
+
+    def model_path(self, method: MethodChoice) -> Path:
+        return self._new(f"models/{_slug(method)}.json")
+
+    @property
+    def _folder(self) -> Path:
+        version = self.home.version_folder(self.dataset.name, self.dataset.data_version)
+        return version / "study" / self.case.key / f"{self.case.pattern}-{self.case.seed}"
+
+    def _new(self, name: str) -> Path:
+        path = self._folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def _existing(self, name: str, asset: str) -> Path:
+        if not (self._folder / name).exists():
+            raise InputError(
+                f"{asset} has not been made for the current {self.dataset.name}, {self.case.key}, seed "
+                f"{self.case.seed}. Materialize it first, or run `privgrain study {self.dataset.name}`."
+            )
+        return self._folder / name
+
+    def _features(self, table: Table) -> Table:
+        hierarchies = read_document(self._existing("hierarchies.json", "anonymized_table"), Hierarchies)
+        return table.drop([self.dataset.target]).with_hierarchies(hierarchies)
+
+    def _save_sides(self, path: Path, sides: Sides, both: list[Prepared], more: dict[str, Any]) -> None:
+        pairs = list(zip((sides.train, sides.test), both, strict=True))
+        tables = [p.table.with_columns([*p.table, side.target.take(p.origin)]) for side, p in pairs]
+        beside = {
+            "_distribution": str(self.case.distribution),
+            "_scenario": self.case.scenario.value,
+            "_seed": self.case.seed,
+            "_pattern": self.case.pattern.value,
+            "_side": np.repeat(SIDES, [len(table) for table in tables]),
+            "_row": np.concatenate([side.rows[p.origin] for side, p in pairs]),
+        }
+        save_table(concat_tables(tables), path, beside | more)
+
+
+def _slug(method: MethodChoice) -> str:
+    return str(method).replace(":", "-").replace("=", "-").replace(",", "-")

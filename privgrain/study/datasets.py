@@ -1,0 +1,141 @@
+"""Registering a table in the home, and loading it again."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from privgrain.errors import InputError, listing
+from privgrain.learn.target import Labelled
+from privgrain.runtime.home import Home
+from privgrain.runtime.records import Records
+from privgrain.runtime.rows import DatasetRow
+from privgrain.study.documents import read_document, write_document
+from privgrain.table import plain
+from privgrain.table.column import Column
+from privgrain.table.hierarchy import Hierarchy
+from privgrain.table.parquet import load_table, save_table
+from privgrain.table.reading import require_listed
+from privgrain.table.style import Kind
+from privgrain.table.table import Table
+
+FEWEST_ROWS = 20
+
+Hierarchies = dict[str, Hierarchy]
+
+# A name is a folder, a partition key and part of a view's name.
+_NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_-]|\.(?=[A-Za-z0-9])){0,63}")
+
+
+@dataclass(frozen=True)
+class Registration:
+    dataset: DatasetRow
+    replaced: bool
+    """Whether other data went by this name, so that its results are now stale."""
+    notes: tuple[str, ...]
+
+
+def register(
+    home: Home, table: Table, name: str, target: str, positive: str | None = None, drop: Iterable[str] = ()
+) -> Registration:
+    """Check everything, store the rows, and only then write the one record that makes the dataset exist."""
+    records = Records(home)
+    check_name(name, [dataset.name for dataset in records.all(DatasetRow)])
+    target, dropped = table.resolve(target), [table.resolve(column) for column in drop]
+    if target in dropped:
+        raise InputError(f'{table.source}: "{target}" is the target, so it cannot be dropped.')
+    labelled = Labelled.of(table.drop(dropped), target, FEWEST_ROWS)
+    require_listed(table.select(labelled.features.names))
+    positive = _positive_label(labelled, positive, table.source)
+
+    features, hierarchies = labelled.features, dict(labelled.features.hierarchies)
+    stored = features.with_columns([*features, labelled.target])
+    dataset = DatasetRow(
+        dataset=name,
+        name=name,
+        data_version=_version(stored, hierarchies, positive),
+        target=target,
+        positive=positive,
+        rows=len(features),
+        features=len(features.columns),
+        classes=len(labelled.labels),
+        given_hierarchies=len(hierarchies),
+        source=Path(table.source).name,
+    )
+    folder = home.version_folder(name, dataset.data_version)
+    folder.mkdir(parents=True, exist_ok=True)
+    save_table(stored, folder / "source.parquet", {"_row": np.arange(len(stored))})
+    write_document(folder / "hierarchies.json", hierarchies, Hierarchies)
+    before = records.find(DatasetRow, {"dataset": name})
+    records.write(dataset)
+    return Registration(dataset, bool(before and before.data_version != dataset.data_version), labelled.notes)
+
+
+def find_dataset(home: Home, name: str) -> DatasetRow:
+    dataset = Records(home).find(DatasetRow, {"dataset": name}) if _NAME.fullmatch(name) else None
+    if dataset is None:
+        known = listing(row.name for row in Records(home).all(DatasetRow)) or "none yet"
+        raise InputError(
+            f'The home {home.path} has no dataset "{name}" (it has {known}). Add one with `privgrain add`, '
+            "or with the add_dataset job in the UI."
+        )
+    return dataset
+
+
+def load_dataset(home: Home, dataset: DatasetRow) -> Labelled:
+    table, beside = load_table(home.version_folder(dataset.name, dataset.data_version) / "source.parquet")
+    features = table.drop([dataset.target]).with_hierarchies(load_hierarchies(home, dataset))
+    return Labelled(features, table[dataset.target], beside["_row"])
+
+
+def load_hierarchies(home: Home, dataset: DatasetRow) -> Hierarchies:
+    folder = home.version_folder(dataset.name, dataset.data_version)
+    return read_document(folder / "hierarchies.json", Hierarchies)
+
+
+def default_name(file: Path) -> str:
+    stem = Path(file.name.removesuffix(".gz")).stem
+    return re.sub(r"[^A-Za-z0-9_-]+", "_", stem).strip("_-")[:64] or "table"
+
+
+def check_name(name: str, taken: Iterable[str] = ()) -> None:
+    if not _NAME.fullmatch(name):
+        raise InputError(
+            f'"{name}" cannot name a dataset. Give --name up to 64 letters, digits, "_" or "-", starting with a '
+            "letter or digit."
+        )
+    for other in taken:
+        if other != name and other.lower() == name.lower():
+            raise InputError(f'There is already a dataset "{other}". Use that spelling, or another --name.')
+
+
+def _positive_label(labelled: Labelled, positive: str | None, source: str) -> str | None:
+    """The label the user named; else the rarer of two."""
+    labels = labelled.labels
+    if positive is None:
+        counts = labelled.target.entry_counts()
+        return labels[int(counts[1] <= counts[0])] if len(labels) == 2 else None
+    if positive.strip() not in labels:
+        raise InputError(
+            f'{source}, target "{labelled.target.name}": no row has the label "{positive}". Give --positive '
+            "one of its labels exactly as the file spells it; `privgrain inspect` shows them."
+        )
+    return positive.strip()
+
+
+def _version(table: Table, hierarchies: Hierarchies, positive: str | None) -> str:
+    """A digest of the content, so that the same table saved another way keeps its results."""
+    digest = hashlib.sha256(plain.dumps([positive, plain.dumps(hierarchies, Hierarchies)]).encode())
+    for column in table:
+        digest.update(_fingerprint(column))
+    return digest.hexdigest()[:16]
+
+
+def _fingerprint(column: Column) -> bytes:
+    values = column.values.to_numpy(dtype=object if column.kind is Kind.CATEGORY else None)
+    heading = repr((column.name, column.kind.value, column.sets)).encode()
+    return heading + pd.util.hash_array(values).tobytes() + column.codes.astype("<i4").tobytes()

@@ -1,0 +1,157 @@
+"""The study's steps. Each reads what the step before it stored, and stores its own result."""
+
+import time
+from dataclasses import asdict, dataclass
+
+import numpy as np
+from sklearn.metrics import f1_score
+
+from privgrain.anonymize import checks
+from privgrain.audit.anonymity import classical_anonymity
+from privgrain.learn.methods import MethodChoice
+from privgrain.learn.model import Model
+from privgrain.learn.model_file import save_model
+from privgrain.learn.scores import score
+from privgrain.prepare.base import Context
+from privgrain.runtime.compute import Compute
+from privgrain.runtime.rows import CheckRow, MetricsRow, ModelRow, PrivacyRow
+from privgrain.study.case import Case, Sides, split
+from privgrain.study.case_store import CaseStore, PreparedSides
+from privgrain.study.datasets import load_dataset
+
+Faults = dict[str, int]
+"""How many cells or rows fail a check, by place. Empty when it passes."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    figures: dict[str, int | float]
+    checks: dict[str, Faults]
+
+
+def method_context(case: Case, method: MethodChoice, compute: Compute) -> Context:
+    return Context(case.seed, method.settings, case.distributions["test"], compute)
+
+
+def anonymize_case(store: CaseStore) -> Outcome:
+    truth = split(load_dataset(store.home, store.dataset), store.case.seed)
+    store.save_anonymized(store.case.anonymize(truth))
+    # What later steps will read is what is checked.
+    stored = store.load_anonymized()
+    figures: dict[str, int | float] = {}
+    off_quota, untrue = {}, {}
+    for name, side in stored.by_name().items():
+        real = truth.by_name()[name].features
+        off_quota |= _on_side(
+            name, checks.cells_off_quota(real, side.features, store.case.distributions[name])
+        )
+        untrue |= _on_side(name, checks.cells_excluding_truth(real, side.features))
+        counts = side.features.grain_counts()
+        figures[f"{name}_rows"] = len(side.features)
+        figures |= {f"{name}_{grain}_share": count / sum(counts.values()) for grain, count in counts.items()}
+    shared = len(np.intersect1d(stored.train.rows, stored.test.rows))
+    found = {
+        "shares_as_expected": off_quota,
+        "sets_contain_true_values": untrue,
+        "train_and_test_disjoint": {"rows": shared} if shared else {},
+    }
+    return Outcome(figures, _recorded(store, None, found))
+
+
+def prepare_sides(sides: Sides, method: MethodChoice, context: Context) -> PreparedSides:
+    started = time.perf_counter()
+    preparation = method.method.preparation.fit(sides.train.features, context)
+    train, test = preparation.apply(sides.train.features), preparation.apply(sides.test.features)
+    return PreparedSides(preparation, train, test, time.perf_counter() - started)
+
+
+def prepare_case(store: CaseStore, method: MethodChoice, compute: Compute) -> Outcome:
+    sides = store.load_anonymized()
+    prepared = prepare_sides(sides, method, method_context(store.case, method, compute))
+    store.save_prepared(method, sides, prepared)
+    found = {}
+    if method.method.constrained:
+        found["values_inside_sets"] = _on_side(
+            "train",
+            checks.cells_outside_sets(sides.train.features, prepared.train.table, prepared.train.origin),
+        ) | _on_side(
+            "test", checks.cells_outside_sets(sides.test.features, prepared.test.table, prepared.test.origin)
+        )
+    figures = {
+        "train_rows": len(prepared.train.table),
+        "test_rows": len(prepared.test.table),
+        "prepare_seconds": prepared.seconds,
+        **{f"train_{grain}_cells": count for grain, count in prepared.train.table.grain_counts().items()},
+    }
+    return Outcome(figures, _recorded(store, method, found))
+
+
+def fit_case(store: CaseStore, method: MethodChoice, compute: Compute) -> tuple[ModelRow, MetricsRow]:
+    """Each method records its own scores, so that another's failure cannot lose them."""
+    sides, prepared = store.load_anonymized(), store.load_prepared(method)
+    context = method_context(store.case, method, compute)
+    started = time.perf_counter()
+    model = Model.fit_prepared(sides.train, method, context, prepared.preparation, prepared.train)
+    fit_seconds = time.perf_counter() - started
+    path = store.model_path(method)
+    save_model(model, path)
+
+    probabilities = model.prepared_probabilities(prepared.test)
+    truth, predicted = sides.test.codes_among(model.labels), model.decide(probabilities)
+    f1_positive = threshold = None
+    if positive := store.dataset.positive:
+        code = model.labels.index(positive)
+        f1_positive = float(f1_score(truth == code, predicted == code, zero_division=0))
+        threshold = model.threshold(positive)
+    identity = store.identity(method)
+    stored = ModelRow(
+        **identity,
+        path=path.relative_to(store.home.path).as_posix(),
+        bytes=path.stat().st_size,
+        device=compute.device,
+    )
+    metrics = MetricsRow(
+        **identity,
+        **asdict(score(truth, probabilities, predicted)),
+        f1_positive=f1_positive,
+        threshold=threshold,
+        prepare_seconds=prepared.seconds,
+        fit_seconds=fit_seconds,
+        train_rows=len(sides.train.features),
+        test_rows=len(sides.test.features),
+    )
+    store.records.write(stored)
+    store.records.write(metrics)
+    return stored, metrics
+
+
+def measure_privacy(store: CaseStore, methods: list[MethodChoice]) -> list[PrivacyRow]:
+    """The training table's risk before and after each preparation, with every feature a quasi-identifier."""
+    before = classical_anonymity(store.load_anonymized().train.features)
+    rows = []
+    for method in filter(store.has_prepared, methods):
+        after = classical_anonymity(store.load_prepared(method).train.table)
+        rows.append(
+            PrivacyRow(
+                **store.identity(method),
+                k_anonymity_before=before.k_anonymity,
+                marketer_risk_before=before.marketer_risk,
+                k_anonymity=after.k_anonymity,
+                marketer_risk=after.marketer_risk,
+            )
+        )
+        store.records.write(rows[-1])
+    return rows
+
+
+def _on_side(side: str, faults: Faults) -> Faults:
+    return {f"{side}: {column}": count for column, count in faults.items()}
+
+
+def _recorded(store: CaseStore, method: MethodChoice | None, found: dict[str, Faults]) -> dict[str, Faults]:
+    for name, faults in found.items():
+        row = CheckRow(
+            **store.identity(method), check_name=name, passed=not faults, faults=sum(faults.values())
+        )
+        store.records.write(row)
+    return found

@@ -1,0 +1,26 @@
+"""The run configuration that every step of a study shares."""
+
+from typing import Literal
+
+import dagster as dg
+from pydantic import Field
+
+from privgrain.learn.methods import METHODS, MethodChoice
+
+
+class Experiment(dg.ConfigurableResource):
+    """The seed, the pattern of privacy choices and any method settings. All are part of a result's identity."""
+
+    seed: int = Field(
+        default=0, ge=0, lt=2**31, description="Seed of the split, the anonymizer and the models."
+    )
+    pattern: Literal["random", "cautious", "unusual"] = Field(
+        default="random", description="Which cells are blurred."
+    )
+    settings: list[str] = Field(
+        default=[], description='Methods not at their defaults: ["specialization:variants=3"].'
+    )
+
+    def methods(self) -> dict[str, MethodChoice]:
+        changed = map(MethodChoice.parse, self.settings)
+        return {name: MethodChoice(name) for name in METHODS} | {method.name: method for method in changed}
