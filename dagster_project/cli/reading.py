@@ -1,0 +1,80 @@
+"""The reader's flags, shared by every command that takes a table."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from dagster_project.cli.output import note
+from privgrain.table.options import ReadOptions
+
+if TYPE_CHECKING:
+    from privgrain.table.hierarchy import Hierarchy
+    from privgrain.table.schema import Schema
+    from privgrain.table.table import Table
+
+_FLAGS: dict[str, tuple[Any, str, str]] = {
+    "schema": (Path | None, "--schema", "A schema file from `privgrain inspect --out`."),
+    "sheet": (str | None, "--sheet", "The Excel sheet, by name or number."),
+    "separator": (str | None, "--separator", 'The character between cells, or "tab".'),
+    "encoding": (str | None, "--encoding", "The text encoding, such as cp1250."),
+    "header": (bool | None, "--header/--no-header", "Whether the first row names the columns."),
+    "skip_rows": (int | None, "--skip-rows", "Lines to pass over above the table."),
+    "decimal": (str | None, "--decimal", 'The decimal mark, "." or ",".'),
+    "day_first": (bool | None, "--day-first/--month-first", "How to read a date like 01/02/2024."),
+    "max_bytes": (int, "--max-bytes", "Limit on the size after decompression."),
+    "max_rows": (int, "--max-rows", "Limit on rows."),
+    "max_columns": (int, "--max-columns", "Limit on columns."),
+    "max_cell_length": (int, "--max-cell-length", "Limit on the characters of a cell."),
+    "max_categories": (int, "--max-categories", "Limit on the distinct labels of a column."),
+}
+
+
+@dataclass(frozen=True)
+class Reader:
+    options: ReadOptions = field(default_factory=ReadOptions)
+    schema: Path | None = None
+
+    def read(
+        self,
+        path: Path,
+        target: str | None = None,
+        like: "Schema | None" = None,
+        hierarchies: "Path | Mapping[str, Hierarchy] | None" = None,
+    ) -> "Table":
+        """Read a table and print its notes. `like` keeps the columns as another table or a model has them."""
+        from privgrain.table.reading import read_table
+
+        schema = like or self.schema
+        table = read_table(path, target=target, hierarchies=hierarchies, schema=schema, options=self.options)
+        note(*table.notes)
+        return table
+
+
+def with_reader(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Replace the command's parameter `reader` by the reader's flags."""
+
+    @wraps(command)
+    def run(*arguments: Any, **given: Any) -> Any:
+        flags = {name: given.pop(name) for name in _FLAGS if name in given}
+        schema = flags.pop("schema", None)
+        return command(*arguments, **given, reader=Reader(ReadOptions(**flags), schema))
+
+    signature = inspect.signature(command)
+    parameters = [parameter for name, parameter in signature.parameters.items() if name != "reader"]
+    parameters += [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=getattr(ReadOptions, name, None),
+            annotation=Annotated[declared, typer.Option(flag, help=purpose)],
+        )
+        for name, (declared, flag, purpose) in _FLAGS.items()
+    ]
+    run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

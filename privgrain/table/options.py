@@ -1,0 +1,49 @@
+"""What the user can tell the reader. The command line builds its flags from it, so it imports little."""
+
+from dataclasses import dataclass, fields
+
+from privgrain.errors import InputError
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """None leaves the matter to the file. Where the file cannot settle it, the reader says so."""
+
+    sheet: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    decimal: str | None = None
+    day_first: bool | None = None
+    max_bytes: int = 4_000_000_000
+    max_rows: int = 20_000_000
+    max_columns: int = 5_000
+    max_cell_length: int = 100_000
+    max_categories: int = 100_000
+
+    def __post_init__(self) -> None:
+        if self.separator in ("tab", r"\t"):
+            object.__setattr__(self, "separator", "\t")
+        if self.separator is not None and (
+            len(self.separator) != 1 or not self.separator.isascii() or self.separator in '"\r\n\0'
+        ):
+            raise InputError('--separator takes one ASCII character, such as ";", or the word "tab".')
+        if self.decimal not in (None, ".", ","):
+            raise InputError('--decimal takes "." or ",".')
+        if self.skip_rows is not None and self.skip_rows < 0:
+            raise InputError("--skip-rows takes a count of 0 or more.")
+        for limit in fields(self):
+            if limit.name.startswith("max_") and getattr(self, limit.name) < 1:
+                raise InputError(f"{_flag(limit.name)} takes a count of 1 or more.")
+
+    def require_within(self, limit: str, amount: int, place: str, what: str) -> None:
+        allowed = getattr(self, limit)
+        if amount > allowed:
+            raise InputError(
+                f"{place} has more than {allowed:,} {what}. Raise the limit with {_flag(limit)}."
+            )
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
