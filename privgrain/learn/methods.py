@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
 from privgrain.errors import InputError, listing
+from privgrain.learn.grain.learner import GrainLearner
 from privgrain.learn.plain_trees import PlainTrees
 from privgrain.learn.target import Target
 from privgrain.prepare.base import Context, Preparation
@@ -59,6 +60,12 @@ METHODS: dict[str, Method] = {
         Specialization,
         choices={"variants": (2, 1, 3, 4, 5), "centre": ("midpoint", "median")},
         constrained=True,
+    ),
+    "grain": Method(
+        "Cells stay sets, and the learner reads them as such.",
+        Unchanged,
+        GrainLearner,
+        choices={"sets": ("on", "off"), "copies": ("on", "off"), "threshold": ("on", "off")},
     ),
 }
 

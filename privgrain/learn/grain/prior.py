@@ -45,9 +45,9 @@ class Prior:
         commonest = [i for i in np.argsort(-set_counts, kind="stable") if orphaned[i]][:MOST_ORPHANS]
         return cls(atoms, mass, tuple(column.sets[i] for i in commonest))
 
-    def within(self, column: Column) -> Floats:
+    def within(self, membership: np.ndarray) -> Floats:
         """Sets × atoms: the prior restricted to each set. All zero for a set that holds no atom."""
-        mass = column.membership(self.atoms) * self.mass
+        mass = membership * self.mass
         return mass / np.maximum(mass.sum(axis=1, keepdims=True), np.finfo(float).tiny)
 
     def orphan_flags(self, column: Column) -> Floats:

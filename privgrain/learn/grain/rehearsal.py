@@ -7,11 +7,14 @@ from typing import Self
 import numpy as np
 
 from privgrain.anonymize.distribution import STUDY_DISTRIBUTIONS, UNTOUCHED, Distribution
+from privgrain.learn.grain.encoding import ColumnEncoding
 from privgrain.learn.grain.prior import Prior
+from privgrain.learn.grain.rows import Rows
 from privgrain.table.column import Codes, Column, Grain
 from privgrain.table.derive import derive_hierarchy
 from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.sets import WITHHELD, Floats
+from privgrain.table.table import Table
 
 # With nothing known about the rows to come, half of the copied rows stay as they are.
 ANY_GRAIN = (*STUDY_DISTRIBUTIONS, *[UNTOUCHED] * 4)
@@ -50,7 +53,7 @@ class Rehearsal:
 
         shares = np.array(list(column.grain_counts().values())) / len(column)
         chances = np.array([_chances(shares, wanted, bool(groups)) for wanted in expected])
-        within = prior.within(column)
+        within = prior.within(column.membership(prior.atoms))
         within[[s in prior.orphans for s in column.sets]] = 0
         cumulative = np.cumsum(within, axis=1).clip(max=1) + np.arange(len(within))[:, None]
         return cls(
@@ -87,6 +90,48 @@ class Rehearsal:
         sets = codes - len(self.column.values)
         atom = np.searchsorted(self.cumulative_prior.ravel(), sets + random.random(len(sets))) - sets * atoms
         return np.where((atom >= 0) & (atom < atoms), self.groups.shape[1] + atom, codes)
+
+
+@dataclass(frozen=True, eq=False)
+class Copies:
+    """The training rows as they were given, and a source of copies of them."""
+
+    given: Rows
+    rehearsals: tuple[Rehearsal, ...]
+
+    @classmethod
+    def plan(
+        cls,
+        features: Table,
+        encodings: Sequence[ColumnEncoding],
+        expect: Distribution | None,
+        *,
+        use_levels: bool = True,
+        rehearse: bool = True,
+    ) -> Self:
+        expected = () if not rehearse else (expect,) if expect else ANY_GRAIN
+        rehearsals = tuple(
+            Rehearsal.plan(
+                encoding.snap(column),
+                encoding.prior,
+                features.hierarchies.get(column.name) if use_levels else Hierarchy(()),
+                expected,
+            )
+            for column, encoding in zip(features, encodings, strict=True)
+        )
+        entries = tuple(e.entries(r.column) for e, r in zip(encodings, rehearsals, strict=True))
+        return cls(Rows(entries, np.column_stack([r.column.codes for r in rehearsals])), rehearsals)
+
+    @property
+    def vary(self) -> bool:
+        return any(rehearsal.varies for rehearsal in self.rehearsals)
+
+    def draw(self, rows: Codes, random: np.random.Generator) -> Rows:
+        """One copy of each of these rows. All cells of a copy aim at the same distribution."""
+        expected = random.integers(len(self.rehearsals[0].chances) or 1, size=len(rows))
+        return Rows(
+            self.given.entries, np.column_stack([r.copy(rows, expected, random) for r in self.rehearsals])
+        )
 
 
 def _chances(shares: Floats, wanted: Distribution, has_levels: bool) -> tuple[float, float, float, float]:

@@ -1,0 +1,155 @@
+"""grain: three kinds of model over sets, trained on rehearsed copies and stacked."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from privgrain.learn.boosting import to_probabilities
+from privgrain.learn.folds import assign_folds
+from privgrain.learn.grain.additive import Additive
+from privgrain.learn.grain.encoding import ColumnEncoding
+from privgrain.learn.grain.loss import mean_loss
+from privgrain.learn.grain.mixture import Mixture
+from privgrain.learn.grain.rehearsal import Copies
+from privgrain.learn.grain.rows import Rows
+from privgrain.learn.grain.stacking import Stack
+from privgrain.learn.grain.threshold import fit_class_weights
+from privgrain.learn.grain.trees import Trees
+from privgrain.learn.target import Target
+from privgrain.prepare.base import Context
+from privgrain.seeds import generator
+from privgrain.table.column import Column, Grain
+from privgrain.table.sets import WITHHELD, Floats
+from privgrain.table.table import Table
+
+# A small table is fitted once per fold, and the fits are averaged. A large one holds out a tenth, once.
+FOLDS, FOLDS_OF_LARGE_TABLE = 5, 10
+ROWS_OVER_ALL_FITS = 20_000
+CELLS_OVER_ALL_COPIES = 2_000_000
+FEWEST_COPIES, MOST_COPIES = 2, 16
+PENALTIES = (90.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1)
+ROWS_PER_BATCH = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Committee:
+    """The models of one fold."""
+
+    additive: Additive
+    trees: Trees
+    mixture: Mixture
+
+    def scores(self, rows: Rows) -> Floats:
+        """Models × rows × outputs."""
+        additive = self.additive.scores(rows)
+        if additive.shape[1] > 1:
+            additive -= additive.mean(axis=1, keepdims=True)
+        return np.stack([additive, self.trees.scores(rows, self.additive), self.mixture.scores(rows)])
+
+
+@dataclass(frozen=True, eq=False)
+class GrainLearner:
+    encodings: tuple[ColumnEncoding, ...]
+    keeps_sets: bool
+    committees: tuple[Committee, ...]
+    stack: Stack
+    class_weights: Floats | None
+    target_scale: tuple[float, float] | None
+    """The mean and the spread of a numeric target."""
+
+    @classmethod
+    def fit(cls, features: Table, target: Target, context: Context) -> Self:
+        keeps_sets, rehearses, thresholds = (
+            context.settings.get(name, "on") == "on" for name in ("sets", "copies", "threshold")
+        )
+        random, scale = generator(context.seed, "grain"), None
+        if not target.classes:
+            scale = float(target.values.mean()), float(target.values.std()) or 1.0
+            target = replace(target, values=(target.values - scale[0]) / scale[1])
+        if not keeps_sets:
+            features = features.with_columns(map(_without_sets, features))
+        encodings = tuple(map(ColumnEncoding.fit, features))
+        copies = Copies.plan(features, encodings, context.expect, use_levels=keeps_sets, rehearse=rehearses)
+        committees, scores, truth = _fit_committees(copies, target, context, random)
+        stack = Stack.fit(scores, truth)
+        weights = None
+        if target.classes and thresholds:
+            weights = fit_class_weights(to_probabilities(stack.combine(scores)))
+        return cls(encodings, keeps_sets, committees, stack, weights, scale)
+
+    def predict(self, features: Table) -> Floats:
+        """Probabilities, rows × classes; or one column of numbers."""
+        columns = [encoding.snap(features[encoding.name]) for encoding in self.encodings]
+        if not self.keeps_sets:
+            columns = list(map(_without_sets, columns))
+        entries = tuple(e.entries(column) for e, column in zip(self.encodings, columns, strict=True))
+        codes = np.column_stack([column.codes for column in columns])
+        batches = np.array_split(codes, 1 + len(codes) // ROWS_PER_BATCH)
+        scores = np.vstack([self._scores(Rows(entries, batch)) for batch in batches])
+        if self.target_scale is None:
+            return to_probabilities(scores)
+        return self.target_scale[0] + self.target_scale[1] * scores
+
+    def _scores(self, rows: Rows) -> Floats:
+        return self.stack.combine(np.mean([committee.scores(rows) for committee in self.committees], axis=0))
+
+
+def _fit_committees(
+    copies: Copies, target: Target, context: Context, random: np.random.Generator
+) -> tuple[tuple[Committee, ...], Floats, Target]:
+    """The committees, their scores on copies of the rows that each did not see, and those rows' targets.
+
+    Rows are put in folds before they are copied, so that no row's copies straddle a split.
+    """
+    fits = int(np.clip(ROWS_OVER_ALL_FITS // len(target), 1, min(FOLDS, len(target))))
+    folds = assign_folds(target, FOLDS if fits > 2 else FOLDS_OF_LARGE_TABLE, random)
+    count = int(
+        np.clip(CELLS_OVER_ALL_COPIES // (copies.given.codes.size * fits), FEWEST_COPIES, MOST_COPIES)
+    )
+    count = count if copies.vary else 1
+
+    def copied(rows: np.ndarray) -> tuple[Rows, Target]:
+        origin = np.tile(np.flatnonzero(rows), count)
+        return copies.draw(origin, random), replace(
+            target.take(origin), weights=target.weights[origin] / count
+        )
+
+    splits = [(copied(folds != fold), copied(folds == fold)) for fold in range(fits)]
+    committees = [
+        Committee(
+            additive,
+            Trees.fit(train, validation, additive, context),
+            Mixture.fit(copies.given.take(folds != fold), target.take(folds != fold), random),
+        )
+        for fold, ((train, validation), additive) in enumerate(
+            zip(splits, _fit_additives(splits), strict=True)
+        )
+    ]
+    held_out = [validation for _, validation in splits]
+    scores = np.hstack([c.scores(rows) for c, (rows, _) in zip(committees, held_out, strict=True)])
+    values, weights = zip(*((truth.values, truth.weights) for _, truth in held_out), strict=True)
+    return tuple(committees), scores, Target(np.concatenate(values), target.classes, np.concatenate(weights))
+
+
+def _fit_additives(splits: list[tuple[tuple[Rows, Target], tuple[Rows, Target]]]) -> list[Additive]:
+    """Loosen the penalty, for all folds alike, for as long as validation gains by it."""
+    best: list[Additive] = []
+    least = np.inf
+    for penalty in PENALTIES:
+        models = [
+            Additive.fit(*train, penalty, best[i] if best else None) for i, (train, _) in enumerate(splits)
+        ]
+        loss = sum(
+            mean_loss(m.scores(rows), truth) for m, (_, (rows, truth)) in zip(models, splits, strict=True)
+        )
+        if loss >= least:
+            break
+        best, gain, least = models, 1 - loss / least, loss
+        if gain < 0.002:
+            break
+    return best
+
+
+def _without_sets(column: Column) -> Column:
+    return column.with_sets([WITHHELD], np.where(column.grains() == Grain.GENERALIZED, 0, -1))
