@@ -14,7 +14,7 @@ from resources.store import Store
 
 @dg.asset(partitions_def=DATASETS, group_name="datasets", code_version="1", kinds={"parquet"})
 def source_table(context: dg.AssetExecutionContext, store: Store) -> dg.MaterializeResult:
-    """A registered table: its features and its target. Add one with the `add_dataset` job or `privgrain add`."""
+    """A registered table's features and target. Add one with the `add_dataset` job or `privgrain add`."""
     home = store.open()
     dataset = guarded(lambda: find_dataset(home, context.partition_key))
     metadata = guarded(lambda: source_metadata(home, dataset))

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 def guarded(work: Callable[[], T], on_failure: Callable[[str], None] | None = None) -> T:
-    """Other libraries quote values in their messages, so of those errors only the type and the place are kept."""
+    """Other libraries quote values in their errors, so of those only the type and the place are kept."""
     try:
         return work()
     except (InputError, OSError) as error:

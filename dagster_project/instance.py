@@ -4,6 +4,7 @@ import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import dagster as dg
 import psutil
@@ -25,6 +26,22 @@ concurrency:
   runs:
     max_concurrent_runs: {cores}
 """
+
+
+WORKSPACE = """\
+load_from:
+  - python_module:
+      module_name: dagster_project.definitions
+      location_name: privgrain
+"""
+
+
+def write_workspace(home: Home) -> Path:
+    """An installed privgrain has no `workspace.yaml` beside it."""
+    path = home.dagster / "workspace.yaml"
+    with replacing(path) as scratch:
+        scratch.write_text(WORKSPACE)
+    return path
 
 
 def enter_home(home: Home) -> None:

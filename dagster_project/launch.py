@@ -6,7 +6,7 @@ import signal
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -43,13 +43,16 @@ def describe_datasets(home: Home, names: Sequence[str], *, only_new: bool = Fals
                 _job("describe_dataset").execute_in_process(_QUIET, instance, name, tags=owner_tags())
 
 
-def run_study(home: Home, plan: Sequence[Work], compute: Compute, processes: int) -> Iterator[Finished]:
+def run_study(home: Home, plan: Sequence[Work], compute: Compute) -> Iterator[Finished]:
+    """Runs share the cores between them. On a GPU they go one at a time."""
     describe_datasets(home, sorted({work.dataset for work in plan}), only_new=True)
-    if min(processes, len(plan)) == 1:
+    processes = 1 if compute.device == "cuda" else min(compute.threads, len(plan))
+    compute = replace(compute, threads=compute.threads // processes)
+    if processes == 1:
         yield from (_run(home, work, compute) for work in plan)
         return
     spawn = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(min(processes, len(plan)), spawn, initializer=_follow_parent)
+    pool = ProcessPoolExecutor(processes, spawn, initializer=_follow_parent)
     try:
         for future in as_completed([pool.submit(_run, home, work, compute) for work in plan]):
             yield future.result()

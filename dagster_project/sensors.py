@@ -10,7 +10,7 @@ from resources.store import Store
 
 @dg.sensor(minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
 def catch_up(context: dg.SensorEvaluationContext, store: Store) -> dg.SensorResult:
-    """Publishes results that a busy results.duckdb missed, and gives every dataset in the home a partition."""
+    """Publishes results that a busy results.duckdb missed, and gives every dataset a partition."""
     known = context.instance.get_dynamic_partitions(str(DATASETS.name))
     new = [dataset.name for dataset in Records(store.open()).all(DatasetRow) if dataset.name not in known]
     published = store.publish()

@@ -5,6 +5,10 @@ from typing import Any
 
 # Loaded on first use, so that `privgrain --help` imports no numerical library.
 _HOMES = {
+    "GrainClassifier": "privgrain.learn.estimators",
+    "GrainEncoder": "privgrain.learn.estimators",
+    "GrainRegressor": "privgrain.learn.estimators",
+    "load_model": "privgrain.learn.model_file",
     "InputError": "privgrain.errors",
     "Table": "privgrain.table.table",
     "read_table": "privgrain.table.reading",

@@ -28,6 +28,6 @@ CHECKS = {
 def anonymized_table(
     context: dg.AssetExecutionContext, store: Store, experiment: Experiment
 ) -> dg.MaterializeResult:
-    """An 80/20 split of the dataset, with one or both sides anonymized cell by cell. The target is untouched."""
+    """An 80/20 split, with one or both sides anonymized cell by cell. The target is untouched."""
     case = case_store(context, store, experiment)
     return materialized(case, attempt(case, None, lambda: anonymize_case(case)))

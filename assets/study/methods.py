@@ -20,7 +20,7 @@ def prepared_asset(name: str) -> dg.AssetsDefinition:
 
     @dg.asset(
         name=key,
-        description=f"Both sides, prepared by what was learned from the training side. {METHODS[name].description}",
+        description=f"Both sides, prepared as the training side suggests. {METHODS[name].description}",
         partitions_def=STUDY_GRID,
         group_name="prepare",
         deps=[anonymized_table],
@@ -42,7 +42,7 @@ def prepared_asset(name: str) -> dg.AssetsDefinition:
 def model_asset(name: str) -> dg.AssetsDefinition:
     @dg.asset(
         name=f"model_{name}",
-        description=f"The model of the method `{name}`, fitted on the training side and scored on the test side.",
+        description=f"The `{name}` model, fitted on the training side and scored on the test side.",
         partitions_def=STUDY_GRID,
         group_name="learn",
         deps=[f"prepared_{name}"],
@@ -54,9 +54,18 @@ def model_asset(name: str) -> dg.AssetsDefinition:
     ) -> dg.MaterializeResult:
         case, method = case_store(context, store, experiment), experiment.methods()[name]
         stored, scores = attempt(case, method, lambda: compute.run(fit_case, case, method))
-        figures = {"f1_macro": scores.f1_macro, "auc": scores.auc, "threshold": scores.threshold}
-        cost = {"fit_seconds": scores.fit_seconds, "device": stored.device, "bytes": stored.bytes}
-        return dg.MaterializeResult(metadata=figures | cost | {"file": stored.path} | provenance(case))
+        return dg.MaterializeResult(
+            metadata={
+                "f1_macro": scores.f1_macro,
+                "auc": scores.auc,
+                "threshold": scores.threshold,
+                "fit_seconds": scores.fit_seconds,
+                "device": stored.device,
+                "bytes": stored.bytes,
+                "file": stored.path,
+                **provenance(case),
+            }
+        )
 
     return model
 

@@ -10,7 +10,7 @@ from assets.study.common import case_store, provenance
 from assets.study.methods import models, prepared_tables
 from privgrain.runtime.rows import MetricsRow, StudyRow
 from privgrain.study.case_store import STUDY_VERSION
-from privgrain.study.steps import measure_privacy
+from privgrain.study.privacy import measure_privacy
 from resources.experiment import Experiment
 from resources.store import Store
 
@@ -19,9 +19,9 @@ from resources.store import Store
     partitions_def=STUDY_GRID, group_name="results", deps=models, code_version=STUDY_VERSION, kinds={"duckdb"}
 )
 def metrics(context: dg.AssetExecutionContext, store: Store, experiment: Experiment) -> dg.MaterializeResult:
-    """Macro F1, precision, recall and AUC on the test side, for every method fitted so far. SQL: `metrics`."""
+    """Macro F1, precision, recall and AUC on the test side, for each fitted method. SQL: `metrics`."""
     case = case_store(context, store, experiment)
-    found = (case.records.find(MetricsRow, case.identity(method)) for method in experiment.methods().values())
+    found = (case.find(MetricsRow, method) for method in experiment.methods().values())
     rows = sorted(filter(None, found), key=lambda row: -row.f1_macro)
     if not rows:
         raise dg.Failure("No method has been fitted for this partition and seed. Materialize a model first.")
@@ -46,7 +46,7 @@ def metrics(context: dg.AssetExecutionContext, store: Store, experiment: Experim
 def privacy_metrics(
     context: dg.AssetExecutionContext, store: Store, experiment: Experiment
 ) -> dg.MaterializeResult:
-    """The training table's re-identification risk, before and after each preparation. SQL: `privacy_metrics`."""
+    """The training table's re-identification risk, before and after preparation. SQL: `privacy_metrics`."""
     case = case_store(context, store, experiment)
     rows = guarded(lambda: measure_privacy(case, list(experiment.methods().values())))
     if not rows:
@@ -55,6 +55,8 @@ def privacy_metrics(
         metadata={
             "k_anonymity_before": rows[0].k_anonymity_before,
             "marketer_risk_before": rows[0].marketer_risk_before,
+            "set_marketer_risk": rows[0].set_marketer_risk,
+            "set_unique_share": rows[0].set_unique_share,
             "after_preparation": _markdown(rows, ["k_anonymity", "marketer_risk"]),
             "in_results_duckdb": store.publish(),
             **provenance(case),

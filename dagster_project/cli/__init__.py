@@ -5,7 +5,15 @@ import sys
 
 import typer
 
+from dagster_project.cli.add import add
+from dagster_project.cli.anonymize import anonymize
+from dagster_project.cli.demo import demo
 from dagster_project.cli.output import fail
+from dagster_project.cli.predict import predict
+from dagster_project.cli.sql import sql
+from dagster_project.cli.study import study
+from dagster_project.cli.train import train
+from dagster_project.cli.ui import ui
 from privgrain.errors import InputError
 
 app = typer.Typer(
@@ -18,9 +26,17 @@ app = typer.Typer(
 )
 
 
-@app.callback()
-def _commands() -> None:
-    pass
+for command in (
+    demo,
+    ui,
+    add,
+    study,
+    sql,
+    anonymize,
+    train,
+    predict,
+):
+    app.command()(command)
 
 
 def main() -> None:

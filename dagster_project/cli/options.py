@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from privgrain.anonymize.distribution import Pattern
+from privgrain.runtime.compute import Device
+
 HomeOption = Annotated[
     Path | None,
     typer.Option("--home", help="Where tables and results live. Else PRIVGRAIN_HOME, else ~/.privgrain."),
@@ -12,3 +15,18 @@ HomeOption = Annotated[
 SeedOption = Annotated[int, typer.Option("--seed", min=0, max=2**31 - 1, help="Seed of all random draws.")]
 TargetOption = Annotated[str, typer.Option("--target", help="The column to predict.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+FileArgument = Annotated[
+    Path, typer.Argument(help="A CSV, TSV, Excel, Parquet or ARFF file.", metavar="FILE")
+]
+HierarchiesOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--hierarchies", help="A folder with one ARX hierarchy file per column. Else they are derived."
+    ),
+]
+DropOption = Annotated[str, typer.Option("--drop", help="Columns to leave out: A,B.")]
+PatternOption = Annotated[Pattern, typer.Option("--pattern", help="Which cells people blur.")]
+DeviceOption = Annotated[Device, typer.Option("--device", help="auto takes a GPU where there is one.")]
+ThreadsOption = Annotated[
+    int | None, typer.Option("--threads", min=1, help="Cores to use. Else all of them.")
+]

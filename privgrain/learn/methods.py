@@ -111,3 +111,8 @@ class MethodChoice:
 
     def __str__(self) -> str:
         return f"{self.name}:{self.changes}" if self.changes else self.name
+
+
+def choose_methods(texts: Sequence[str]) -> list[MethodChoice]:
+    """The methods that a user named, or all of them."""
+    return list(dict.fromkeys(map(MethodChoice.parse, texts or list(METHODS))))

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from privgrain.anonymize.distribution import Distribution
-from privgrain.errors import InputError, listing
 from privgrain.learn.methods import Learner, MethodChoice
-from privgrain.learn.target import Labelled, Target
+from privgrain.learn.target import Labelled, Target, select_features
 from privgrain.prepare.base import Context, Preparation, Prepared
 from privgrain.runtime.compute import Compute
-from privgrain.table.column import Codes
+from privgrain.table.column import Codes, Column
 from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.schema import Schema
 from privgrain.table.sets import Floats
+from privgrain.table.style import Kind
 from privgrain.table.table import Table
 
 
@@ -52,12 +52,17 @@ class Model:
 
     def probabilities(self, table: Table) -> Floats:
         """Rows × labels. Other columns, and the order of columns, make no difference."""
-        if absent := [name for name in self.features if name not in table]:
-            raise InputError(
-                f"{table.source} lacks {listing(absent)}, which the model was trained on. Add each such column; "
-                "fill it with * if its values are not known."
-            )
-        return self.prepared_probabilities(self.preparation.apply(table.select(self.features)))
+        return self.prepared_probabilities(self.preparation.apply(select_features(table, self.features)))
+
+    def predictions(self, table: Table) -> Table:
+        """A row per row of the table: `prediction`, then `probability_<label>` for each label."""
+        probabilities = self.probabilities(table)
+        chosen = Column.build("prediction", Kind.CATEGORY, self.labels, [], self.decide(probabilities))
+        chances = (
+            Column.exact(f"probability_{label}", Kind.NUMBER, column.round(9))
+            for label, column in zip(self.labels, probabilities.T, strict=True)
+        )
+        return Table((chosen, *chances))
 
     def prepared_probabilities(self, prepared: Prepared) -> Floats:
         return prepared.aggregate(self.learner.predict(prepared.table))

@@ -1,5 +1,6 @@
 """What is to be learned: a class or a number for each row."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -60,17 +61,10 @@ class Labelled:
             raise InputError(f"{place}: every row has the same value. Choose a target that varies.")
         if len(column.values) > min(MOST_CLASSES, max(2, len(rows) // 2)):
             raise InputError(
-                f"{place}: {len(column.values)} different values in {len(rows)} rows are too many to be classes "
-                f"(at most {MOST_CLASSES}, and half the rows). Group them, or choose another target."
+                f"{place}: {len(column.values)} different values in {len(rows)} rows are too many for "
+                f"classes (at most {MOST_CLASSES}, and half the rows). Group them, or choose another target."
             )
-        unused = [c.name for c in table if not c.kind.learnable and c.name != column.name]
-        features = table.drop([column.name, *unused])
-        if not features.columns:
-            raise InputError(
-                f"{table.source} has no column to learn from beside the target. Identifiers and free text do "
-                "not count; if one of them is a feature, say so with --schema."
-            )
-        notes = [f"Not learned from: {listing(unused)} (identifiers or free text)."] if unused else []
+        features, notes = learnable_columns(table.drop([column.name]))
         if len(rows) < len(table):
             notes.append(f"Set aside {len(table) - len(rows)} rows with no target.")
         return cls(features.take(rows), column.take(rows), rows, tuple(notes))
@@ -78,6 +72,11 @@ class Labelled:
     @property
     def labels(self) -> tuple[str, ...]:
         return tuple(self.target.entry_labels().to_pylist())
+
+    @property
+    def rarest_label(self) -> str:
+        """Of two labels that are as frequent, the later: `1` and not `0`."""
+        return self.labels[-1 - int(np.argmin(self.target.entry_counts()[::-1]))]
 
     def take(self, rows: np.ndarray) -> "Labelled":
         return Labelled(self.features.take(rows), self.target.take(rows), self.rows[rows])
@@ -88,3 +87,25 @@ class Labelled:
 
     def as_target(self) -> Target:
         return Target.of_classes(self.target.codes, len(self.target.values))
+
+
+def learnable_columns(table: Table) -> tuple[Table, list[str]]:
+    """The table without its identifiers and free text, and a note if it had any."""
+    unused = [column.name for column in table if not column.kind.learnable]
+    if len(unused) == len(table.columns):
+        raise InputError(
+            f"{table.source} has no column to learn from beside the target. Identifiers and free text do "
+            "not count; if one of them is a feature, say so in a schema file."
+        )
+    return table.drop(unused), [f"Left out: {listing(unused)} (identifiers or free text)."] if unused else []
+
+
+def select_features(table: Table, features: Sequence[str]) -> Table:
+    """A model's columns, under its own names, whatever their order and letter case in the table."""
+    present = {name.strip().casefold() for name in table.names}
+    if absent := [name for name in features if name.strip().casefold() not in present]:
+        raise InputError(
+            f"{table.source} lacks {listing(absent)}, which the model was trained on. Add each such "
+            "column; fill it with * if its values are not known."
+        )
+    return table.with_columns(table[name].renamed(name) for name in features)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import duckdb
+import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from privgrain.errors import InputError
@@ -26,7 +27,7 @@ class Answer:
     columns: list[str]
     rows: list[tuple[Any, ...]]
     from_file: bool
-    """False when the file was busy, so that the query saw the latest results but not the user's own tables."""
+    """False when the file was busy, and the query saw all results but not the user's own tables."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Database:
                 cursor = connection.execute(sql)
                 if cursor is None or cursor.description is None:
                     raise InputError("The query is empty. Try: SHOW TABLES")
-                answer = cursor.to_arrow_table()
+                answer: pa.Table = cursor.to_arrow_table()
             except duckdb.Error as error:
                 advice = f"\nTo change the database, open it yourself: duckdb {self.home.database}"
                 raise InputError(f"{error}{advice if 'read-only' in str(error) else ''}") from None
@@ -81,8 +82,8 @@ class Database:
             if "lock" in str(error).lower() or "another process" in str(error):
                 return None
             raise InputError(
-                f"{self.home.database} cannot be opened ({error}). Move it aside, and the next command rebuilds "
-                "every result from the records."
+                f"{self.home.database} cannot be opened ({error}). Move it aside, and the next command "
+                "rebuilds every result from the records."
             ) from None
 
     @contextmanager

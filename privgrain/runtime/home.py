@@ -29,7 +29,7 @@ class Home:
             _check_format(stamp)
         else:
             home.path.mkdir(PRIVATE, parents=True, exist_ok=True)
-            # A folder that already holds the user's own files keeps its permissions; ours inside it are private.
+            # A folder with the user's own files in it keeps its permissions; ours inside are private.
             if not any(home.path.iterdir()):
                 home.path.chmod(PRIVATE)
             with replacing(stamp) as scratch:

@@ -5,7 +5,6 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_type_hints
 
@@ -24,7 +23,6 @@ R = TypeVar("R", bound=Row)
 _ARROW_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
-@cache
 def arrow_schema(row_type: type[Row]) -> pa.Schema:
     hints = get_type_hints(row_type)
     columns = [

@@ -68,10 +68,23 @@ class MetricsRow(StudyRow):
 class PrivacyRow(StudyRow):
     table = "privacy_metrics"
 
+    # The classical figures, which compare rows as text: before preparation, then after it.
     k_anonymity_before: int
     marketer_risk_before: float
+    prosecutor_risk_before: float
+    l_diversity_before: int | None
+    t_closeness_before: float | None
     k_anonymity: int
     marketer_risk: float
+    # The anonymized rows, read as sets and held against the real people. Preparation cannot change these.
+    set_k_anonymity: int | None
+    set_marketer_risk: float
+    set_prosecutor_risk: float
+    set_unique_share: float
+    set_l_diversity: int | None
+    set_t_closeness: float | None
+    set_mean_l_diversity: float | None
+    set_mean_t_closeness: float | None
 
 
 @dataclass(frozen=True, kw_only=True)

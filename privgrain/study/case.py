@@ -1,11 +1,13 @@
 """One case of the study, and the training and test rows that it gives."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from privgrain.anonymize.choices import anonymize
 from privgrain.anonymize.distribution import STUDY_DISTRIBUTIONS, Distribution, Pattern, Scenario
+from privgrain.errors import InputError, listing
 from privgrain.learn.target import Labelled
 from privgrain.seeds import generator
 from privgrain.table.derive import with_derived_hierarchies
@@ -70,3 +72,21 @@ def split(dataset: Labelled, seed: int) -> Sides:
         replace(train, features=features),
         replace(test, features=test.features.with_hierarchies(features.hierarchies)),
     )
+
+
+def choose_cases(
+    distributions: Sequence[str], scenarios: Sequence[str], seeds: Iterable[int], pattern: Pattern
+) -> list[Case]:
+    """The part of the grid that a user named. Naming no distribution, or no scenario, means all."""
+    chosen = list(dict.fromkeys(map(Distribution.parse, distributions))) or list(STUDY_DISTRIBUTIONS)
+    if foreign := [distribution for distribution in chosen if distribution not in STUDY_DISTRIBUTIONS]:
+        raise InputError(
+            f"The study has no distribution {listing(foreign)}. Choose among {listing(STUDY_DISTRIBUTIONS)}."
+        )
+    known = {scenario.lower(): scenario for scenario in Scenario}
+    if unknown := [name for name in scenarios if name.lower() not in known]:
+        raise InputError(f"There is no scenario {listing(unknown)}. Choose among {listing(Scenario)}.")
+    sides = list(dict.fromkeys(known[name.lower()] for name in scenarios)) or list(Scenario)
+    return [
+        Case(distribution, side, seed, pattern) for seed in seeds for distribution in chosen for side in sides
+    ]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -24,6 +24,8 @@ from privgrain.table.table import Table, concat_tables
 STUDY_VERSION = "1"
 
 SIDES = ("train", "test")
+
+R = TypeVar("R", bound=StudyRow)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +64,13 @@ class CaseStore:
             "code_version": code_version(method),
         }
 
-    def has(self, row_type: type[StudyRow], method: MethodChoice) -> bool:
+    def find(self, row_type: type[R], method: MethodChoice) -> R | None:
+        """The stored result, unless an older version of the code made it."""
         row = self.records.find(row_type, self.identity(method))
-        return row is not None and row.code_version == code_version(method)
+        return row if row and row.code_version == code_version(method) else None
 
     def is_done(self, method: MethodChoice) -> bool:
-        return self.has(MetricsRow, method) and self.has(PrivacyRow, method)
+        return bool(self.find(MetricsRow, method) and self.find(PrivacyRow, method))
 
     def save_anonymized(self, sides: Sides) -> None:
         write_document(self._new("hierarchies.json"), dict(sides.train.features.hierarchies), Hierarchies)

@@ -117,8 +117,7 @@ def _positive_label(labelled: Labelled, positive: str | None, source: str) -> st
     """The label the user named; else the rarer of two."""
     labels = labelled.labels
     if positive is None:
-        counts = labelled.target.entry_counts()
-        return labels[int(counts[1] <= counts[0])] if len(labels) == 2 else None
+        return labelled.rarest_label if len(labels) == 2 else None
     if positive.strip() not in labels:
         raise InputError(
             f'{source}, target "{labelled.target.name}": no row has the label "{positive}". Give --positive '

@@ -7,14 +7,13 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from privgrain.anonymize import checks
-from privgrain.audit.anonymity import classical_anonymity
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.model import Model
 from privgrain.learn.model_file import save_model
 from privgrain.learn.scores import score
 from privgrain.prepare.base import Context
 from privgrain.runtime.compute import Compute
-from privgrain.runtime.rows import CheckRow, MetricsRow, ModelRow, PrivacyRow
+from privgrain.runtime.rows import CheckRow, MetricsRow, ModelRow
 from privgrain.study.case import Case, Sides, split
 from privgrain.study.case_store import CaseStore, PreparedSides
 from privgrain.study.datasets import load_dataset
@@ -123,25 +122,6 @@ def fit_case(store: CaseStore, method: MethodChoice, compute: Compute) -> tuple[
     store.records.write(stored)
     store.records.write(metrics)
     return stored, metrics
-
-
-def measure_privacy(store: CaseStore, methods: list[MethodChoice]) -> list[PrivacyRow]:
-    """The training table's risk before and after each preparation, with every feature a quasi-identifier."""
-    before = classical_anonymity(store.load_anonymized().train.features)
-    rows = []
-    for method in filter(store.has_prepared, methods):
-        after = classical_anonymity(store.load_prepared(method).train.table)
-        rows.append(
-            PrivacyRow(
-                **store.identity(method),
-                k_anonymity_before=before.k_anonymity,
-                marketer_risk_before=before.marketer_risk,
-                k_anonymity=after.k_anonymity,
-                marketer_risk=after.marketer_risk,
-            )
-        )
-        store.records.write(rows[-1])
-    return rows
 
 
 def _on_side(side: str, faults: Faults) -> Faults:

@@ -54,6 +54,17 @@ class Table:
         """The column that the user means, whatever the letter case."""
         return resolve_name(name, self.names, self.source)
 
+    def resolve_list(self, text: str) -> list[str]:
+        """The columns that a user lists as `A,B`. A column's own name may have commas in it."""
+        parts, names = text.split(",") if text.strip() else [], []
+        known = {name.strip().casefold() for name in self.names}
+        while parts:
+            lengths = range(len(parts), 0, -1)
+            length = next((n for n in lengths if ",".join(parts[:n]).strip().casefold() in known), 1)
+            names.append(self.resolve(",".join(parts[:length])))
+            parts = parts[length:]
+        return names
+
     def take(self, rows: NDArray[Any]) -> "Table":
         """The rows at these positions, or where a mask is true."""
         return self.with_columns(column.take(np.asarray(rows)) for column in self.columns)

@@ -14,6 +14,7 @@ from privgrain.table.sets import Floats, Missing
 
 MOST_VALUES = 1024
 MOST_CATEGORIES = 100
+MOST_UNRANKED_CATEGORIES = 4
 RAREST_CATEGORY_ROWS = 2
 MOST_RAMPS = 12
 ROWS_PER_RAMP = 250
@@ -76,7 +77,7 @@ class ColumnEncoding:
             self.grid, np.append(nearest, [-1] * len(column.sets)).astype(int)[column.codes]
         )
 
-    def entries(self, column: Column, most_plain_categories: int = 4) -> Entries:
+    def entries(self, column: Column) -> Entries:
         membership = column.membership(self.prior.atoms)
         within = self.prior.within(membership)
         on_atoms = self._functions(self.prior.atoms)
@@ -86,21 +87,37 @@ class ColumnEncoding:
             flags = np.column_stack([flags, _gaps(column)])
         blur = BLUR_SCALE * (column.entry_grains()[:, None] == [Grain.GENERALIZED, Grain.MISSING])
 
-        ranked = not self.ordered and len(self.landmarks) > most_plain_categories
+        ranked = not self.ordered and len(self.landmarks) > MOST_UNRANKED_CATEGORIES
         if self.ordered and len(self.prior.atoms):
-            centres = self._expected(column, within, lambda values: values.to_numpy()[:, None])
-            summary = [centres.clip(-LARGEST_NUMBER, LARGEST_NUMBER)]
+            summary = [self._expected(column, within, _number)]
         else:
             # Of two categories, one's chance says everything.
             summary = [expected[:, : 0 if ranked else 1 if len(self.prior.atoms) == 2 else None]]
         if len(self.prior.atoms) > 2:
-            summary.append(np.append(np.zeros(len(column.values)), membership @ self.prior.mass))
+            summary.append(self._coverage(column, membership))
         return Entries(
             np.hstack([expected - self.prior.mass @ on_atoms, flags, blur]),
             np.column_stack([*summary, flags]),
             self._bins(column, membership),
             ranked,
         )
+
+    def features(self, column: Column) -> Floats:
+        """Entries × plain features, for estimators other than ours."""
+        membership = column.membership(self.prior.atoms)
+        functions = _number if self.ordered and len(self.prior.atoms) else self._functions
+        expected = self._expected(column, self.prior.within(membership), functions)
+        return np.column_stack(
+            [expected, self.prior.orphan_flags(column), self._coverage(column, membership)]
+        )
+
+    def feature_suffixes(self) -> list[str]:
+        own = [""] if self.ordered and len(self.prior.atoms) else [f"_{label}" for label in self.landmarks]
+        return [*own, *(f"_{orphan.label}" for orphan in self.prior.orphans), "_blur"]
+
+    def _coverage(self, column: Column, membership: np.ndarray) -> Floats:
+        """How much of the prior each entry leaves open: 0 for an exact value, 1 for a missing one."""
+        return np.append(np.zeros(len(column.values)), membership @ self.prior.mass)
 
     def _expected(self, column: Column, within: Floats, functions: Callable[[pd.Index], Floats]) -> Floats:
         on_atoms = functions(self.prior.atoms)
@@ -158,3 +175,7 @@ def _gaps(column: Column) -> np.ndarray:
 
 def _nearest(points: Floats, numbers: Floats) -> Codes:
     return np.searchsorted(points[:-1] / 2 + points[1:] / 2, numbers)
+
+
+def _number(values: pd.Index) -> Floats:
+    return values.to_numpy()[:, None].clip(-LARGEST_NUMBER, LARGEST_NUMBER)

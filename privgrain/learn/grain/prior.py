@@ -26,7 +26,7 @@ class Prior:
 
     @classmethod
     def fit(cls, column: Column) -> Self:
-        """Expectation-maximization: each set's rows are shared among its atoms, so no exact cell is needed."""
+        """Expectation-maximization: a set's rows are shared among its atoms, so no exact cell is needed."""
         counts = column.entry_counts()
         exact_counts, set_counts = np.split(counts, [len(column.values)])
         atoms, exact = (_points if column.kind.ordered else _categories)(column, exact_counts)

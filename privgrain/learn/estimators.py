@@ -1,0 +1,198 @@
+"""grain as scikit-learn estimators. They take DataFrames of exact, generalized and missing cells."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
+from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from privgrain.anonymize.distribution import Distribution
+from privgrain.errors import InputError
+from privgrain.learn.frames import FrameReader
+from privgrain.learn.grain.encoding import ColumnEncoding
+from privgrain.learn.grain.learner import GrainLearner
+from privgrain.learn.target import Target
+from privgrain.prepare.base import Context
+from privgrain.runtime.compute import Compute
+from privgrain.table.hierarchy import Hierarchy
+from privgrain.table.sets import Floats
+from privgrain.table.table import Table
+
+HierarchySource = str | Path | Mapping[str, Hierarchy] | None
+
+
+class _ReadsCells(BaseEstimator):
+    hierarchies: HierarchySource
+    schema: str | Path | None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _read_training(self, X: Any) -> Table:
+        self.reader_, table = FrameReader.fit(X, self.hierarchies, self.schema)
+        self.n_features_in_ = len(self.reader_.names)
+        if self.reader_.named:
+            self.feature_names_in_ = np.array(self.reader_.names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+        return table
+
+    def _read(self, X: Any) -> Table:
+        check_is_fitted(self)
+        return self.reader_.read(X, type(self).__name__)
+
+
+class _Predictor(_ReadsCells):
+    expect: str | None
+    device: str
+    n_jobs: int | None
+    random_state: Any
+
+    def _fit(self, features: Table, target: Target, threshold: bool = False) -> Self:
+        check_consistent_length(features.columns[0].codes, target.values)
+        if len(target) < 2:
+            raise InputError("grain cannot learn from 1 sample. Give it more rows.")
+        context = Context(
+            int(check_random_state(self.random_state).randint(2**30)),
+            {"threshold": "on" if threshold else "off"},
+            Distribution.parse(self.expect) if self.expect else None,
+            Compute.choose(self.device, self.n_jobs if self.n_jobs and self.n_jobs > 0 else None),
+        )
+        self.learner_ = GrainLearner.fit(features, target, context)
+        return self
+
+    def _predict(self, X: Any) -> Floats:
+        features = self._read(X)
+        return self.learner_.predict(features)
+
+
+class GrainClassifier(ClassifierMixin, _Predictor):
+    """A classifier with calibrated probabilities, for rows at any grain.
+
+    Parameters
+    ----------
+    hierarchies : folder of ARX files, optional
+        What group labels such as ``Europe`` stand for. Intervals, masks and sets need none.
+    expect : str, optional
+        How anonymized the rows to predict will be, such as ``"33-33-34"``. By default, any grain.
+    fit_threshold : bool
+        Predict by the rule with the best macro F1, and not the likeliest class. The rule is in
+        ``class_weights_``; with two classes, ``threshold_`` is the probability that the second must pass.
+    schema : file from ``privgrain inspect``, optional
+    device : "auto", "cpu" or "cuda"
+    n_jobs : int, optional
+        XGBoost's threads. By default, all cores.
+    random_state : int, RandomState or None
+    """
+
+    def __init__(
+        self,
+        hierarchies: HierarchySource = None,
+        *,
+        expect: str | None = None,
+        fit_threshold: bool = False,
+        schema: str | Path | None = None,
+        device: str = "auto",
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.hierarchies = hierarchies
+        self.expect = expect
+        self.fit_threshold = fit_threshold
+        self.schema = schema
+        self.device = device
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        features, labels = self._read_training(X), _vector(y, dtype=None)
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError("y has one class only. Give rows of at least two.")
+        self._fit(features, Target.of_classes(codes, len(self.classes_)), self.fit_threshold)
+        fitted = self.learner_.class_weights
+        weights = self.class_weights_ = np.ones(len(self.classes_)) if fitted is None else fitted
+        self.threshold_ = float(weights[0] / weights.sum()) if len(weights) == 2 else None
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        return self._predict(X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        weighted = self.predict_proba(X) * self.class_weights_
+        return self.classes_[np.argmax(weighted, axis=1)]
+
+
+class GrainRegressor(RegressorMixin, _Predictor):
+    """Predicts the target's mean, for rows at any grain. Parameters are as for `GrainClassifier`."""
+
+    def __init__(
+        self,
+        hierarchies: HierarchySource = None,
+        *,
+        expect: str | None = None,
+        schema: str | Path | None = None,
+        device: str = "auto",
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.hierarchies = hierarchies
+        self.expect = expect
+        self.schema = schema
+        self.device = device
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        features, numbers = self._read_training(X), _vector(y, dtype=np.float64)
+        return self._fit(features, Target(numbers, 0, np.ones(len(numbers))))
+
+    def predict(self, X: Any) -> Floats:
+        return self._predict(X)[:, 0]
+
+
+class GrainEncoder(TransformerMixin, _ReadsCells):
+    """Cells as finite numbers, for any other estimator. It never looks at the target.
+
+    A number becomes its expected value, and a category the chance of each of its commonest values. The
+    feature ``<column>_blur`` is the share of people whose value the cell allows: 0 if exact, 1 if missing.
+    """
+
+    def __init__(self, hierarchies: HierarchySource = None, *, schema: str | Path | None = None) -> None:
+        self.hierarchies = hierarchies
+        self.schema = schema
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.encodings_ = tuple(map(ColumnEncoding.fit, self._read_training(X)))
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        table = self._read(X)
+        return np.hstack([e.features(table[e.name])[table[e.name].codes] for e in self.encodings_])
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        called = self.reader_.renaming(input_features)
+        names = [called[e.name] + suffix for e in self.encodings_ for suffix in e.feature_suffixes()]
+        repeats = pd.Series(names).groupby(names).cumcount()
+        return np.array(
+            [f"{name}_{n}" if n else name for name, n in zip(names, repeats, strict=True)], dtype=object
+        )
+
+
+def _vector(y: ArrayLike | None, dtype: Any) -> np.ndarray:
+    if y is None:
+        raise InputError("grain requires y to be passed, but the target y is None.")
+    values = column_or_1d(y, warn=True)
+    if pd.isna(values).any():
+        raise InputError("Input y contains NaN. Leave out the rows that have no target.")
+    return check_array(values, ensure_2d=False, dtype=dtype, input_name="y")

@@ -1,0 +1,36 @@
+"""A part of the grid at a glance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from privgrain.learn.methods import MethodChoice
+from privgrain.runtime.home import Home
+from privgrain.runtime.rows import DatasetRow, MetricsRow
+from privgrain.study.case import Case
+from privgrain.study.case_store import CaseStore
+
+
+@dataclass(frozen=True)
+class Summary:
+    distributions: list[str]
+    rows: list[list[str | float | None]]
+    """A method, its mean for each distribution, and its mean over all cases. The best comes first."""
+
+
+def mean_f1(
+    home: Home, dataset: DatasetRow, cases: Sequence[Case], methods: Sequence[MethodChoice]
+) -> Summary:
+    """A mean that lacks one of its cases is left empty, since it could not be compared with the others."""
+    distributions = list(dict.fromkeys(str(case.distribution) for case in cases))
+    groups = [[case for case in cases if str(case.distribution) == name] for name in distributions]
+    means = {}
+    for method in methods:
+        found = {case: CaseStore(home, dataset, case).find(MetricsRow, method) for case in cases}
+        scores = {case: row.f1_macro for case, row in found.items() if row}
+        means[str(method)] = [
+            fmean(scores[case] for case in group) if scores.keys() >= set(group) else None
+            for group in (*groups, cases)
+        ]
+    ranked = sorted(means, key=lambda method: -(means[method][-1] or 0))
+    return Summary(distributions, [[method, *means[method]] for method in ranked])
