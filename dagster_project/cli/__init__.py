@@ -8,6 +8,7 @@ import typer
 from dagster_project.cli.add import add
 from dagster_project.cli.anonymize import anonymize
 from dagster_project.cli.demo import demo
+from dagster_project.cli.inspect import inspect
 from dagster_project.cli.output import fail
 from dagster_project.cli.predict import predict
 from dagster_project.cli.sql import sql
@@ -32,6 +33,7 @@ for command in (
     add,
     study,
     sql,
+    inspect,
     anonymize,
     train,
     predict,

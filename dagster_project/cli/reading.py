@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from privgrain.table.table import Table
 
 _FLAGS: dict[str, tuple[Any, str, str]] = {
-    "schema": (Path | None, "--schema", "A schema file from `privgrain inspect --out`."),
+    "schema": (Path | None, "--schema", "A schema file from `privgrain inspect --write-schema`."),
     "sheet": (str | None, "--sheet", "The Excel sheet, by name or number."),
     "separator": (str | None, "--separator", 'The character between cells, or "tab".'),
     "encoding": (str | None, "--encoding", "The text encoding, such as cp1250."),
@@ -48,8 +48,9 @@ class Reader:
     ) -> "Table":
         """Read a table and print its notes. `like` keeps the columns as another table or a model has them."""
         from privgrain.table.reading import read_table
+        from privgrain.table.schema_file import load_schema
 
-        schema = like or self.schema
+        schema = like.completed_by(load_schema(self.schema)) if like and self.schema else like or self.schema
         table = read_table(path, target=target, hierarchies=hierarchies, schema=schema, options=self.options)
         note(*table.notes)
         return table

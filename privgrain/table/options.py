@@ -16,7 +16,7 @@ class ReadOptions:
     skip_rows: int | None = None
     decimal: str | None = None
     day_first: bool | None = None
-    max_bytes: int = 4_000_000_000
+    max_bytes: int = 1_000_000_000
     max_rows: int = 20_000_000
     max_columns: int = 5_000
     max_cell_length: int = 100_000

@@ -1,24 +1,30 @@
 """The one way from a file or a DataFrame to a table."""
 
-import re
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from privgrain.errors import InputError
-from privgrain.table.column import Column, value_index
-from privgrain.table.hierarchy import Hierarchy, Level
+from privgrain.errors import InputError, listing
+from privgrain.table.groupings.files import HierarchyFile
+from privgrain.table.groupings.folder import match_files
+from privgrain.table.hierarchy import Hierarchy
+from privgrain.table.interpreting import ColumnReader, read_columns
 from privgrain.table.options import ReadOptions
 from privgrain.table.schema import Schema
-from privgrain.table.sets import CellSet, Interval, Members, Missing, Unexplained, as_numbers
-from privgrain.table.style import Kind, Style
+from privgrain.table.schema_file import load_schema
+from privgrain.table.sources.frames import read_frame
+from privgrain.table.sources.layout import Request, distinct_names
+from privgrain.table.sources.opening import read_file
+from privgrain.table.sources.raw import RawTable, clean
+from privgrain.table.style import Kind
 from privgrain.table.table import Table, resolve_name
+from privgrain.table.wording import counted
 
 __all__ = ["ReadOptions", "read_table", "require_listed"]
-
-_N = r"(-?[\d.]+)"
 
 
 def read_table(
@@ -29,81 +35,94 @@ def read_table(
     schema: str | Path | Schema | None = None,
     options: ReadOptions | None = None,
 ) -> Table:
-    if isinstance(source, pd.DataFrame):
-        name, frame = (
-            "the DataFrame",
-            source.astype(object).where(source.notna(), "").astype(str).rename(columns=str),
-        )
-    else:
-        name, frame = str(source), pd.read_csv(source, dtype=str, na_filter=False)
-    target = None if target is None else resolve_name(str(target), list(frame), name)
-    known = {c.name: c for c in schema.columns} if isinstance(schema, Schema) else {}
-    columns, found = [], {}
-    for column in frame:
-        codes, labels = frame[column].factorize()
-        numbers = as_numbers(labels)
-        absent = labels.isin(["", "*", "?"])
-        ordered = ~np.isnan(numbers) | [_interval(x) is not None for x in labels]
-        kind = (
-            Kind.NUMBER if column != target and ordered.sum() > (~ordered & ~absent).sum() else Kind.CATEGORY
-        )
-        kind = known[column].kind if column in known else kind
-        if isinstance(hierarchies, Mapping) and column in hierarchies:
-            found[column] = hierarchies[column]
-        elif isinstance(hierarchies, str | Path) and (Path(hierarchies) / f"{column}.csv").exists():
-            found[column] = _hierarchy(Path(hierarchies) / f"{column}.csv", kind)
-        groups = {s.label: s for s in known[column].sets} if column in known else {}
-        if column in found:
-            groups |= {g.label: g for level in found[column].levels for g in level.groups}
-        sets: list[CellSet] = []
-        entry = np.arange(len(labels))
-        for i in np.flatnonzero(np.isnan(numbers)):
-            x = labels[i]
-            cell = Missing(x) if absent[i] else groups.get(x)
-            if cell is None and kind is Kind.NUMBER:
-                cell = _interval(x) or Unexplained(x)
-            if cell is None and x.startswith("{") and x.endswith("}"):
-                cell = Members(x, tuple(x[1:-1].split(", ")))
-            if cell is not None:
-                entry[i] = len(labels) + len(sets)
-                sets.append(cell)
-        style = Style(0 if np.all(np.nan_to_num(numbers) % 1 == 0) else None)
-        columns.append(
-            Column.build(column, kind, numbers if kind.ordered else labels, sets, entry[codes], style)
-        )
-    return Table(tuple(columns), found, name)
+    """Read a CSV, Excel, Parquet or ARFF file, or a DataFrame, as a table whose cells are sets.
+
+    The `target` keeps its labels as they are written. `hierarchies` is a folder of files in ARX's format.
+    `schema` is a file from `privgrain inspect`, or `Schema.of(table)` to read rows as that table's were read.
+    What had to be assumed is in the result's `notes`; what cannot be settled raises `InputError`.
+    """
+    options = options or ReadOptions()
+    if not isinstance(schema, Schema):
+        schema = Schema(()) if schema is None else load_schema(Path(schema))
+    target = None if target is None else clean(str(target))
+    name = "the DataFrame" if isinstance(source, pd.DataFrame) else _path_name(source)
+    expected = schema.names if target is None else (*schema.names, target)
+    request = Request(name, options, expected, keep_empty_rows=schema.is_fitted)
+    raw = (
+        read_frame(source, request) if isinstance(source, pd.DataFrame) else read_file(Path(source), request)
+    )
+    _require_cells(raw, request, rows_needed=not (schema.is_fitted and isinstance(source, pd.DataFrame)))
+
+    names, renaming = distinct_names([column.name for column in raw.columns], name)
+    names = _as_known(names, schema.names)
+    columns = {name: replace(column, name=name) for name, column in zip(names, raw.columns, strict=True)}
+    target = None if target is None else resolve_name(target, names, name)
+    groupings: Mapping[str, HierarchyFile | Hierarchy] = {}
+    notes = [*raw.notes, *renaming]
+    if isinstance(hierarchies, Mapping):
+        groupings = dict(zip(_as_known(list(hierarchies), names), hierarchies.values(), strict=True))
+    elif hierarchies is not None:
+        groupings, matching_notes = match_files(Path(hierarchies), columns, name, options)
+        notes += matching_notes
+
+    known = {column.name: column for column in schema.columns}
+    readers = [
+        ColumnReader(column, name, options, known.get(key), groupings.get(key), key == target)
+        for key, column in columns.items()
+    ]
+    readings = read_columns(readers, raw.separator, schema.is_fitted)
+    notes += [note for reading in readings for note in reading.notes]
+    if not schema.is_fitted:
+        notes += _unused_notes([reader for reader in readers if not reader.known], name)
+        if absent := [key for key in schema.names if key not in columns]:
+            notes.append(f"{name} lacks {listing(absent)}, which the schema names.")
+    found = {reading.column.name: reading.hierarchy for reading in readings if reading.hierarchy}
+    return Table(tuple(reading.column for reading in readings), found, name, tuple(notes))
 
 
 def require_listed(table: Table) -> None:
+    """Refuse exact values that their column's hierarchy file does not list."""
     for name, hierarchy in table.hierarchies.items():
-        if count := int(hierarchy.lacks(table[name].values).sum()):
+        column = table[name]
+        lacking = np.flatnonzero(hierarchy.lacks(column.values))
+        if len(lacking):
+            rows = np.flatnonzero(np.isin(column.codes, lacking))
             raise InputError(
-                f'{table.source}, column "{name}": {count} values are not in its hierarchy. Add them.'
+                f'{table.source}, column "{name}": {counted(len(lacking), "value is", "values are")} not in its '
+                f"hierarchy file ({counted(len(rows), 'row')}, first in data row {rows[0] + 1}). Add them to that file, or leave out "
+                "--hierarchies to have them derived."
             )
 
 
-def _interval(label: str) -> Interval | None:
-    if m := re.fullmatch(rf"\[?{_N}(?:-|, ){_N}([\])]?)", label):
-        return Interval.between(label, float(m[1]), float(m[2]), high_open=m[3] == ")")
-    if m := re.fullmatch(rf"(<|>=){_N}", label):
-        if m[1] == "<":
-            return Interval.between(label, -np.inf, float(m[2]), high_open=True)
-        return Interval(label, float(m[2]), np.inf)
-    return None
+def _path_name(source: object) -> str:
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"A table is read from a path or a pandas DataFrame, not a {type(source).__name__}.")
+    return str(Path(source))
 
 
-def _hierarchy(path: Path, kind: Kind) -> Hierarchy:
-    rows = pd.read_csv(path, sep=";", header=None, dtype=str, na_filter=False)
-    listed = value_index(kind, rows[0].astype(float) if kind.ordered else rows[0])
-    levels = []
-    for level in rows.columns[1:-1]:
-        parents, labels = rows[level].factorize()
-        groups: list[CellSet] = []
-        for i, x in enumerate(labels):
-            own = listed[parents == i]
-            if kind.ordered and ((listed >= own.min()) & (listed <= own.max())).sum() == len(own):
-                groups.append(_interval(x) or Interval(x, float(own.min()), float(own.max())))
-            else:
-                groups.append(Members(x, tuple(rows[0][parents == i])))
-        levels.append(Level(tuple(groups), parents))
-    return Hierarchy(tuple(levels), listed)
+def _require_cells(raw: RawTable, request: Request, rows_needed: bool) -> None:
+    if not raw.columns:
+        raise InputError(f"{request.source} has no columns. Give a table with at least one.")
+    if rows_needed and not len(raw.columns[0]):
+        raise InputError(f"{request.source} has column names but no rows. Give a table with at least one.")
+    request.require_shape(len(raw.columns[0]), len(raw.columns))
+    longest = max(len(column.name) for column in raw.columns)
+    request.options.require_within("max_cell_length", longest, request.source, "characters in a cell")
+
+
+def _as_known(names: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Each name in the letter case that it is known by."""
+    free = {name.strip().casefold(): name for name in set(known).difference(names)}
+    taken = set(known)
+    return [name if name in taken else free.pop(name.casefold(), name) for name in names]
+
+
+def _unused_notes(readers: Sequence[ColumnReader], source: str) -> list[str]:
+    notes = []
+    for kind, what in ((Kind.IDENTIFIER, "identifiers"), (Kind.TEXT, "free text")):
+        if names := [reader.raw.name for reader in readers if reader.kind is kind]:
+            notes.append(
+                f"{source}: {listing(names, 40)} taken for {what}, so never learned from or released. "
+                "To use such a column, change its kind in a --schema file."
+            )
+    return notes

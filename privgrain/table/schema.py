@@ -1,20 +1,59 @@
-"""How each column was understood, so that other rows can be read the same way."""
+"""How each column is to be read, so that other rows are read the same way."""
 
 from dataclasses import dataclass
 
-from privgrain.table.sets import CellSet
+from privgrain.table.cells.missing import MISSING_WORDS
+from privgrain.table.cells.numbers import Notation
+from privgrain.table.cells.ranges import number_span
+from privgrain.table.column import Column
+from privgrain.table.sets import CellSet, Interval, Missing, Unexplained
+from privgrain.table.sources.raw import among, matching
 from privgrain.table.style import Kind, Style
 from privgrain.table.table import Table
 
 FORMAT_VERSION = 1
 
+SET_LIKE = r"[*|~]|^\{|^\['"
+"""Labels that might spell a set."""
+
 
 @dataclass(frozen=True)
 class ColumnSchema:
+    """What is None is left to the cells."""
+
     name: str
     kind: Kind
-    style: Style
+    style: Style | None = None
+    """Set where the schema was taken from a table. Cells are then read one by one, not by their neighbours."""
     sets: tuple[CellSet, ...] = ()
+    values: tuple[str, ...] = ()
+    """Labels that are exact values, though they look like something else."""
+    missing: tuple[str, ...] = ()
+    decimal: str | None = None
+    day_first: bool | None = None
+    upper_excluded: bool | None = None
+    """Whether `30-40` leaves 40 out."""
+
+    @classmethod
+    def of(cls, column: Column) -> "ColumnSchema":
+        date_format = column.style.date_format
+        return cls(
+            column.name,
+            column.kind,
+            column.style,
+            column.sets,
+            _lookalikes(column),
+            decimal="," if column.style.decimal_mark == "," else None,
+            day_first=date_format.startswith("%d")
+            if date_format[:2] in ("%d", "%m") and "%m" in date_format
+            else None,
+            upper_excluded=any(map(_leaves_out_its_bound, column.sets)),
+        )
+
+    def declared_sets(self) -> dict[str, CellSet]:
+        """By label. A label that had no explanation is left open, as a hierarchy may now give one."""
+        explained = {s.label: s for s in self.sets if not isinstance(s, Unexplained)}
+        return explained | {label: Missing(label) for label in self.missing}
 
 
 @dataclass(frozen=True)
@@ -24,8 +63,37 @@ class Schema:
 
     @classmethod
     def of(cls, table: Table) -> "Schema":
-        return cls(tuple(ColumnSchema(c.name, c.kind, c.style, c.sets) for c in table))
+        return cls(tuple(ColumnSchema.of(column) for column in table))
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether it was taken from a table, and not from a user's file."""
+        return any(column.style for column in self.columns)
+
+    def completed_by(self, other: "Schema") -> "Schema":
+        ours = {name.casefold() for name in self.names}
+        return Schema((*self.columns, *(c for c in other.columns if c.name.casefold() not in ours)))
+
+
+def _lookalikes(column: Column) -> tuple[str, ...]:
+    if column.kind is not Kind.CATEGORY:
+        return ()
+    labels = column.style.spell(column.kind, column.values)
+    odd = matching(labels, f"{SET_LIKE}|^(?i:true|false)$") | among(labels, MISSING_WORDS)
+    return tuple(labels.filter(odd).to_pylist())
+
+
+def _leaves_out_its_bound(cell_set: CellSet) -> bool:
+    if not isinstance(cell_set, Interval):
+        return False
+    span = number_span(cell_set.label, Notation.POINT)
+    return (
+        span is not None
+        and span.bare
+        and span.low < span.high
+        and span.interval(cell_set.label, True) == cell_set
+    )

@@ -75,7 +75,10 @@ class Members:
 
 @dataclass(frozen=True)
 class Mask:
-    """Codes with some characters starred out, such as `021**`. A star stands for one character."""
+    """Codes with some characters starred out, such as `021**`.
+
+    A star stands for one character. Among text, a lone star at the end stands for the rest, as in `47*`.
+    """
 
     label: str
 
@@ -86,9 +89,11 @@ class Mask:
         return float(self.label.replace("*", "0")), float(self.label.replace("*", "9"))
 
     def contains(self, values: pd.Index) -> Flags:
+        rest = "+" if self.label.find("*") == len(self.label) - 1 else ""
         if values.dtype == np.float64:
             values = pd.Index([f"{value:.15g}".zfill(len(self.label)) for value in values], dtype=object)
-        pattern = re.compile(".".join(map(re.escape, self.label.split("*"))))
+            rest = ""
+        pattern = re.compile(".".join(map(re.escape, self.label.split("*"))) + rest)
         return np.fromiter((pattern.fullmatch(value) is not None for value in values), bool, len(values))
 
 

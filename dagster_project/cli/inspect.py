@@ -1,0 +1,52 @@
+"""`privgrain inspect`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dagster_project.cli.options import HierarchiesOption, JsonOption
+from dagster_project.cli.output import note, print_table, say
+from dagster_project.cli.reading import Reader, with_reader
+from privgrain.files import check_output
+
+
+@with_reader
+def inspect(
+    reader: Reader,
+    file: Annotated[Path, typer.Argument(help="A CSV, Excel, Parquet or ARFF file.")],
+    target: Annotated[str | None, typer.Option("--target", help="A column to read as class labels.")] = None,
+    hierarchies: HierarchiesOption = None,
+    write_schema: Annotated[
+        Path | None,
+        typer.Option("--write-schema", "--out", help="Write a schema file to correct and pass to --schema."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show how a table is understood: each column's kind, and its exact, generalized and missing cells."""
+    from privgrain.table.schema import Schema
+    from privgrain.table.schema_file import save_schema
+    from privgrain.table.summary import summarize
+
+    if write_schema:
+        check_output(write_schema, file, hierarchies, reader.schema)
+    table = reader.read(file, target, hierarchies=hierarchies)
+    columns = [summarize(column) for column in table]
+    if write_schema:
+        save_schema(Schema.of(table), write_schema)
+        note(f"Wrote {write_schema}. Correct it, and pass it to any command with --schema.")
+    if as_json:
+        say(json.dumps({"rows": len(table), "columns": [asdict(column) for column in columns]}))
+        return
+    say(f"{len(table):,} rows, {len(columns):,} columns\n")
+    print_table(
+        ("column", "kind", "original", "generalized", "missing", "distinct", "examples"),
+        (
+            (c.name, c.kind, c.original, c.generalized, c.missing, c.distinct, "; ".join(c.examples))
+            for c in columns
+        ),
+    )
+    if not write_schema:
+        note("To correct a column, write a schema file with --write-schema FILE.")

@@ -1,0 +1,1 @@
+"""From a folder of hierarchy files, in ARX's format, to hierarchies."""

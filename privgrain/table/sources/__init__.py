@@ -1,0 +1,1 @@
+"""From a file or a DataFrame to named columns of text, whose meaning is not yet decided."""

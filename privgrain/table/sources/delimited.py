@@ -1,0 +1,157 @@
+"""CSV and its relatives.
+
+Arrow parses a regular file. A file that it cannot take goes through Python's csv module, which reads the
+same cells more slowly, passes over footnotes and can name the line at fault.
+"""
+
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from privgrain.errors import InputError
+from privgrain.table.formulas import unguarded
+from privgrain.table.sources.dialect import find_separator, long_cells_allowed, split_rows
+from privgrain.table.sources.layout import SAMPLE_ROWS, Layout, Request, Row, find_layout, used_width
+from privgrain.table.sources.raw import RawColumn, RawTable
+from privgrain.table.sources.tidying import FOOTNOTE, tidy
+
+_SAMPLE_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 22
+_BATCH_ROWS = 20_000
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|$)")
+_EXCEL_HINT = re.compile(rb'"?sep=([^\r\n"])"?(?:\r\n|\r|\n)', re.IGNORECASE)
+_NO_SEPARATOR = "\x1f"
+_END = "\x1eend of the file"
+
+
+@dataclass(frozen=True)
+class _Body:
+    data: bytes
+    start: int
+    lines_above: int
+    separator: str
+
+
+def read_delimited(data: bytes, request: Request) -> RawTable:
+    options = request.options
+    hint = _EXCEL_HINT.match(data)
+    lines_above = max(options.skip_rows or 0, bool(hint))
+    start = _after_lines(data, 0, lines_above)
+    size = max(_SAMPLE_BYTES, 4 * options.max_cell_length, 200 * options.max_columns)
+    text = data[start : start + size].decode(errors="ignore")
+    with long_cells_allowed():
+        separator = options.separator or (hint[1].decode() if hint and hint[1].isascii() else None)
+        separator = separator or find_separator(text, spaces_allowed=".csv" not in request.source.lower())
+        reader = split_rows(io.StringIO(text, newline=""), separator or _NO_SEPARATOR)
+        numbered = [(row, reader.line_num) for row in islice(reader, SAMPLE_ROWS)]
+        sample = [row for row, _ in numbered]
+        longest = max((len(cell) for row in sample for cell in row), default=0)
+        options.require_within("max_cell_length", longest, request.source, "characters in a cell")
+        if len(sample) > 1 and len(sample) < SAMPLE_ROWS and len(data) > start + size:
+            sample.pop()
+        layout = find_layout(sample, request)
+        passed = numbered[layout.first_row - 1][1] if layout.first_row else 0
+        body = _Body(
+            data, _after_lines(data, start, passed), lines_above + passed, separator or _NO_SEPARATOR
+        )
+        cells = _regular_cells(body, sample[layout.first_row :], layout, request)
+        if cells is None:
+            cells, layout = _irregular_cells(body, layout, request)
+    columns = [RawColumn.of("", texts) for texts in cells]
+    table = tidy([column.relabelled(unguarded(column.labels)) for column in columns], layout, request)
+    names = unguarded(pa.array([column.name for column in table.columns], pa.string())).to_pylist()
+    named = [replace(column, name=name) for column, name in zip(table.columns, names, strict=True)]
+    return RawTable(named, table.notes, separator)
+
+
+def _after_lines(data: bytes, start: int, count: int) -> int:
+    for line in islice(_LINE.finditer(data, start), count):
+        start = line.end()
+    return start
+
+
+def _regular_cells(
+    body: _Body, sample: Sequence[Row], layout: Layout, request: Request
+) -> list[pa.ChunkedArray] | None:
+    length = next((len(row) for row in sample if used_width(row)), 0)
+    quotes = body.data.count(b'"', body.start) if b'"' in body.data else 0
+    # Arrow would keep a padded cell's quotes, and let an open quote swallow the rest of the file.
+    padded = quotes and re.compile(re.escape(body.separator.encode()) + b' +"').search(body.data, body.start)
+    if not layout.width <= length <= request.options.max_columns or quotes % 2 or padded:
+        return None
+    if body.separator == " ":
+        return None
+    names, batches, rows = [str(position) for position in range(length)], [], 0
+    try:
+        for batch in arrow_csv.open_csv(
+            pa.BufferReader(pa.py_buffer(body.data).slice(body.start)),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
+            arrow_csv.ParseOptions(delimiter=body.separator, newlines_in_values=bool(quotes)),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        ):
+            rows += len(batch)
+            request.require_shape(rows)
+            batches.append(batch)
+    except pa.ArrowInvalid:
+        return None
+    cells = pa.Table.from_batches(batches).columns
+    named = max(layout.width, len(layout.header or ()))
+    if any(text.strip() for surplus in cells[named:] for text in surplus.unique().to_pylist()):
+        return None
+    return cells[:named]
+
+
+def _irregular_cells(body: _Body, layout: Layout, request: Request) -> tuple[list[pa.ChunkedArray], Layout]:
+    stream = io.BytesIO(body.data)
+    stream.seek(body.start)
+    reader = split_rows(chain(io.TextIOWrapper(stream, "utf-8", newline=""), [_END]), body.separator)
+    width = max(layout.width, min(len(layout.header or ()), request.options.max_columns))
+    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
+    batch: list[Row] = []
+    footnotes: list[int] = []
+    count, last_line, after_gap = 0, 0, False
+
+    def flush() -> None:
+        for chunk, texts in zip(chunks, zip(*batch, strict=True), strict=False):
+            chunk.append(pa.array(texts, pa.string()))
+        batch.clear()
+
+    for row in reader:
+        line, last_line = body.lines_above + last_line + 1, reader.line_num
+        used = used_width(row)
+        if row == [_END]:
+            break
+        if row and row[-1].endswith(_END):
+            raise InputError(f"{request.source}, line {line}: a quote is never closed. Close or remove it.")
+        if not used and len(row) < max(2, layout.width):
+            after_gap = True
+        elif len(row) == 1 < layout.width and (after_gap or footnotes or FOOTNOTE.match(row[0])):
+            footnotes.append(line)
+        elif footnotes and used:
+            raise _ragged(request, footnotes[0], 1, layout.width)
+        elif used > width or len(row) < layout.width:
+            raise _ragged(request, line, len(row), layout.width)
+        else:
+            count, after_gap = count + 1, False
+            request.require_shape(count)
+            batch.append(row if len(row) == width else (row + [""] * width)[:width])
+            if len(batch) == _BATCH_ROWS:
+                flush()
+    flush()
+    if footnotes:
+        note = f"{request.source}: set aside the text below the table, from line {footnotes[0]}."
+        layout = replace(layout, notes=(*layout.notes, note))
+    return [pa.chunked_array(chunk, pa.string()) for chunk in chunks], layout
+
+
+def _ragged(request: Request, line: int, length: int, width: int) -> InputError:
+    return InputError(
+        f"{request.source}, line {line}: {length} cells, where the table has {width} columns. Mend the line, "
+        "and put quotes around any cell that holds the separator. If the file was split wrongly, give "
+        "--separator or --skip-rows."
+    )

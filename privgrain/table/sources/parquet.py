@@ -1,0 +1,71 @@
+"""Parquet files from any program."""
+
+import json
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from privgrain.errors import InputError
+from privgrain.table.sources.frames import read_series
+from privgrain.table.sources.layout import Request
+from privgrain.table.sources.raw import RawColumn, RawTable, TypedNumbers, clean
+
+_BATCH_ROWS = 8192
+
+
+def read_parquet(data: bytes, request: Request) -> RawTable:
+    try:
+        table = _within_limits(pq.ParquetFile(pa.BufferReader(data)), request)
+        intervals = _interval_columns(table.schema)
+        return RawTable(
+            [
+                _column(clean(name), cells, intervals.get(name))
+                for name, cells in zip(table.column_names, table.columns, strict=True)
+                if not name.startswith("__index_level_")
+            ]
+        )
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError):
+        raise InputError(f"{request.source} is a damaged Parquet file. Export it again.") from None
+
+
+def _within_limits(file: pq.ParquetFile, request: Request) -> pa.Table:
+    """A small file can unpack to a huge table, so the size is checked as it grows."""
+    request.require_shape(file.metadata.num_rows, file.metadata.num_columns)
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    stored = sum(group.total_byte_size for group in groups)
+    request.options.require_within("max_bytes", stored, request.source, "bytes after decompression")
+    batches, size = [], 0
+    for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
+        size += batch.nbytes
+        request.options.require_within("max_bytes", size, request.source, "bytes after decompression")
+        batches.append(batch)
+    return pa.Table.from_batches(batches, file.schema_arrow)
+
+
+def _interval_columns(schema: pa.Schema) -> dict[str, str]:
+    """The closed side of each column of pandas intervals, whether or not pandas has registered that type."""
+    sides = {}
+    for field in schema:
+        metadata = field.metadata or {}
+        if metadata.get(b"ARROW:extension:name") == b"pandas.interval":
+            sides[field.name] = json.loads(metadata[b"ARROW:extension:metadata"]).get("closed", "right")
+        elif getattr(field.type, "extension_name", None) == "pandas.interval":
+            sides[field.name] = field.type.closed
+    return sides
+
+
+def _column(name: str, cells: pa.ChunkedArray, closed: str | None) -> RawColumn | TypedNumbers:
+    if closed:
+        spans = [span and pd.Interval(span["left"], span["right"], closed) for span in cells.to_pylist()]
+        return read_series(name, pd.Series(spans, dtype=object))
+    if pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
+        cells.validate(full=True)
+        return RawColumn.of(name, cells.cast(pa.string()))
+    return read_series(name, cells.to_pandas(types_mapper=_nullable))
+
+
+def _nullable(arrow_type: pa.DataType) -> pd.ArrowDtype | None:
+    return pd.ArrowDtype(arrow_type) if pa.types.is_integer(arrow_type) else None
