@@ -1,0 +1,63 @@
+"""The attacker holds two lists, each with half of the known columns, and wants to join them by person.
+
+Each half of a person's row is looked up in the release. The halves are linked when their ten nearest rows
+have one in common. The risk is Anonymeter's (Giomi et al., 2023): the members' gain over the control, as a
+share of what there was left to gain. Where the halves are so alike that ten rows link nearly everyone,
+that says little, so the single nearest row is tried too.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from privgrain.audit.attacks.base import Attack, CannotRun, Finding
+from privgrain.audit.bounds import Estimate, relative_advantage, worst
+from privgrain.audit.closeness import Evidence
+from privgrain.audit.scene import Scene
+from privgrain.table.column import Codes
+
+NEIGHBOURS = 10
+
+
+def run(scene: Scene) -> Finding:
+    if len(scene.known) < 2:
+        raise CannotRun("it needs two known columns in the release. Name more with --qi.")
+    estimates = link(scene, *_halves(scene))
+    best = max(estimates, key=lambda count: estimates[count].risk)
+    how = "the nearest row" if best == 1 else f"the {best} nearest rows"
+    return Finding(worst(list(estimates.values())), how)
+
+
+def link(scene: Scene, left: Sequence[int], right: Sequence[int]) -> dict[int, Estimate]:
+    """The risk by the number of neighbours. `left` and `right` are positions among the known columns."""
+    closeness, rows = scene.closeness, scene.people.starts[scene.targets]
+    halves = np.array(left), np.array(right)
+    linked = np.zeros((2, len(rows)), dtype=bool)
+    for target, row in enumerate(rows):
+        first, second = (_nearest(closeness.total(row, half)).tolist() for half in halves)
+        linked[:, target] = not set(first).isdisjoint(second), first[0] == second[0]
+    members = scene.people.members[scene.targets]
+    return {n: relative_advantage(hits, members, 2) for n, hits in zip((NEIGHBOURS, 1), linked, strict=True)}
+
+
+def _halves(scene: Scene) -> tuple[list[int], list[int]]:
+    """Halves that say about as much as each other, since the weaker one limits the attack."""
+    telling = [-np.log(np.maximum(p.shares[p.rows], 1 / len(p.people))).mean() for p in scene.known]
+    halves: tuple[list[int], list[int]] = [], []
+    for column in np.argsort(telling, kind="stable")[::-1].tolist():
+        min(halves, key=lambda half: (sum(telling[c] for c in half), len(half))).append(column)
+    return halves
+
+
+def _nearest(evidence: Evidence) -> Codes:
+    # The best rows of ten stretches give a floor that few rows reach, which spares sorting them all.
+    stretches = evidence[: len(evidence) // NEIGHBOURS * NEIGHBOURS].reshape(NEIGHBOURS, -1)
+    rows = (evidence >= stretches.max(axis=1).min()).nonzero()[0]
+    return rows[np.argsort(-evidence[rows], kind="stable")[:NEIGHBOURS]]
+
+
+ATTACK = Attack(
+    "Linking records",
+    "Can someone who holds two separate lists about a person use the release to join them?",
+    run,
+)

@@ -1,0 +1,52 @@
+"""The attacker writes down descriptions, taken from released rows, hoping that each fits one real person.
+
+A description is a single cell, three cells or the whole row, each read as the set of values that it
+allows. Anonymeter counts the descriptions that succeed, which depends on how many people there are, so it
+sees risk in a smaller control. Here the people are counted, and all of them are in one pool.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from privgrain.audit.attacks.base import Attack, Finding
+from privgrain.audit.bounds import advantage, worst
+from privgrain.audit.fitting import find_fits
+from privgrain.audit.pairing import Pairing
+from privgrain.audit.scene import Scene
+from privgrain.table.sets import Flags
+
+CELLS = 3
+_DRAWS = 8
+
+
+def run(scene: Scene) -> Finding:
+    known, random = list(scene.known), scene.random("singling out")
+    descriptions = {f'"{pairing.name}" alone': [pairing] for pairing in known}
+    if len(known) > CELLS:
+        for _ in range(_DRAWS):
+            chosen = [known[c] for c in np.sort(random.choice(len(known), CELLS, replace=False))]
+            descriptions[", ".join(f'"{p.name}"' for p in chosen) + " together"] = chosen
+    descriptions["the whole row"] = known
+    descriptions["the whole row, each number taken as the nearest real one"] = [
+        replace(p, first=p.snapped[0], last=p.snapped[1]) for p in known
+    ]
+    estimates = {
+        name: advantage(_singled_out(scene, pairings), scene.people.members, len(descriptions))
+        for name, pairings in descriptions.items()
+    }
+    alone = {p.name: estimates[f'"{p.name}" alone'].risk for p in known}
+    return Finding(worst(list(estimates.values())), max(estimates, key=lambda n: estimates[n].risk), alone)
+
+
+def _singled_out(scene: Scene, pairings: list[Pairing]) -> Flags:
+    people = scene.people
+    persons = people.persons if len(people) < len(people.persons) else None
+    return people.highest(find_fits(pairings, persons=persons).smallest == 1) > 0
+
+
+ATTACK = Attack(
+    "Singling out",
+    "Does the release give descriptions that fit exactly one real person?",
+    run,
+)

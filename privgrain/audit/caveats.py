@@ -1,0 +1,73 @@
+"""What keeps a release from passing though no attack succeeded, and what the audit did not look at."""
+
+from collections.abc import Sequence
+
+from privgrain.audit.matching import Match, unreadable
+from privgrain.audit.pairing import Pairing
+from privgrain.audit.people import People, repeating_identifiers
+from privgrain.audit.pointing import Pointing
+from privgrain.audit.rounding import within_rounding
+from privgrain.audit.scene import Scene
+from privgrain.audit.settings import Settings
+from privgrain.audit.values import RepeatedValues
+from privgrain.errors import listing
+from privgrain.table.style import Kind
+
+
+def doubts(match: Match, pairings: Sequence[Pairing], people: People, settings: Settings) -> list[str]:
+    found = list(match.doubts)
+    if settings.person is None and (repeating := repeating_identifiers(people.table)):
+        found.append(
+            f"The identifier {listing(repeating)} repeats, so a person may have several rows, in the control "
+            "too. Split and audit with --person; or with --drop, if it does not name people."
+        )
+    if text := [p.name for p in pairings if p.kind is Kind.TEXT]:
+        found.append(
+            f"The release has free text in {listing(text)}, which can name or describe people in ways that "
+            "no attack here can read. Remove it from the release."
+        )
+    if unread := [p.name for p in pairings if p.name not in text and unreadable(within_rounding(p))]:
+        found.append(
+            f"Many cells of {listing(unread)} are unlike any value of the original, so the attacks may have "
+            "missed what they say. Explain group names with --hierarchies, and use the original's labels "
+            "and units."
+        )
+    return found
+
+
+def warnings(values: Sequence[RepeatedValues], pointed: Pointing | None) -> list[str]:
+    found = []
+    if pointed is not None and pointed.glaring and not pointed.count:
+        found.append(
+            f"Released rows match {pointed.glaring} of the people far more closely than real people match "
+            "each other. So few can be duplicated records; find out how they got there."
+        )
+    for kind, what in (("extreme", "the highest or lowest value"), ("category", "a category")):
+        if columns := [v.column for v in values if v.kind == kind and not v.leak]:
+            found.append(f"In {listing(columns)} the release shows {what} that one person alone holds.")
+    return found
+
+
+def not_tested(match: Match, scene: Scene, everyone: People, identifiers: set[str]) -> list[str]:
+    found = []
+    if scene.settings.qi is not None:
+        found.append("An attacker who knows more of a person than the quasi-identifiers.")
+    if scene.settings.sensitive is not None:
+        found.append(f"Guessing any column but {listing(scene.settings.sensitive)}.")
+    if absent := [name for name in everyone.table.names if name not in match.release]:
+        found.append(f"Columns that the release leaves out: {listing(absent)}.")
+    if kept := [*(n for n in match.release.names if n in identifiers), *match.unmatched_identifiers]:
+        found.append(f"Whether the identifiers in {listing(kept)} can be traced back, as hashes often can.")
+    if len(scene.people) < len(everyone):
+        found.append(
+            f"The attacks ran on a random {len(scene.people):,} of the {len(everyone):,} people. Repeated rows "
+            "and values were looked for among all of them."
+        )
+    return [
+        *found,
+        "An attacker who has the program that made the release, its settings or its seed.",
+        "Combining this release with another one of the same people.",
+        "What the order of the rows, the file's name or its metadata give away.",
+        "Facts about whole groups, which hold for people outside the original too.",
+        "Whether the release was really made from this original, and from no other rows.",
+    ]

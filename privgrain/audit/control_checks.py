@@ -1,0 +1,119 @@
+"""Is the control fit to be one? If the release was made from it too, even a copy looks safe."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.stats import binom, chi2
+
+from privgrain.audit.bounds import NEAR_CERTAIN_ODDS, Excess, binomial_tail
+from privgrain.audit.keys import first_rows, row_keys
+from privgrain.audit.pairing import Pairing
+from privgrain.audit.people import People
+from privgrain.audit.repeats import lone_chance, shared_keys, twin_counts
+from privgrain.audit.scene import Scene
+from privgrain.errors import InputError, listing
+
+# A refusal stops the audit, so it takes more evidence than a failure does.
+_SURE = 1e-6
+_REMEDY = "Set a control aside with `privgrain split`, then make the release from the other rows alone."
+_DIFFERENT = 0.1
+_BANDS = 10
+
+
+class ControlError(InputError):
+    """The control is not independent of the original or of the release."""
+
+
+def refuse_if_in_original(pairings: Sequence[Pairing], people: People, control: str) -> None:
+    """Rows that occur twice should straddle the two tables no more often than a random split makes them."""
+    keys, twins = twin_counts(pairings, people)
+    rows = first_rows(row_keys([keys, people.persons], len(keys)))
+    rows = rows[twins[rows] == 2]
+    members_in_pair = np.bincount(keys[rows], people.member_rows[rows])[np.unique(keys[rows])]
+    straddling, share = int(np.sum(members_in_pair == 1)), float(people.member_rows.mean())
+    chance = 2 * share * (1 - share)
+    lopsided = binom.sf(straddling - 1, len(members_in_pair), chance) < _SURE
+    # Where rows are few in kind, a control drawn from the original shows by bringing no new one.
+    lone = people.member_rows[twins == 1]
+    nothing_new = lone.all() and share ** len(lone) < _SURE
+    if (lopsided and len(people) == len(keys)) or nothing_new:
+        count = int(np.sum(np.isin(keys[~people.member_rows], keys[people.member_rows])))
+        raise ControlError(
+            f"{control}: {count:,} rows of the control are also in the original, which is beyond chance. {_REMEDY}"
+        )
+
+
+def refuse_if_near_original(scene: Scene, control: str) -> None:
+    """The same for a control of altered copies, whose nearest neighbours are then nearly all members."""
+    people = scene.people
+    neighbour = people.persons[scene.neighbours.nearness.nearest]
+    mutual = (neighbour[neighbour] == np.arange(len(people))) & (neighbour > np.arange(len(people)))
+    straddling = int(np.sum(people.members[mutual] != people.members[neighbour[mutual]]))
+    share = people.member_count / len(people)
+    if binom.sf(straddling - 1, int(mutual.sum()), 2 * share * (1 - share)) < _SURE:
+        raise ControlError(
+            f"{control}: the control's rows are nearer to the original's than chance allows, as altered "
+            f"copies would be. {_REMEDY}"
+        )
+
+
+def refuse_if_in_release(
+    pairings: Sequence[Pairing], people: People, pointed_at: Excess | None, control: str
+) -> None:
+    twins = twin_counts(pairings, people)[1]
+    rows = len(pairings[0].rows)
+    chance = lone_chance(twins, rows)
+    if twins.max() == 1 and len(pairings) > 1:
+        # Duplicates may have been removed. Rows that differ in one column then show how common they were.
+        others = ([p for p in pairings if p is not left_out] for left_out in pairings)
+        chance = float(np.median([lone_chance(twin_counts(rest, people)[1], rows) for rest in others]))
+    lone = (twins == 1) & ~people.member_rows
+    real, released = shared_keys(pairings)
+    exact = np.isin(real[lone], released)
+    # A smooth synthesizer repeats more than new people would, so a third of the way to all is let pass.
+    count = int(exact.sum()) if binom.sf(exact.sum() - 1, lone.sum(), (1 + 2 * chance) / 3) < _SURE else 0
+    if pointed_at is not None and pointed_at.p_value < _SURE:
+        count = max(count, pointed_at.count)
+    if count:
+        raise ControlError(
+            f"{control}: {count:,} people of the control turn up in the release, which is beyond chance. "
+            f"The release was made from them, so they cannot show what chance alone gives. {_REMEDY}"
+        )
+
+
+def doubts(scene: Scene) -> list[str]:
+    found = []
+    if differing := [p.name for p in scene.known if _differs(p, scene.people, len(scene.known))]:
+        found.append(
+            f"The control is not from the same population as the original: they differ in "
+            f"{listing(differing)}. {_REMEDY}"
+        )
+    if borrowed := [p.name for p in scene.known if _borrows_values(p, scene)]:
+        found.append(
+            f"In {listing(borrowed)} the release shows values that only people of the control hold, far "
+            f"beyond chance, as if it had been made from them too. {_REMEDY}"
+        )
+    return found
+
+
+def _differs(pairing: Pairing, people: People, tests: int) -> bool:
+    codes = pairing.people[people.starts]
+    middles = (pairing.below[:-1] + pairing.below[1:]) / 2
+    bands = np.unique((middles * _BANDS).astype(int)[codes], return_inverse=True)[1]
+    totals, controls = np.bincount(bands), np.bincount(bands, ~people.members)
+    gaps = controls / people.control_count - (totals - controls) / people.member_count
+    statistic = np.sum(gaps**2 / totals) * people.control_count * people.member_count
+    return bool(np.abs(gaps).sum() / 2 > _DIFFERENT and chi2.sf(statistic, len(totals) - 1) < _SURE / tests)
+
+
+def _borrows_values(pairing: Pairing, scene: Scene) -> bool:
+    people, holders = scene.people, pairing.counts[pairing.people]
+    lone = (holders == 1) & ~people.member_rows
+    written = np.zeros(pairing.unknown + 1, dtype=bool)
+    written[pairing.same[pairing.rows][pairing.same[pairing.rows] >= 0]] = True
+    count, size = int(written[pairing.people[lone]].sum()), len(pairing.rows) / len(holders)
+    pairs = math.ceil(np.sum(holders == 2) / 2)
+    odds = 2 * size * float(np.mean(~people.member_rows))
+    lopsided = count > NEAR_CERTAIN_ODDS * odds * pairs
+    return count > lone.sum() / 3 and lopsided and bool(binomial_tail(count, pairs, odds) < _SURE)

@@ -1,0 +1,124 @@
+"""The real people whom a release is held against: the original's members and the control, in one pool.
+
+Attacks score everyone in the pool alike, and learn who is a member only when the scores are counted. If
+the release depends on neither group, the two are exchangeable, which is what makes the bounds valid.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from privgrain.audit.keys import first_rows
+from privgrain.audit.pairing import conform
+from privgrain.errors import InputError, listing
+from privgrain.seeds import generator
+from privgrain.table.column import Codes, Column, concat_columns
+from privgrain.table.sets import UNKNOWN, Flags, Floats
+from privgrain.table.style import Kind
+from privgrain.table.table import Table
+
+_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|ssn|mrn|e-?mail)$|^id[\W_])|[a-z](Id|ID)$")
+_MOST_ROWS_PER_PERSON = 50
+_FEWEST_PERSONS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    """Rows are in random order, but for a person's rows, which are adjacent."""
+
+    table: Table
+    persons: Codes
+    """For each row, its person, numbered from 0 in order."""
+    members: Flags
+    """For each person: are they in the original, rather than the control?"""
+
+    @classmethod
+    def of(cls, original: Table, control: Table | None, person: str | None, seed: int) -> "People":
+        pool = original if control is None else _pooled(original, control, person)
+        in_original = np.arange(len(pool)) < len(original)
+        codes = np.arange(len(pool)) if person is None else person_codes(pool[person], pool.source)
+        if control is not None and (shared := len(np.intersect1d(codes[in_original], codes[~in_original]))):
+            raise InputError(
+                f'{control.source}, column "{person}": {shared} people are also in {original.source}. '
+                "Make the control with `privgrain split --person`, and make the release again."
+            )
+        random = generator(seed, "audit", "people")
+        persons = random.permutation(codes.max() + 1)[codes]
+        order = np.lexsort([random.random(len(pool)), persons])
+        return cls(pool.take(order), persons[order], in_original[order][first_rows(persons[order])])
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    @cached_property
+    def starts(self) -> Codes:
+        """Each person's first row, which is a random one of theirs."""
+        return first_rows(self.persons)
+
+    @property
+    def member_count(self) -> int:
+        return int(self.members.sum())
+
+    @property
+    def control_count(self) -> int:
+        return len(self) - self.member_count
+
+    @property
+    def member_rows(self) -> Flags:
+        return self.members[self.persons]
+
+    def highest(self, row_scores: Floats | Flags) -> Floats:
+        """Each person's highest score over their rows."""
+        return np.maximum.reduceat(row_scores.astype(np.float64), self.starts)
+
+    def first(self, count: int) -> Flags:
+        """A random sample of persons: up to `count` members, and as many of the control."""
+        return np.where(self.members, np.cumsum(self.members), np.cumsum(~self.members)) <= count
+
+    def sample(self, count: int) -> "People":
+        kept = self.first(count)
+        if kept.all():
+            return self
+        rows = kept[self.persons]
+        return People(self.table.take(rows), (np.cumsum(kept) - 1)[self.persons[rows]], self.members[kept])
+
+
+def person_codes(column: Column, source: str) -> Codes:
+    if blank := int(np.sum(~column.is_exact)):
+        raise InputError(
+            f'{source}, column "{column.name}": {blank} rows name no person. Fill them in or remove them.'
+        )
+    return column.codes
+
+
+def is_identifier(column: Column) -> bool:
+    """Read as one, or named like one and with too many values to be a grouping such as `store_id`."""
+    if column.kind is Kind.IDENTIFIER:
+        return True
+    many = len(column.values) >= max(_FEWEST_PERSONS, len(column) / _MOST_ROWS_PER_PERSON)
+    fractional = column.kind.ordered and bool(np.any(column.values.to_numpy() % 1))
+    return many and not fractional and _IDENTIFIER_NAME.search(column.name.strip()) is not None
+
+
+def repeating_identifiers(table: Table) -> list[str]:
+    return [c.name for c in table if is_identifier(c) and len(c.values) < np.sum(c.is_exact)]
+
+
+def _pooled(original: Table, control: Table, person: str | None) -> Table:
+    by_plain_name = {column.name.strip().casefold(): column for column in control}
+    columns, absent = [], []
+    for column in original:
+        name = column.name
+        other = control[name] if name in control else by_plain_name.get(name.strip().casefold())
+        if other is None:
+            absent += [name] if name == person or not is_identifier(column) else []
+            other = Column.build(name, column.kind, [], [UNKNOWN], np.zeros(len(control), dtype=np.int32))
+        columns.append(concat_columns([column, conform(other, column)]))
+    if absent:
+        raise InputError(
+            f"{control.source} lacks {listing(absent)}, which {original.source} has. A control needs the "
+            "original's columns: make both with `privgrain split`."
+        )
+    return original.with_columns(columns)

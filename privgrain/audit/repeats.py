@@ -1,0 +1,87 @@
+"""Whole rows that a release repeats, beside what chance would repeat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from privgrain.audit.bounds import advantage
+from privgrain.audit.fitting import find_fits
+from privgrain.audit.keys import first_rows, row_keys
+from privgrain.audit.pairing import Pairing
+from privgrain.audit.people import People
+from privgrain.audit.rounding import within_rounding
+from privgrain.table.column import Codes
+
+
+@dataclass(frozen=True)
+class RepeatedRows:
+    """Rows are compared on the columns that the release has, identifiers aside."""
+
+    share: float
+    """Of the original's rows, those that the release repeats verbatim or within rounding."""
+    exact_share: float
+    control_share: float | None
+    """Of the control's rows, those that the release repeats: the same figure by chance."""
+    repeated_by_control: float | None
+    """Of the original's rows, those that the control repeats."""
+    excess_low: float
+    """A lower bound on the share of members repeated beyond chance."""
+    is_copy: bool
+    """The release has exactly the original's rows, each as many times."""
+
+
+def repeated_rows(pairings: Sequence[Pairing], people: People) -> RepeatedRows:
+    members = people.member_rows
+    if not pairings:
+        chance = 0.0 if people.control_count else None
+        return RepeatedRows(0, 0, chance, chance, 0, False)
+    real, released = shared_keys(pairings)
+    exact = np.isin(real, released)
+    repeated = exact | np.isfinite(find_fits([_exact_cells(p) for p in pairings]).smallest)
+    if people.control_count:
+        excess = advantage(people.highest(repeated) > 0, people.members).low
+    else:
+        excess = max(float(repeated.mean()) - twin_chance(pairings, people, len(released)), 0)
+    return RepeatedRows(
+        share=float(repeated[members].mean()),
+        exact_share=float(exact[members].mean()),
+        control_share=float(repeated[~members].mean()) if people.control_count else None,
+        repeated_by_control=float(np.isin(real[members], real[~members]).mean())
+        if people.control_count
+        else None,
+        excess_low=excess,
+        is_copy=len(pairings) > 1 and np.array_equal(np.sort(real[members]), np.sort(released)),
+    )
+
+
+def shared_keys(pairings: Sequence[Pairing]) -> tuple[Codes, Codes]:
+    """Keys of the real rows and of the released ones, equal where rows are equal to the last digit."""
+    count, cells = len(pairings[0].people), (np.append(p.people, p.same[p.rows]) + 1 for p in pairings)
+    keys = row_keys(cells, count + len(pairings[0].rows))
+    return keys[:count], keys[count:]
+
+
+def twin_counts(pairings: Sequence[Pairing], people: People) -> tuple[Codes, Codes]:
+    """Each real row's key, and how many persons have a row with that key."""
+    keys = row_keys((pairing.people for pairing in pairings), len(people.persons))
+    return keys, np.bincount(keys[first_rows(row_keys([keys, people.persons], len(keys)))])[keys]
+
+
+def twin_chance(pairings: Sequence[Pairing], people: People, rows: int) -> float:
+    """The share of real rows that so many new rows would repeat, judged by how often real rows do."""
+    twins = twin_counts(pairings, people)[1]
+    return float(np.mean(twins > 1) + np.mean(twins == 1) * lone_chance(twins, rows) * (rows > len(twins)))
+
+
+def lone_chance(twins: Codes, rows: int) -> float:
+    """The chance that so many new rows repeat a given row that has no twin (Good and Turing's estimate)."""
+    return float(-np.expm1(-rows / len(twins) * np.sum(twins == 2) / max(np.sum(twins == 1), 1)))
+
+
+def _exact_cells(pairing: Pairing) -> Pairing:
+    """A set repeats a real cell only where the original has that very set, or blank."""
+    rounded, same = within_rounding(pairing), pairing.same
+    first = np.where(pairing.exact, rounded.first, np.maximum(same, 0))
+    last = np.where(pairing.exact, rounded.last, same)
+    return replace(pairing, first=first, last=last, listing=np.full(len(same), -1), listed=pairing.listed[:0])

@@ -1,0 +1,137 @@
+"""What an audit found. It holds figures and column names, never a person's value."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from privgrain.audit.anonymity import SetAwareAnonymity
+from privgrain.audit.repeats import RepeatedRows
+from privgrain.audit.values import RepeatedValues
+
+FORMAT_VERSION = 1
+
+
+class Status(StrEnum):
+    """A verdict is one of the first three."""
+
+    PASS = "pass"
+    FAIL = "fail"
+    INCONCLUSIVE = "inconclusive"
+    NOT_RUN = "not_run"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class AttackResult:
+    name: str
+    status: Status
+    risk: float | None = None
+    low: float | None = None
+    high: float | None = None
+    member_rate: float | None = None
+    control_rate: float | None = None
+    """How often the attack succeeded on each group."""
+    worst: str | None = None
+    """The column or the way of attacking that did best."""
+    by_column: Mapping[str, float] = field(default_factory=dict)
+    figures: Mapping[str, float | None] = field(default_factory=dict)
+    reasons: tuple[str, ...] = ()
+    control_rows_needed: int | None = None
+
+
+@dataclass(frozen=True)
+class Threat:
+    assumption: str
+    """`any column` or `quasi-identifiers`."""
+    known: tuple[str, ...]
+    sensitive: tuple[str, ...]
+    """Of the columns that the release has, those that the attacker knew, and those guessed."""
+    person: str | None
+
+    @property
+    def sentence(self) -> str:
+        if self.assumption == "any column":
+            return "The attacker may know any column of a person."
+        names = ", ".join(f'"{name}"' for name in self.known) or "columns that the release lacks"
+        return f"The attacker knows only these columns of a person: {names}."
+
+
+@dataclass(frozen=True)
+class Sizes:
+    release_rows: int
+    original_rows: int
+    control_rows: int
+    members: int
+    controls: int
+    """People, who are fewer than rows when a person has several."""
+    attacked: int
+    """Members and controls whom the attacks were run on."""
+
+
+@dataclass(frozen=True)
+class Audit:
+    verdict: Status
+    reasons: tuple[str, ...]
+    """Why it is not a pass."""
+    max_risk: float
+    threat: Threat
+    sizes: Sizes
+    attacks: tuple[AttackResult, ...]
+    repeated_rows: RepeatedRows
+    repeated_values: tuple[RepeatedValues, ...]
+    pointed_at: int
+    """Members whom released rows match far more closely than real people match each other."""
+    anonymity: SetAwareAnonymity | None
+    anonymity_sensitive: str | None
+    """The column that l and t are of: the least diverse of the sensitive ones."""
+    warnings: tuple[str, ...]
+    not_tested: tuple[str, ...]
+    quick: bool
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict is Status.PASS
+
+    @property
+    def verbatim_share(self) -> float:
+        return self.repeated_rows.share
+
+    @property
+    def risk(self) -> float | None:
+        """The highest risk of any attack. None unless all of them ran."""
+        return self._highest([attack.risk for attack in self.attacks])
+
+    @property
+    def high(self) -> float | None:
+        return self._highest([attack.high for attack in self.attacks])
+
+    @property
+    def control_rows_needed(self) -> int | None:
+        """Where the bounds are too wide for a pass, the size of a control that would be enough."""
+        needed = [attack.control_rows_needed for attack in self.attacks if attack.control_rows_needed]
+        return max(needed) if needed and self.verdict is Status.INCONCLUSIVE else None
+
+    def attack(self, name: str) -> AttackResult:
+        return {attack.name: attack for attack in self.attacks}[name]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for JSON."""
+        found = _plain(asdict(self))
+        found["threat"]["sentence"] = self.threat.sentence
+        for attack in found["attacks"]:
+            attack |= attack.pop("figures")
+        derived = {name: getattr(self, name) for name in ("verbatim_share", "risk", "control_rows_needed")}
+        return {"format_version": FORMAT_VERSION, "verdict": found["verdict"]} | derived | found
+
+    @staticmethod
+    def _highest(figures: list[float | None]) -> float | None:
+        return None if None in figures else max(figure for figure in figures if figure is not None)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    return value.value if isinstance(value, Status) else value

@@ -1,0 +1,190 @@
+"""The audit from end to end."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from privgrain.audit import caveats, control_checks, verdict
+from privgrain.audit.anonymity import SetAwareAnonymity, set_aware_anonymity
+from privgrain.audit.attacks import ATTACKS
+from privgrain.audit.matching import match_columns
+from privgrain.audit.pairing import Pairing, pair
+from privgrain.audit.people import People, is_identifier
+from privgrain.audit.pointing import pointing
+from privgrain.audit.repeats import repeated_rows, twin_chance
+from privgrain.audit.result import AttackResult, Audit, Sizes, Status, Threat
+from privgrain.audit.scene import NeighbourCache, Scene
+from privgrain.audit.settings import DEFAULT_MAX_RISK, Settings
+from privgrain.audit.values import repeated_values
+from privgrain.errors import InputError
+from privgrain.table.hierarchy import Hierarchy
+from privgrain.table.reading import read_table
+from privgrain.table.schema import Schema
+from privgrain.table.table import Table
+
+Source = str | Path | pd.DataFrame | Table
+
+# Every attacked person meets every released row, so on a very large table the people are sampled.
+_MOST_MEMBERS, _QUICK_MEMBERS = 100_000, 2_000
+
+
+def audit(
+    release: Source,
+    original: Source,
+    control: Source | None = None,
+    *,
+    qi: Iterable[str] | str | None = None,
+    sensitive: Iterable[str] | str | None = None,
+    person: str | None = None,
+    max_risk: float = DEFAULT_MAX_RISK,
+    hierarchies: str | Path | Mapping[str, Hierarchy] | None = None,
+    seed: int = 0,
+    quick: bool = False,
+) -> Audit:
+    """Attack a release that was made from `original`, and from no row of `control`.
+
+    The attacker knows a person's `qi` columns, or all of them, and tries to guess each `sensitive` one.
+    Without a control the release can fail, but never pass.
+    """
+    real = _table(original, hierarchies, None)
+    schema = Schema.of(real)
+    held_out = None if control is None else _table(control, hierarchies, schema)
+    settings = Settings(_names(qi), _names(sensitive), person, max_risk, seed, quick)
+    return Auditor(real, held_out, settings).audit(_table(release, hierarchies, schema))
+
+
+class Auditor:
+    """Audits any number of releases of one table. What depends on the real people alone is done once."""
+
+    def __init__(self, original: Table, control: Table | None, settings: Settings | None = None) -> None:
+        _require_rows(original)
+        _require_rows(control)
+        self.settings = settings = (settings or Settings()).resolved(original)
+        self._people = People.of(original, control, settings.person, settings.seed)
+        self._attacked = self._people.sample(_QUICK_MEMBERS if settings.quick else _MOST_MEMBERS)
+        self._control = "" if control is None else control.source
+        self._identifiers = {c.name for c in original if is_identifier(c) or c.name == settings.person}
+        self._neighbours: NeighbourCache = {}
+        real = [c for c in self._people.table if c.name not in self._identifiers]
+        if control is not None and real:
+            control_checks.refuse_if_in_original([pair(c, c) for c in real], self._people, self._control)
+
+    def audit(self, release: Table) -> Audit:
+        _require_rows(release)
+        people, settings = self._people, self.settings
+        match = match_columns(release, people.table)
+        content = match.release.with_columns(c for c in match.release if c.name not in self._identifiers)
+        pairings = [pair(column, people.table[column.name]) for column in content]
+        # A column of nothing but `*` is as good as dropped, and must not hide that the rest is a copy.
+        telling = [p for p in pairings if not p.says_nothing[p.rows].all()]
+        scene = Scene.of(content, self._attacked, settings, self._neighbours)
+        pointed = pointing(scene) if scene.known else None
+
+        doubts = caveats.doubts(
+            match, [p for p in pairings if p in telling or p.unexplained.any()], people, settings
+        )
+        if pointed is not None and people.control_count:
+            control_checks.refuse_if_near_original(scene, self._control)
+            control_checks.refuse_if_in_release(telling, people, pointed.controls, self._control)
+            doubts += control_checks.doubts(scene)
+        if (obstacle := verdict.obstacle(scene)) is None:
+            attacks = [verdict.judge(name, attack, scene) for name, attack in ATTACKS.items()]
+        else:
+            attacks = [AttackResult(name, Status.NOT_RUN) for name in ATTACKS]
+            doubts.append(obstacle)
+
+        rows = repeated_rows(telling, people)
+        values = repeated_values(match.release, people, self._identifiers)
+        anonymity, least_diverse = self._anonymity(content, scene)
+        failures = verdict.repeat_failures(rows, values, settings.max_risk)
+        if pointed is not None and pointed.count:
+            failures.append(
+                f"Released rows match {pointed.count:,} of the people far more closely than real people "
+                "match each other."
+            )
+        elif pointed is not None and pointed.suspected:
+            doubts.append(
+                f"Released rows match {pointed.suspected:,} of the people more closely than real people match "
+                "each other. That is unlikely to be chance: look for real rows in the release."
+            )
+        if anonymity is not None and not people.control_count:
+            failures += self._alone_beyond_chance(anonymity, telling, scene)
+        status, reasons = verdict.decide(attacks, failures, doubts)
+        return Audit(
+            verdict=status,
+            reasons=reasons,
+            max_risk=settings.max_risk,
+            threat=Threat(
+                "any column" if settings.qi is None else "quasi-identifiers",
+                tuple(p.name for p in scene.known),
+                tuple(p.name for p in scene.secrets),
+                settings.person,
+            ),
+            sizes=Sizes(
+                len(release),
+                int(people.member_rows.sum()),
+                int(np.sum(~people.member_rows)),
+                people.member_count,
+                people.control_count,
+                len(scene.people) if obstacle is None else 0,
+            ),
+            attacks=tuple(attacks),
+            repeated_rows=rows,
+            repeated_values=values,
+            pointed_at=0 if pointed is None else pointed.count,
+            anonymity=anonymity,
+            anonymity_sensitive=least_diverse,
+            warnings=tuple(caveats.warnings(values, pointed)),
+            not_tested=tuple(caveats.not_tested(match, scene, people, self._identifiers)),
+            quick=settings.quick,
+        )
+
+    def _anonymity(self, release: Table, scene: Scene) -> tuple[SetAwareAnonymity | None, str | None]:
+        """Groups are formed on the known columns, less the one that l and t are of."""
+        people, known = self._people, [pairing.name for pairing in scene.known]
+        if not known:
+            return None, None
+        original = people.table.take(people.member_rows)
+        persons = None if self.settings.person is None else people.persons[people.member_rows]
+        chosen = self.settings.sensitive is not None
+        secrets = [p.name for p in scene.secrets if (chosen or p.name not in known) and known != [p.name]]
+        if not secrets:
+            return set_aware_anonymity(release.select(known), original, persons=persons), None
+        found = {
+            name: set_aware_anonymity(
+                release.select(other for other in known if other != name),
+                original,
+                sensitive=original[name],
+                released_sensitive=release[name],
+                persons=persons,
+            )
+            for name in secrets
+        }
+        least = min(found, key=lambda n: (found[n].l_diversity or np.inf, -(found[n].t_closeness or 0)))
+        return found[least], least
+
+    def _alone_beyond_chance(
+        self, anonymity: SetAwareAnonymity, pairings: Sequence[Pairing], scene: Scene
+    ) -> list[str]:
+        known = [p for p in pairings if any(p.name == other.name for other in scene.known)]
+        chance = twin_chance(known, self._people, len(scene.release))
+        if anonymity.unique_share - chance <= self.settings.max_risk:
+            return []
+        return [f"{anonymity.unique_share:.0%} of the people are the only one whom some released row fits."]
+
+
+def _table(
+    source: Source, hierarchies: str | Path | Mapping[str, Hierarchy] | None, schema: Schema | None
+) -> Table:
+    return source if isinstance(source, Table) else read_table(source, hierarchies=hierarchies, schema=schema)
+
+
+def _names(names: Iterable[str] | str | None) -> tuple[str, ...] | None:
+    return None if names is None else (names,) if isinstance(names, str) else tuple(map(str, names))
+
+
+def _require_rows(table: Table | None) -> None:
+    if table is not None and not len(table):
+        raise InputError(f"{table.source} has no rows. Give a table with at least one.")

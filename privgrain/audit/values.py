@@ -1,0 +1,74 @@
+"""Single values that give a person away: identifiers, one-person categories and extremes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from privgrain.audit.bounds import BEYOND_CHANCE, binomial_tail
+from privgrain.audit.keys import first_rows, row_keys
+from privgrain.audit.pairing import Pairing, pair
+from privgrain.audit.people import People
+from privgrain.table.column import Column
+from privgrain.table.sets import Flags, Interval
+from privgrain.table.style import Kind
+from privgrain.table.table import Table
+
+_TIMES_THE_CONTROL = 3
+
+
+@dataclass(frozen=True)
+class RepeatedValues:
+    """How many values of one column, each held by one member alone, the release shows."""
+
+    column: str
+    kind: str
+    """`identifier`, `text`, `category` or `extreme`."""
+    count: int
+    by_chance: float | None
+    """The same count for the control, scaled to the number of members."""
+    leak: bool
+
+
+def shown_values(pairing: Pairing, released: Column) -> Flags:
+    """For each code: does the release show that very value, in a cell or as the end of an interval?"""
+    shown = np.zeros(pairing.unknown + 1, dtype=bool)
+    entries = np.unique(pairing.rows)
+    shown[pairing.first[entries[pairing.first[entries] == pairing.last[entries]]]] = True
+    shown[pairing.same[entries[pairing.same[entries] >= 0]]] = True
+    if pairing.kind.ordered:
+        ends = np.array([s.hull for s in released.sets if isinstance(s, Interval)]).ravel()
+        # An open end is stored as the float next to the number that was written.
+        written = np.concatenate([ends, np.nextafter(ends, np.inf), np.nextafter(ends, -np.inf)])
+        shown[:-1] |= np.isin(pairing.values.to_numpy(), written)
+    shown[-1] = False
+    return shown
+
+
+def repeated_values(release: Table, people: People, identifiers: set[str]) -> tuple[RepeatedValues, ...]:
+    found = (_of_column(column, people, column.name in identifiers) for column in release)
+    return tuple(values for values in found if values.count)
+
+
+def _of_column(released: Column, people: People, identifier: bool) -> RepeatedValues:
+    pairing = pair(released, people.table[released.name])
+    rows = first_rows(row_keys([pairing.people, people.persons], len(people.persons)))
+    codes, members = pairing.people[rows], people.member_rows[rows]
+    exposed = (np.bincount(codes)[codes] == 1) & shown_values(pairing, released)[codes]
+    kind = Kind.IDENTIFIER.value if identifier else "extreme" if pairing.kind.ordered else pairing.kind.value
+    if kind == "extreme":
+        own = codes[members & (codes < pairing.unknown)]
+        count = int(
+            np.sum(
+                exposed & members & np.isin(codes, [own.min(initial=pairing.unknown), own.max(initial=-1)])
+            )
+        )
+        return RepeatedValues(released.name, kind, count, None, False)
+
+    count, controls = int(np.sum(exposed & members)), int(np.sum(exposed & ~members))
+    if not people.control_count:
+        return RepeatedValues(released.name, kind, count, None, identifier)
+    odds = people.member_count / people.control_count
+    # Row numbers made up for a release meet the control's as often as the members'; real ones do not.
+    lopsided = count > _TIMES_THE_CONTROL * odds * controls
+    leak = lopsided and (identifier or bool(binomial_tail(count, controls, odds) < BEYOND_CHANCE))
+    return RepeatedValues(released.name, kind, count, controls * odds, leak)

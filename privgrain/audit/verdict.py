@@ -1,0 +1,118 @@
+"""From findings to pass, fail or inconclusive. Whatever went wrong or was not measured is never a pass."""
+
+import math
+from collections.abc import Sequence
+
+from privgrain.audit.attacks.base import Attack, CannotRun
+from privgrain.audit.bounds import Estimate
+from privgrain.audit.repeats import RepeatedRows
+from privgrain.audit.result import AttackResult, Status
+from privgrain.audit.scene import Scene
+from privgrain.audit.values import RepeatedValues
+
+FEWEST_RELEASED_ROWS = 50
+# Noise and the band together stay under this many standard errors, 19 times in 20, when nothing leaks.
+_ERRORS_TO_CLEAR = 3.3
+_HEADROOM = 1.5
+
+
+def obstacle(scene: Scene) -> str | None:
+    """What keeps every attack from running, if anything."""
+    if not scene.people.control_count:
+        return (
+            "There is no control, so the attacks did not run and the release cannot pass. Set one aside "
+            "with `privgrain split` before making the release."
+        )
+    if not scene.known:
+        return (
+            "The release says nothing in any column that the attacker knows, so there was nothing to attack."
+        )
+    if len(scene.release) < FEWEST_RELEASED_ROWS:
+        return (
+            f"Only {len(scene.release)} released rows say anything that the attacker knows. The attacks need "
+            f"at least {FEWEST_RELEASED_ROWS}."
+        )
+    return None
+
+
+def judge(name: str, attack: Attack, scene: Scene) -> AttackResult:
+    label, limit = name.replace("_", " ").capitalize(), scene.settings.max_risk
+    try:
+        finding = attack.run(scene)
+    except CannotRun as cause:
+        return AttackResult(name, Status.NOT_RUN, reasons=(f"{label} did not run: {cause}",))
+    except Exception as error:
+        # Only the type is kept, since the text could quote a cell.
+        reason = f"{label} stopped with {type(error).__name__}, so its risk is unknown."
+        return AttackResult(name, Status.ERROR, reasons=(reason,))
+
+    found, reasons, needed = finding.estimate, list(finding.alarms), None
+    figure = f"{label} risk is {found.risk:.2f} ({found.low:.2f} to {found.high:.2f})"
+    if found.low > limit:
+        reasons.insert(0, f"{figure}, over the limit of {limit:g}.")
+    status = Status.FAIL if reasons else Status.PASS if found.high < limit else Status.INCONCLUSIVE
+    if status is Status.INCONCLUSIVE:
+        needed = _control_needed(found, scene)
+        reasons.append(f"{figure}, which does not rule out the limit of {limit:g}. {_advice(needed, scene)}")
+    return AttackResult(
+        name,
+        status,
+        **vars(found),
+        worst=finding.worst,
+        by_column=finding.by_column,
+        figures=finding.figures,
+        reasons=tuple(reasons),
+        control_rows_needed=needed,
+    )
+
+
+def repeat_failures(rows: RepeatedRows, values: Sequence[RepeatedValues], limit: float) -> list[str]:
+    """These hold whatever the attacker is said to know: a copy is not made safe by a short --qi."""
+    failures = []
+    if rows.is_copy:
+        failures.append("The release is a copy of the original's rows.")
+    elif rows.excess_low > limit:
+        failures.append(
+            f"The release repeats {rows.share:.0%} of the original's rows, verbatim or within rounding. That "
+            f"is at least {rows.excess_low:.0%} more than chance, over the limit of {limit:g}."
+        )
+    failures += [
+        f'"{found.column}" repeats {found.count:,} values that each belong to one person. Remove the column.'
+        for found in values
+        if found.leak
+    ]
+    return failures
+
+
+def decide(
+    attacks: Sequence[AttackResult], failures: Sequence[str], doubts: Sequence[str]
+) -> tuple[Status, tuple[str, ...]]:
+    failed = [reason for attack in attacks if attack.status is Status.FAIL for reason in attack.reasons]
+    if failures or failed:
+        return Status.FAIL, (*failures, *failed)
+    if doubts or not attacks or any(attack.status is not Status.PASS for attack in attacks):
+        return Status.INCONCLUSIVE, (*doubts, *(reason for attack in attacks for reason in attack.reasons))
+    return Status.PASS, ()
+
+
+def _control_needed(found: Estimate, scene: Scene) -> int | None:
+    """Bounds narrow with the square root of the people. A risk not shown to be above 0 is taken as 0."""
+    limit, people = scene.settings.max_risk, scene.people
+    assumed = found.risk if found.low > 0 else 0.0
+    if assumed >= limit:
+        return None
+    scaled = people.control_count * _HEADROOM * ((found.high - assumed) / (limit - assumed)) ** 2
+    fewest = (_ERRORS_TO_CLEAR / limit) ** 2 * len(people) / people.member_count
+    return 50 * math.ceil(max(scaled, fewest) / 50)
+
+
+def _advice(needed: int | None, scene: Scene) -> str:
+    if needed is None:
+        return "More rows are unlikely to help: protect the release more."
+    people = scene.people
+    members = 50 * math.ceil(needed * people.member_count / people.control_count / 50)
+    unit = "rows" if scene.settings.person is None else "people"
+    return (
+        f"About {needed:,} control {unit} and {members:,} original ones would settle it; there are "
+        f"{people.control_count:,} and {people.member_count:,}."
+    )
