@@ -23,6 +23,6 @@ class ComputeResource(dg.ConfigurableResource):
     )
 
     def run(self, work: Callable[..., T], *arguments: Any) -> T:
-        """Call `work` with the device as its last argument, and numerical libraries held to the thread count."""
+        """Call `work` with the device as its last argument, and all libraries held to the threads."""
         with threadpool_limits(self.threads):
             return work(*arguments, Compute.choose(self.device, self.threads))

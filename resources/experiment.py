@@ -9,7 +9,7 @@ from privgrain.learn.methods import METHODS, MethodChoice
 
 
 class Experiment(dg.ConfigurableResource):
-    """The seed, the pattern of privacy choices and any method settings. All are part of a result's identity."""
+    """The seed, the pattern of privacy choices and method settings: all part of a result's identity."""
 
     seed: int = Field(
         default=0, ge=0, lt=2**31, description="Seed of the split, the anonymizer and the models."

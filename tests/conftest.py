@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.people import people, write_hierarchies
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -28,3 +30,14 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def hierarchies(tmp_path_factory):
+    return write_hierarchies(tmp_path_factory.mktemp("hierarchies"))
+
+
+@pytest.fixture
+def people_csv(tmp_path):
+    people().to_csv(tmp_path / "people.csv", index=False)
+    return tmp_path / "people.csv"

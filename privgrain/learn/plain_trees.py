@@ -10,14 +10,13 @@ import xgboost
 from privgrain.learn.boosting import base_parameters, margins, on_cpu, to_probabilities
 from privgrain.learn.target import Target
 from privgrain.prepare.base import Context
-from privgrain.prepare.numbers import finite_range, midpoints
+from privgrain.prepare.numbers import LARGEST_NUMBER, finite_range, midpoints
 from privgrain.table.column import TEXT_DTYPE, Column, Grain
 from privgrain.table.sets import Floats
 from privgrain.table.table import Table
 
 TREES = 40
 DEPTH = 5
-LARGEST_FEATURE = float(np.finfo(np.float32).max) / 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +52,7 @@ class PlainEncoding:
         if column.name in self.spans:
             middles = midpoints(column, self.spans[column.name], whole=False)
             bounded = np.isfinite(column.entry_bounds()).any(axis=0)
-            return np.where(bounded, middles.clip(-LARGEST_FEATURE, LARGEST_FEATURE), np.nan)
+            return np.where(bounded, middles.clip(-LARGEST_NUMBER, LARGEST_NUMBER), np.nan)
         codes = self.categories[column.name].get_indexer(_labels(column))
         return np.where((codes < 0) | (column.entry_grains() == Grain.MISSING), np.nan, codes)
 

@@ -12,7 +12,14 @@ import pandas as pd
 from scipy.linalg import solve
 
 from privgrain.prepare.base import Context, Prepared
-from privgrain.prepare.numbers import closed_bounds, fill_numbers, finite_range, is_whole, midpoints
+from privgrain.prepare.numbers import (
+    LARGEST_NUMBER,
+    closed_bounds,
+    fill_numbers,
+    finite_range,
+    is_whole,
+    midpoints,
+)
 from privgrain.table.column import Column
 from privgrain.table.sets import WITHHELD, Floats
 from privgrain.table.table import Table
@@ -21,6 +28,7 @@ ROUNDS = 10
 RIDGE_PENALTY = 10.0
 MOST_CANDIDATES = 64
 MOST_NUMBER_CANDIDATES = 1001
+LARGEST_Z = 1e4
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +53,7 @@ class Variable:
         span, whole = finite_range(column), is_whole(column)
         if not len(counts):
             return cls(column.name, True, column.values, np.empty(0), 1.0, span, whole)
-        numbers = column.numbers()[column.is_exact]
+        numbers = column.numbers()[column.is_exact].clip(-LARGEST_NUMBER, LARGEST_NUMBER)
         spread = np.unique(np.linspace(0, len(counts) - 1, MOST_NUMBER_CANDIDATES).astype(int))
         mean, scale = numbers.mean(keepdims=True), float(numbers.std()) or 1.0
         return cls(column.name, True, column.values[spread], mean, scale, span, whole)
@@ -103,10 +111,11 @@ class _Cells:
         cells[self.unknown] = self.guess
         if self.variable.ordered:
             return fill_numbers(self.column, cells, inside_sets=constrained)
-        return self.column.with_values(self.variable.candidates, cells)
+        return self.column.with_values(self.variable.candidates, cells.astype(int))
 
     def _scaled(self, numbers: Floats) -> Floats:
-        return (numbers[:, None] - self.variable.mean) / self.variable.scale
+        numbers = numbers.clip(-LARGEST_NUMBER, LARGEST_NUMBER)
+        return ((numbers[:, None] - self.variable.mean) / self.variable.scale).clip(-LARGEST_Z, LARGEST_Z)
 
     def _one_hot(self, positions: np.ndarray) -> np.ndarray:
         """Centred; position -1, a value that is no candidate, has no column of its own."""

@@ -7,6 +7,9 @@ import numpy as np
 from privgrain.table.column import Column
 from privgrain.table.sets import Floats
 
+# Learners work in single precision, and square their inputs in double.
+LARGEST_NUMBER = 1e30
+
 
 def finite_range(column: Column) -> tuple[float, float]:
     """From the lowest to the highest exact value, or failing those, the sets' bounds. NaN with neither."""
@@ -35,7 +38,11 @@ def midpoints(column: Column, span: tuple[float, float], whole: bool) -> Floats:
 
 
 def is_whole(column: Column) -> bool:
-    return column.style.decimals == 0
+    if len(column.values):
+        return column.style.decimals == 0
+    bounds = np.concatenate(column.entry_bounds())
+    bounds = bounds[np.isfinite(bounds)]
+    return np.allclose(bounds, np.round(bounds), rtol=1e-12, atol=0)
 
 
 def fill_numbers(column: Column, numbers: Floats, *, inside_sets: bool = False) -> Column:

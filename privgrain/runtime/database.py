@@ -48,10 +48,10 @@ class Database:
             try:
                 if not from_file:
                     connection.execute("BEGIN TRANSACTION READ ONLY")
-                cursor = connection.execute(sql)
-                if cursor is None or cursor.description is None:
-                    raise InputError("The query is empty. Try: SHOW TABLES")
-                answer: pa.Table = cursor.to_arrow_table()
+                relation = connection.sql(sql)
+                if relation is None:
+                    raise InputError("The query gives no rows to show. Try: SHOW TABLES")
+                answer: pa.Table = relation.to_arrow_table()
             except duckdb.Error as error:
                 advice = f"\nTo change the database, open it yourself: duckdb {self.home.database}"
                 raise InputError(f"{error}{advice if 'read-only' in str(error) else ''}") from None

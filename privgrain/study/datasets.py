@@ -105,8 +105,8 @@ def default_name(file: Path) -> str:
 def check_name(name: str, taken: Iterable[str] = ()) -> None:
     if not _NAME.fullmatch(name):
         raise InputError(
-            f'"{name}" cannot name a dataset. Give --name up to 64 letters, digits, "_" or "-", starting with a '
-            "letter or digit."
+            f'"{name}" cannot name a dataset. Give --name up to 64 letters, digits, "_" or "-", starting '
+            "with a letter or digit."
         )
     for other in taken:
         if other != name and other.lower() == name.lower():

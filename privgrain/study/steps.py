@@ -38,7 +38,8 @@ def anonymize_case(store: CaseStore) -> Outcome:
     # What later steps will read is what is checked.
     stored = store.load_anonymized()
     figures: dict[str, int | float] = {}
-    off_quota, untrue = {}, {}
+    off_quota: Faults = {}
+    untrue: Faults = {}
     for name, side in stored.by_name().items():
         real = truth.by_name()[name].features
         off_quota |= _on_side(

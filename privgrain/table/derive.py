@@ -1,12 +1,14 @@
 """Hierarchies for columns that come without one. Each is made from its own column's exact cells alone."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from privgrain.table.column import Codes, Column
 from privgrain.table.hierarchy import Hierarchy, Level
+from privgrain.table.labels import members_label
 from privgrain.table.sets import Interval, Members, as_numbers
 from privgrain.table.style import Kind
 from privgrain.table.table import Table
@@ -57,7 +59,7 @@ def _even_cuts(counts: Codes) -> Codes:
 def _intervals(column: Column, starts: pd.Index) -> Level:
     """The outer intervals are open-ended, so that rows not seen here have a group too."""
     spelled = column.style.spell(column.kind, starts).to_pylist()
-    labels = [f"<{spelled[0]}", *(f"[{a}, {b})" for a, b in zip(spelled, spelled[1:], strict=False))]
+    labels = [f"<{spelled[0]}", *(f"[{a}, {b})" for a, b in pairwise(spelled))]
     labels.append(f">={spelled[-1]}")
     edges = [-math.inf, *starts, math.inf]
     return Level(tuple(Interval.between(x, *edges[i : i + 2], high_open=True) for i, x in enumerate(labels)))
@@ -93,4 +95,4 @@ def _category_hierarchy(column: Column) -> Hierarchy:
 
 
 def _members(values: list[str]) -> Members:
-    return Members("{" + ", ".join(values) + "}", tuple(values))
+    return Members(members_label(values), tuple(values))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privgrain.learn.grain.prior import Prior
-from privgrain.prepare.numbers import midpoints
+from privgrain.prepare.numbers import LARGEST_NUMBER, midpoints
 from privgrain.table.column import Codes, Column, Grain
 from privgrain.table.sets import Floats, Missing
 
@@ -21,7 +21,6 @@ ROWS_PER_RAMP = 250
 RAMP_SCALE = 0.5
 BLUR_SCALE = 0.5
 LARGEST_Z = 4
-LARGEST_NUMBER = 1e30
 
 
 @dataclass(frozen=True, eq=False)

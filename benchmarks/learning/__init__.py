@@ -1,0 +1,1 @@
+"""The learning study, measured on a folder of tables."""

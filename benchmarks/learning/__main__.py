@@ -1,0 +1,34 @@
+"""Measure the learning methods, and print the tables of docs/study.md and docs/grain.md.
+
+    python -m benchmarks.learning DATA [--suite study] [--results benchmarks/results]
+
+DATA holds `study/<name>/` (`data.csv[.gz]`, `hierarchies/`) and `corpus/<name>.csv[.gz]`. A table's last
+column is its target. Scores are appended to a CSV file as they come, and those already there are kept.
+"""
+
+import argparse
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks.learning import costs, tables
+from benchmarks.learning.scores import SUITES, measure_scores
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--suite", action="append", choices=[*SUITES, *costs.SUITES], help="Else all.")
+    parser.add_argument("--results", type=Path, default=Path("benchmarks/results"))
+    arguments = parser.parse_args()
+    with threadpool_limits(1):
+        for name in arguments.suite or [*SUITES, *costs.SUITES]:
+            if name in SUITES:
+                scores = measure_scores(arguments.data, SUITES[name], arguments.results / "learning.csv")
+                print(tables.BY_SUITE[name](scores), end="\n\n", flush=True)
+            else:
+                print(costs.SUITES[name](arguments.data), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""A made-up population, in which the target depends on age, country and hours."""
+
+import numpy as np
+import pandas as pd
+
+from privgrain.learn.target import Labelled
+from privgrain.table.reading import read_table
+
+CONTINENTS = {
+    "Europe": ["France", "Italy", "Poland"],
+    "Asia": ["India", "Japan"],
+    "America": ["Peru", "Chile"],
+}
+COUNTRIES = [country for countries in CONTINENTS.values() for country in countries]
+
+
+def people(rows=400, seed=0, labels=("no", "yes")):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "age": random.integers(20, 80, rows),
+            "country": random.choice(COUNTRIES, rows, p=[0.3, 0.15, 0.05, 0.2, 0.1, 0.12, 0.08]),
+            "hours": random.normal(38, 9, rows).round(1),
+            "sex": random.choice(["f", "m"], rows),
+        }
+    )
+    signal = (
+        (frame["age"] - 50) / 8 + 2 * frame["country"].isin(CONTINENTS["Asia"]) + (frame["hours"] - 38) / 9
+    )
+    noisy = signal + random.logistic(size=rows)
+    cuts = [2.0] if len(labels) == 2 else np.linspace(-1, 2, len(labels) - 1)
+    return frame.assign(outcome=np.array(labels)[np.searchsorted(cuts, noisy)])
+
+
+def write_hierarchies(folder):
+    folder.mkdir(exist_ok=True)
+    ages = [
+        f"{a};[{a // 10 * 10}-{a // 10 * 10 + 9}];{'young' if a < 50 else 'old'};*" for a in range(20, 80)
+    ]
+    (folder / "age.csv").write_text("\n".join(ages))
+    countries = [f"{country};{name};*" for name, members in CONTINENTS.items() for country in members]
+    (folder / "country.csv").write_text("\n".join(countries))
+    (folder / "sex.csv").write_text("f;*\nm;*")
+    return folder
+
+
+def labelled(frame, hierarchies=None):
+    return Labelled.of(read_table(frame, target="outcome", hierarchies=hierarchies), "outcome")
+
+
+def table(hierarchies=None, like=None, **columns):
+    return read_table(pd.DataFrame(columns), hierarchies=hierarchies, schema=like)
+
+
+def cells(table):
+    return table.to_frame().to_numpy().tolist()
