@@ -5,6 +5,7 @@ from typing import Any
 
 # Loaded on first use, so that `privgrain --help` imports no numerical library.
 _HOMES = {
+    "audit": "privgrain.audit.run",
     "GrainClassifier": "privgrain.learn.estimators",
     "GrainEncoder": "privgrain.learn.estimators",
     "GrainRegressor": "privgrain.learn.estimators",

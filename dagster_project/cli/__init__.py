@@ -7,10 +7,12 @@ import typer
 
 from dagster_project.cli.add import add
 from dagster_project.cli.anonymize import anonymize
+from dagster_project.cli.audit import audit
 from dagster_project.cli.demo import demo
 from dagster_project.cli.inspect import inspect
 from dagster_project.cli.output import fail
 from dagster_project.cli.predict import predict
+from dagster_project.cli.split import split
 from dagster_project.cli.sql import sql
 from dagster_project.cli.study import study
 from dagster_project.cli.train import train
@@ -37,6 +39,8 @@ for command in (
     anonymize,
     train,
     predict,
+    split,
+    audit,
 ):
     app.command()(command)
 

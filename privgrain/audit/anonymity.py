@@ -164,7 +164,7 @@ def _sensitive_classes(sensitive: Column, table: Table) -> Codes:
 
 
 def _diversity_and_closeness(counts: Codes, classes: Codes, sensitive: Column) -> tuple[Codes, Floats]:
-    """Each group's distinct l, and t as the earth mover's distance: by rank for numbers, else total variation."""
+    """Each group's distinct l, and its t: earth mover's distance by rank, or total variation for labels."""
     gaps = counts / counts.sum(axis=1, keepdims=True) - np.bincount(classes) / len(classes)
     if sensitive.kind.ordered:
         distances = np.abs(np.cumsum(gaps, axis=1)).sum(axis=1) / max(gaps.shape[1] - 1, 1)

@@ -60,8 +60,8 @@ def not_tested(match: Match, scene: Scene, everyone: People, identifiers: set[st
         found.append(f"Whether the identifiers in {listing(kept)} can be traced back, as hashes often can.")
     if len(scene.people) < len(everyone):
         found.append(
-            f"The attacks ran on a random {len(scene.people):,} of the {len(everyone):,} people. Repeated rows "
-            "and values were looked for among all of them."
+            f"The attacks ran on a random {len(scene.people):,} of the {len(everyone):,} people. "
+            "Repeated rows and values were looked for among all of them."
         )
     return [
         *found,

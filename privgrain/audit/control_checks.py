@@ -40,7 +40,8 @@ def refuse_if_in_original(pairings: Sequence[Pairing], people: People, control: 
     if (lopsided and len(people) == len(keys)) or nothing_new:
         count = int(np.sum(np.isin(keys[~people.member_rows], keys[people.member_rows])))
         raise ControlError(
-            f"{control}: {count:,} rows of the control are also in the original, which is beyond chance. {_REMEDY}"
+            f"{control}: {count:,} rows of the control are also in the original, which is beyond chance. "
+            f"{_REMEDY}"
         )
 
 

@@ -15,10 +15,10 @@ from privgrain.audit.people import is_identifier
 from privgrain.audit.rounding import within_rounding
 from privgrain.errors import InputError, listing
 from privgrain.table.column import Column
-from privgrain.table.sets import Missing
+from privgrain.table.sets import Missing, as_numbers
 from privgrain.table.table import Table
 
-_UNLIKE = 0.5
+_ALIKE, _UNLIKE = 0.1, 0.5
 _NOVELTY_WEIGHT = 0.15
 _MOST_UNREAD = 0.02
 _RARE_CATEGORY = 10
@@ -43,7 +43,12 @@ def match_columns(release: Table, real: Table) -> Match:
     strays = [c for c in release if c not in found.values() and c.entry_count > 1]
     vacant = [column for column in real if column.name not in found or column.name in misfits]
     guesses = _by_values([*strays, *(found[name] for name in misfits)], vacant)
-    guesses = {name: column for name, column in guesses.items() if found.get(name) is not column}
+    # A column that has a name of its own is moved only to where it plainly belongs.
+    guesses = {
+        name: column
+        for name, column in guesses.items()
+        if column in strays or (found.get(name) is not column and _distance(column, real[name]) < _ALIKE)
+    }
     found = {name: column for name, column in found.items() if column not in guesses.values()} | guesses
     if not found:
         raise InputError(
@@ -52,7 +57,7 @@ def match_columns(release: Table, real: Table) -> Match:
         )
 
     left = [column for column in release if column not in found.values() and column.entry_count > 1]
-    identifiers = [column.name for column in left if is_identifier(column)]
+    identifiers = [column.name for column in left if _numbers_the_rows(column)]
     doubts = []
     if guesses:
         doubts.append(
@@ -105,6 +110,10 @@ def displacement(pairing: Pairing) -> float:
     too_low = np.cumsum(shares(last[first <= last]) - real)
     too_high = np.cumsum((shares(first[first <= last]) - real)[::-1])
     return float(max(too_low.max(), too_high.max()))
+
+
+def _numbers_the_rows(column: Column) -> bool:
+    return is_identifier(column) and bool(np.all(as_numbers(column.values) < 10 * len(column)))
 
 
 def _by_values(released: list[Column], real: list[Column]) -> dict[str, Column]:

@@ -1,6 +1,7 @@
 """One pass of every person over every row: who is nearest to what, and by how much."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def scan(closeness: Closeness, people: People, *, among_themselves: bool = False
     best, fit = np.full(len(people), floor), np.full(len(people), -STEPS_PER_NAT)
     nearest, own_row = np.zeros(len(people), dtype=np.int64), people.starts.copy()
     edges = [*people.starts.tolist(), len(people.persons)]
-    for person, (start, stop) in enumerate(zip(edges, edges[1:], strict=False)):
+    for person, (start, stop) in enumerate(pairwise(edges)):
         total = None
         for row in range(start, stop):
             evidence = closeness.total(row)

@@ -4,7 +4,6 @@ Attacks score everyone in the pool alike, and learn who is a member only when th
 the release depends on neither group, the two are exchangeable, which is what makes the bounds valid.
 """
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,10 +17,6 @@ from privgrain.table.column import Codes, Column, concat_columns
 from privgrain.table.sets import UNKNOWN, Flags, Floats
 from privgrain.table.style import Kind
 from privgrain.table.table import Table
-
-_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|ssn|mrn|e-?mail)$|^id[\W_])|[a-z](Id|ID)$")
-_MOST_ROWS_PER_PERSON = 50
-_FEWEST_PERSONS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,12 +89,7 @@ def person_codes(column: Column, source: str) -> Codes:
 
 
 def is_identifier(column: Column) -> bool:
-    """Read as one, or named like one and with too many values to be a grouping such as `store_id`."""
-    if column.kind is Kind.IDENTIFIER:
-        return True
-    many = len(column.values) >= max(_FEWEST_PERSONS, len(column) / _MOST_ROWS_PER_PERSON)
-    fractional = column.kind.ordered and bool(np.any(column.values.to_numpy() % 1))
-    return many and not fractional and _IDENTIFIER_NAME.search(column.name.strip()) is not None
+    return column.kind is Kind.IDENTIFIER
 
 
 def repeating_identifiers(table: Table) -> list[str]:

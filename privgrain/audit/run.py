@@ -9,6 +9,7 @@ import pandas as pd
 from privgrain.audit import caveats, control_checks, verdict
 from privgrain.audit.anonymity import SetAwareAnonymity, set_aware_anonymity
 from privgrain.audit.attacks import ATTACKS
+from privgrain.audit.defaults import MAX_RISK
 from privgrain.audit.matching import match_columns
 from privgrain.audit.pairing import Pairing, pair
 from privgrain.audit.people import People, is_identifier
@@ -16,7 +17,7 @@ from privgrain.audit.pointing import pointing
 from privgrain.audit.repeats import repeated_rows, twin_chance
 from privgrain.audit.result import AttackResult, Audit, Sizes, Status, Threat
 from privgrain.audit.scene import NeighbourCache, Scene
-from privgrain.audit.settings import DEFAULT_MAX_RISK, Settings
+from privgrain.audit.settings import Settings
 from privgrain.audit.values import repeated_values
 from privgrain.errors import InputError
 from privgrain.table.hierarchy import Hierarchy
@@ -38,7 +39,7 @@ def audit(
     qi: Iterable[str] | str | None = None,
     sensitive: Iterable[str] | str | None = None,
     person: str | None = None,
-    max_risk: float = DEFAULT_MAX_RISK,
+    max_risk: float = MAX_RISK,
     hierarchies: str | Path | Mapping[str, Hierarchy] | None = None,
     seed: int = 0,
     quick: bool = False,
@@ -106,8 +107,8 @@ class Auditor:
             )
         elif pointed is not None and pointed.suspected:
             doubts.append(
-                f"Released rows match {pointed.suspected:,} of the people more closely than real people match "
-                "each other. That is unlikely to be chance: look for real rows in the release."
+                f"Released rows match {pointed.suspected:,} of the people more closely than real people "
+                "match each other. That is unlikely to be chance: look for real rows in the release."
             )
         if anonymity is not None and not people.control_count:
             failures += self._alone_beyond_chance(anonymity, telling, scene)

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from privgrain.audit.defaults import MAX_RISK
 from privgrain.errors import InputError
 from privgrain.table.table import Table
-
-DEFAULT_MAX_RISK = 0.2
 
 
 @dataclass(frozen=True)
@@ -16,7 +15,7 @@ class Settings:
     sensitive: tuple[str, ...] | None = None
     """The columns that the attacker tries to guess. None is each column in turn."""
     person: str | None = None
-    max_risk: float = DEFAULT_MAX_RISK
+    max_risk: float = MAX_RISK
     seed: int = 0
     quick: bool = False
     """Attack a sample of the people. It ranks candidates in a search, and can miss a small leak."""

@@ -2,18 +2,15 @@
 
 import numpy as np
 
+from privgrain.audit.defaults import CONTROL_SHARE
 from privgrain.audit.people import person_codes
 from privgrain.errors import InputError
 from privgrain.seeds import generator
 from privgrain.table.table import Table
 
-DEFAULT_CONTROL_SHARE = 0.2
-FEWEST_CONTROLS = 350
-"""With fewer people in the control, the bounds are seldom narrow enough to pass at the default limit."""
-
 
 def split(
-    table: Table, control_share: float = DEFAULT_CONTROL_SHARE, *, person: str | None = None, seed: int = 0
+    table: Table, control_share: float = CONTROL_SHARE, *, person: str | None = None, seed: int = 0
 ) -> tuple[Table, Table]:
     """The original and the control: a simple random sample of people, each table in the given row order."""
     if not 0 < control_share < 1:

@@ -1,0 +1,41 @@
+"""Rendering a template. Whatever a page is given is escaped, and it loads nothing from anywhere."""
+
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from privgrain.files import replacing
+
+FORMAT_VERSION = 1
+NO_FIGURE = "–"
+
+
+def render(template: str, **content: Any) -> str:
+    """Templates extend `base.html`, and have the filters `figure`, `percent` and `count`."""
+    page = _environment().get_template(template)
+    return page.render(format_version=FORMAT_VERSION, version=version("privgrain"), **content)
+
+
+def write_page(path: str | Path, html: str) -> None:
+    with replacing(Path(path)) as scratch:
+        scratch.write_text(html, encoding="utf-8", errors="replace")
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("privgrain.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "figure": lambda value, decimals=2: NO_FIGURE if value is None else f"{value:.{decimals}f}",
+        "percent": lambda value, decimals=1: NO_FIGURE if value is None else f"{value:.{decimals}%}",
+        "count": lambda value: NO_FIGURE if value is None else f"{value:,.0f}",
+    }
+    return environment
