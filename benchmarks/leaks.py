@@ -15,10 +15,10 @@ NOISE = 0.01
 DIGITS = 2
 
 
-def three_ways(table: Table, seed: int) -> tuple[Table, Table, Table]:
+def three_ways(table: Table, seed: int, person: str | None = None) -> tuple[Table, Table, Table]:
     """The original (40%), the control (20%) and fresh rows (40%)."""
-    rest, control = split(table, 0.2, seed=seed)
-    original, fresh = split(rest, 0.5, seed=seed + 1)
+    rest, control = split(table, 0.2, person=person, seed=seed)
+    original, fresh = split(rest, 0.5, person=person, seed=seed + 1)
     return original, control, fresh
 
 
@@ -55,7 +55,7 @@ def unusual(original: Table, fresh: Table, random: np.random.Generator) -> Table
         if column.kind.ordered:
             numbers = column.numbers()
             parts.append(np.nan_to_num((numbers - np.nanmean(numbers)) / (np.nanstd(numbers) or 1))[:, None])
-        else:
+        elif column.kind.learnable:
             parts.append(np.eye(column.entry_count)[column.codes])
     distances = NearestNeighbors(n_neighbors=5).fit(np.hstack(parts)).kneighbors()[0][:, -1]
     return _among(fresh, original.take(np.argsort(-distances)[: len(original) // 20]))

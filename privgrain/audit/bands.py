@@ -1,4 +1,4 @@
-"""A column's values in a few bands that are safe to show: each holds many people, and names no rare value."""
+"""A column's values in a few bands that are safe to show: each holds many people, and none is rare."""
 
 from dataclasses import dataclass
 from itertools import pairwise

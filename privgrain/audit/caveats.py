@@ -6,9 +6,11 @@ from privgrain.audit.matching import Match, unreadable
 from privgrain.audit.pairing import Pairing
 from privgrain.audit.people import People, repeating_identifiers
 from privgrain.audit.pointing import Pointing
+from privgrain.audit.repeats import RepeatedRows
 from privgrain.audit.rounding import within_rounding
 from privgrain.audit.scene import Scene
 from privgrain.audit.settings import Settings
+from privgrain.audit.twins import recorded_twice
 from privgrain.audit.values import RepeatedValues
 from privgrain.errors import listing
 from privgrain.table.style import Kind
@@ -21,7 +23,12 @@ def doubts(match: Match, pairings: Sequence[Pairing], people: People, settings: 
             f"The identifier {listing(repeating)} repeats, so a person may have several rows, in the control "
             "too. Split and audit with --person; or with --drop, if it does not name people."
         )
-    if text := [p.name for p in pairings if p.kind is Kind.TEXT]:
+    if pairings and recorded_twice(pairings, people):
+        found.append(
+            "Most real rows occur more than once, though they are too detailed to be different people's. "
+            "Remove the repeats, or name the person with --person; then split and make the release again."
+        )
+    if text := [p.name for p in pairings if p.kind is Kind.TEXT and p.exact.any()]:
         found.append(
             f"The release has free text in {listing(text)}, which can name or describe people in ways that "
             "no attack here can read. Remove it from the release."
@@ -35,8 +42,13 @@ def doubts(match: Match, pairings: Sequence[Pairing], people: People, settings: 
     return found
 
 
-def warnings(values: Sequence[RepeatedValues], pointed: Pointing | None) -> list[str]:
+def warnings(rows: RepeatedRows, values: Sequence[RepeatedValues], pointed: Pointing | None) -> list[str]:
     found = []
+    if rows.control_share is not None and rows.excess_low > 0:
+        found.append(
+            f"The release repeats {rows.share:.1%} of the original's rows, where chance gives "
+            f"{rows.control_share:.1%}. Whoever knows enough of those people can find them."
+        )
     if pointed is not None and pointed.glaring and not pointed.count:
         found.append(
             f"Released rows match {pointed.glaring} of the people far more closely than real people match "

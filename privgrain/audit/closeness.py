@@ -41,7 +41,7 @@ class Closeness:
     def of(cls, pairings: Sequence[Pairing], bin_count: int, *, among_people: bool = False) -> "Closeness":
         """With `among_people` the rows are the people's own, each scored as if it came from outside."""
         pairings = [_as_outsiders(pairing) for pairing in pairings] if among_people else pairings
-        dtype = np.int16 if len(pairings) <= _MOST_COLUMNS_IN_16_BITS else np.int32
+        dtype: Any = np.int16 if len(pairings) <= _MOST_COLUMNS_IN_16_BITS else np.int32
         parts = [_tabulate(pairing, bin_count, among_people) for pairing in pairings]
         starts = np.cumsum([0, *(len(evidence) for _, evidence, _, _ in parts)])
         table = np.empty((starts[-1], len(pairings[0].rows)), dtype=dtype)

@@ -10,9 +10,12 @@ from privgrain.audit.bounds import NEAR_CERTAIN_ODDS, Excess, binomial_tail
 from privgrain.audit.keys import first_rows, row_keys
 from privgrain.audit.pairing import Pairing
 from privgrain.audit.people import People
-from privgrain.audit.repeats import lone_chance, shared_keys, twin_counts
+from privgrain.audit.repeats import shared_keys
 from privgrain.audit.scene import Scene
+from privgrain.audit.twins import lone_chance, removed_twin_chance, twin_counts
 from privgrain.errors import InputError, listing
+from privgrain.table.sets import Missing
+from privgrain.table.table import Table
 
 # A refusal stops the audit, so it takes more evidence than a failure does.
 _SURE = 1e-6
@@ -64,17 +67,15 @@ def refuse_if_in_release(
 ) -> None:
     twins = twin_counts(pairings, people)[1]
     rows = len(pairings[0].rows)
-    chance = lone_chance(twins, rows)
-    if twins.max() == 1 and len(pairings) > 1:
-        # Duplicates may have been removed. Rows that differ in one column then show how common they were.
-        others = ([p for p in pairings if p is not left_out] for left_out in pairings)
-        chance = float(np.median([lone_chance(twin_counts(rest, people)[1], rows) for rest in others]))
+    deduplicated = removed_twin_chance(pairings, people, rows)
+    # A smooth synthesizer repeats more than new people would, so a third of the way to all is let pass.
+    allowed = (1 + 2 * (deduplicated or lone_chance(twins, rows))) / 3
     lone = (twins == 1) & ~people.member_rows
     real, released = shared_keys(pairings)
-    exact = np.isin(real[lone], released)
-    # A smooth synthesizer repeats more than new people would, so a third of the way to all is let pass.
-    count = int(exact.sum()) if binom.sf(exact.sum() - 1, lone.sum(), (1 + 2 * chance) / 3) < _SURE else 0
-    if pointed_at is not None and pointed_at.p_value < _SURE:
+    exact = int(np.isin(real[lone], released).sum())
+    count = exact if binom.sf(exact - 1, lone.sum(), allowed) < _SURE else 0
+    fewest = allowed * people.control_count if deduplicated else 0
+    if pointed_at is not None and pointed_at.p_value < _SURE and pointed_at.count > fewest:
         count = max(count, pointed_at.count)
     if count:
         raise ControlError(
@@ -96,6 +97,18 @@ def doubts(scene: Scene) -> list[str]:
             f"beyond chance, as if it had been made from them too. {_REMEDY}"
         )
     return found
+
+
+def row_for_row(release: Table, people: People) -> list[str]:
+    """Heavy blurring hides whose rows they were, but the number of rows still tells."""
+    blurred = any(not isinstance(s, Missing) or s.withheld for column in release for s in column.sets)
+    blurred_before = any(not isinstance(s, Missing) or s.withheld for c in people.table for s in c.sets)
+    if len(release) != len(people.persons) or not blurred or blurred_before:
+        return []
+    return [
+        "The release has generalized cells, and exactly as many rows as the original and the control "
+        f"together, so it seems to have been made from both. {_REMEDY}"
+    ]
 
 
 def _differs(pairing: Pairing, people: People, tests: int) -> bool:

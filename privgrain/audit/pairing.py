@@ -122,7 +122,8 @@ def pair(released: Column, real: Column) -> Pairing:
     blank_is_a_value = blank_share <= _BLANKED_ON_PURPOSE * np.mean(truth.codes == unknown)
 
     first, last = np.maximum(same, 0), same.copy()
-    listing, listed = np.full(len(same), -1), []
+    listing = np.full(len(same), -1)
+    listed: list[Flags] = []
     numbers = np.full(len(same), np.nan)
     unexplained = np.zeros(len(same), dtype=bool)
     if real.kind.ordered:

@@ -12,7 +12,10 @@ import numpy as np
 from privgrain.audit.bounds import Excess, excess_at_top
 from privgrain.audit.keys import row_keys
 from privgrain.audit.scene import Scene
+from privgrain.audit.twins import removed_twin_chance
 
+_BASELINE = "real people match each other"
+_FAINT = 1.0
 SUSPICIOUS = 0.003
 GLARING_FACTOR = 2
 MOST_GLARING_BY_CHANCE = 2
@@ -34,9 +37,18 @@ class Pointing:
         return max(self.members.count if self.members.beyond_chance else 0, glaring)
 
     @property
-    def suspected(self) -> int:
-        """How many members are exposed in a way that is unlikely to be chance, but short of proof."""
-        return self.members.count if self.members.p_value < SUSPICIOUS else 0
+    def failures(self) -> list[str]:
+        reason = f"Released rows match {self.count:,} of the people far more closely than {_BASELINE}."
+        return [reason] if self.count else []
+
+    @property
+    def doubts(self) -> list[str]:
+        """Unlikely to be chance, but short of proof."""
+        reason = (
+            f"Released rows match {self.members.count:,} of the people more closely than {_BASELINE}. "
+            "That is unlikely to be chance: look for real rows in the release."
+        )
+        return [reason] if self.members.p_value < SUSPICIOUS else []
 
 
 def pointing(scene: Scene) -> Pointing:
@@ -52,8 +64,16 @@ def pointing(scene: Scene) -> Pointing:
     halves, pairs = np.full(len(chance), 0.5), len(chance) / 2
     odds = size * len(members) / (size * len(controls) + pairs)
     rivals = np.append(controls, chance)
+    weights = np.append(np.ones(len(controls)), halves)
+    on_members = excess_at_top(members[members >= _FAINT], rivals, odds, weights)
+    if removed_twin_chance(scene.known, people, released):
+        # With duplicates removed, real people understate chance. Only a leak of many rows can be told.
+        on_members = on_members if on_members.count > len(members) / 2 else Excess(0, odds, 1.0)
+    on_controls = None
+    if len(controls):
+        on_controls = excess_at_top(
+            controls[controls >= _FAINT], chance, size * len(controls) / pairs, halves
+        )
     return Pointing(
-        excess_at_top(members, rivals, odds, np.append(np.ones(len(controls)), halves)),
-        excess_at_top(controls, chance, size * len(controls) / pairs, halves) if len(controls) else None,
-        int(np.sum(members > GLARING_FACTOR * max(rivals.max(), 1))),
+        on_members, on_controls, int(np.sum(members > GLARING_FACTOR * max(rivals.max(), _FAINT)))
     )

@@ -7,10 +7,11 @@ import numpy as np
 
 from privgrain.audit.bounds import advantage
 from privgrain.audit.fitting import find_fits
-from privgrain.audit.keys import first_rows, row_keys
+from privgrain.audit.keys import row_keys
 from privgrain.audit.pairing import Pairing
 from privgrain.audit.people import People
 from privgrain.audit.rounding import within_rounding
+from privgrain.audit.twins import twin_chance
 from privgrain.table.column import Codes
 
 
@@ -60,23 +61,6 @@ def shared_keys(pairings: Sequence[Pairing]) -> tuple[Codes, Codes]:
     count, cells = len(pairings[0].people), (np.append(p.people, p.same[p.rows]) + 1 for p in pairings)
     keys = row_keys(cells, count + len(pairings[0].rows))
     return keys[:count], keys[count:]
-
-
-def twin_counts(pairings: Sequence[Pairing], people: People) -> tuple[Codes, Codes]:
-    """Each real row's key, and how many persons have a row with that key."""
-    keys = row_keys((pairing.people for pairing in pairings), len(people.persons))
-    return keys, np.bincount(keys[first_rows(row_keys([keys, people.persons], len(keys)))])[keys]
-
-
-def twin_chance(pairings: Sequence[Pairing], people: People, rows: int) -> float:
-    """The share of real rows that so many new rows would repeat, judged by how often real rows do."""
-    twins = twin_counts(pairings, people)[1]
-    return float(np.mean(twins > 1) + np.mean(twins == 1) * lone_chance(twins, rows) * (rows > len(twins)))
-
-
-def lone_chance(twins: Codes, rows: int) -> float:
-    """The chance that so many new rows repeat a given row that has no twin (Good and Turing's estimate)."""
-    return float(-np.expm1(-rows / len(twins) * np.sum(twins == 2) / max(np.sum(twins == 1), 1)))
 
 
 def _exact_cells(pairing: Pairing) -> Pairing:

@@ -1,20 +1,21 @@
 """The audit from end to end."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from privgrain.audit import caveats, control_checks, verdict
-from privgrain.audit.anonymity import SetAwareAnonymity, set_aware_anonymity
 from privgrain.audit.attacks import ATTACKS
+from privgrain.audit.crowds import crowds, too_many_alone
 from privgrain.audit.defaults import MAX_RISK
 from privgrain.audit.matching import match_columns
-from privgrain.audit.pairing import Pairing, pair
+from privgrain.audit.pairing import pair
 from privgrain.audit.people import People, is_identifier
 from privgrain.audit.pointing import pointing
-from privgrain.audit.repeats import repeated_rows, twin_chance
+from privgrain.audit.repeats import repeated_rows
 from privgrain.audit.result import AttackResult, Audit, Sizes, Status, Threat
 from privgrain.audit.scene import NeighbourCache, Scene
 from privgrain.audit.settings import Settings
@@ -25,7 +26,7 @@ from privgrain.table.reading import read_table
 from privgrain.table.schema import Schema
 from privgrain.table.table import Table
 
-Source = str | Path | pd.DataFrame | Table
+Source: TypeAlias = str | Path | pd.DataFrame | Table
 
 # Every attacked person meets every released row, so on a very large table the people are sampled.
 _MOST_MEMBERS, _QUICK_MEMBERS = 100_000, 2_000
@@ -83,13 +84,11 @@ class Auditor:
         scene = Scene.of(content, self._attacked, settings, self._neighbours)
         pointed = pointing(scene) if scene.known else None
 
-        doubts = caveats.doubts(
-            match, [p for p in pairings if p in telling or p.unexplained.any()], people, settings
-        )
+        doubts = caveats.doubts(match, pairings, people, settings)
         if pointed is not None and people.control_count:
             control_checks.refuse_if_near_original(scene, self._control)
             control_checks.refuse_if_in_release(telling, people, pointed.controls, self._control)
-            doubts += control_checks.doubts(scene)
+            doubts += control_checks.doubts(scene) + control_checks.row_for_row(content, people)
         if (obstacle := verdict.obstacle(scene)) is None:
             attacks = [verdict.judge(name, attack, scene) for name, attack in ATTACKS.items()]
         else:
@@ -98,20 +97,12 @@ class Auditor:
 
         rows = repeated_rows(telling, people)
         values = repeated_values(match.release, people, self._identifiers)
-        anonymity, least_diverse = self._anonymity(content, scene)
+        groups = crowds(content, people, scene)
         failures = verdict.repeat_failures(rows, values, settings.max_risk)
-        if pointed is not None and pointed.count:
-            failures.append(
-                f"Released rows match {pointed.count:,} of the people far more closely than real people "
-                "match each other."
-            )
-        elif pointed is not None and pointed.suspected:
-            doubts.append(
-                f"Released rows match {pointed.suspected:,} of the people more closely than real people "
-                "match each other. That is unlikely to be chance: look for real rows in the release."
-            )
-        if anonymity is not None and not people.control_count:
-            failures += self._alone_beyond_chance(anonymity, telling, scene)
+        failures += too_many_alone(groups, telling, people, scene)
+        if pointed is not None:
+            failures += pointed.failures
+            doubts += pointed.doubts
         status, reasons = verdict.decide(attacks, failures, doubts)
         return Audit(
             verdict=status,
@@ -135,45 +126,12 @@ class Auditor:
             repeated_rows=rows,
             repeated_values=values,
             pointed_at=0 if pointed is None else pointed.count,
-            anonymity=anonymity,
-            anonymity_sensitive=least_diverse,
-            warnings=tuple(caveats.warnings(values, pointed)),
+            anonymity=groups.figures,
+            anonymity_sensitive=groups.sensitive,
+            warnings=tuple(caveats.warnings(rows, values, pointed)),
             not_tested=tuple(caveats.not_tested(match, scene, people, self._identifiers)),
             quick=settings.quick,
         )
-
-    def _anonymity(self, release: Table, scene: Scene) -> tuple[SetAwareAnonymity | None, str | None]:
-        """Groups are formed on the known columns, less the one that l and t are of."""
-        people, known = self._people, [pairing.name for pairing in scene.known]
-        if not known:
-            return None, None
-        original = people.table.take(people.member_rows)
-        persons = None if self.settings.person is None else people.persons[people.member_rows]
-        chosen = self.settings.sensitive is not None
-        secrets = [p.name for p in scene.secrets if (chosen or p.name not in known) and known != [p.name]]
-        if not secrets:
-            return set_aware_anonymity(release.select(known), original, persons=persons), None
-        found = {
-            name: set_aware_anonymity(
-                release.select(other for other in known if other != name),
-                original,
-                sensitive=original[name],
-                released_sensitive=release[name],
-                persons=persons,
-            )
-            for name in secrets
-        }
-        least = min(found, key=lambda n: (found[n].l_diversity or np.inf, -(found[n].t_closeness or 0)))
-        return found[least], least
-
-    def _alone_beyond_chance(
-        self, anonymity: SetAwareAnonymity, pairings: Sequence[Pairing], scene: Scene
-    ) -> list[str]:
-        known = [p for p in pairings if any(p.name == other.name for other in scene.known)]
-        chance = twin_chance(known, self._people, len(scene.release))
-        if anonymity.unique_share - chance <= self.settings.max_risk:
-            return []
-        return [f"{anonymity.unique_share:.0%} of the people are the only one whom some released row fits."]
 
 
 def _table(

@@ -33,9 +33,17 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
-        "figure": lambda value, decimals=2: NO_FIGURE if value is None else f"{value:.{decimals}f}",
-        "percent": lambda value, decimals=1: NO_FIGURE if value is None else f"{value:.{decimals}%}",
-        "count": lambda value: NO_FIGURE if value is None else f"{value:,.0f}",
-    }
+    environment.filters |= {"figure": _figure, "percent": _percent, "count": _count}
     return environment
+
+
+def _figure(value: float | None, decimals: int = 2) -> str:
+    return NO_FIGURE if value is None else f"{value:.{decimals}f}"
+
+
+def _percent(value: float | None, decimals: int = 1) -> str:
+    return NO_FIGURE if value is None else f"{value:.{decimals}%}"
+
+
+def _count(value: float | None) -> str:
+    return NO_FIGURE if value is None else f"{value:,.0f}"

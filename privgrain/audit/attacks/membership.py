@@ -30,7 +30,9 @@ def run(scene: Scene) -> Finding:
             f"{picked.count:,} people are picked out as members with near certainty; chance would give "
             f"about {picked.by_chance:,.0f}."
         )
-    if unusual is not None and unusual.low > 0 and unusual.risk > scene.settings.max_risk:
+    # A tenth of the people give wide bounds, so this asks less of the lower bound than the verdict does.
+    limit = scene.settings.max_risk
+    if unusual is not None and unusual.low > limit / 2 and unusual.risk > limit:
         alarms.append(
             f"The most unusual tenth of the people are exposed: the advantage among them is "
             f"{unusual.risk:.2f} ({unusual.low:.2f} to {unusual.high:.2f})."
