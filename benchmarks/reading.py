@@ -98,8 +98,8 @@ def main() -> None:
                     best_seconds(read, path, arguments.repeats) for read in (pd.read_csv, read_table)
                 )
                 print(
-                    f"| {make.__name__} | {rows:,} | {path.stat().st_size / 1e6:.0f} | {theirs:.2f} | {ours:.2f} "
-                    f"| {ours / theirs:.1f} | {pool.apply(added_megabytes, (path,)):.0f} |",
+                    f"| {make.__name__} | {rows:,} | {path.stat().st_size / 1e6:.0f} | {theirs:.2f} "
+                    f"| {ours:.2f} | {ours / theirs:.1f} | {pool.apply(added_megabytes, (path,)):.0f} |",
                     flush=True,
                 )
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from privgrain.table.sets import UNKNOWN, CellSet, Flags, Floats, Missing, as_numbers
+from privgrain.table.sorting import sorted_distinct
 from privgrain.table.style import Kind, Style
 
 Codes = NDArray[np.integer[Any]]
@@ -178,5 +179,5 @@ def _distinct(kind: Kind, values: pd.Index) -> tuple[Codes, pd.Index]:
     numbers = values.to_numpy()
     if np.all(numbers[:-1] < numbers[1:]):
         return np.arange(len(numbers)), values
-    distinct, inverse = np.unique(numbers, return_inverse=True)
-    return inverse, pd.Index(distinct)
+    ranks, distinct = sorted_distinct(numbers)
+    return ranks, pd.Index(distinct)

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from privgrain.table.sources.raw import PLAIN_NUMBER
+from privgrain.table.sets import PLAIN_NUMBER
 
 # Text that already starts with an apostrophe gets one more, so that reading undoes exactly what writing did.
 _RUNNABLE = r"'*[=+\-@\t\r＝＋－＠]"

@@ -23,7 +23,7 @@ from privgrain.table.options import ReadOptions
 from privgrain.table.schema import ColumnSchema
 from privgrain.table.sets import CellSet, Missing, Unexplained
 from privgrain.table.sources.raw import RawColumn, TypedNumbers
-from privgrain.table.style import Kind, Style, decimals_of
+from privgrain.table.style import EXACT_WHOLE_NUMBERS, Kind, Style, decimals_of
 from privgrain.table.wording import counted
 
 
@@ -66,7 +66,9 @@ class ColumnReader:
         grouping = self.grouping
         if isinstance(self.raw, TypedNumbers) and grouping is None:
             numbers = self.raw.numbers[~np.isnan(self.raw.numbers)]
-            if not len(numbers) or np.any(numbers != np.floor(numbers)):
+            if not len(numbers) or np.any(
+                (numbers != np.floor(numbers)) | (abs(numbers) >= EXACT_WHOLE_NUMBERS)
+            ):
                 return Kind.NUMBER
         if grouping is None:
             return infer_kind(self.survey)
@@ -150,23 +152,23 @@ class ColumnReader:
         self.options.require_within("max_categories", labels, self.place, "distinct labels")
 
     def _doubts(self, column: Column, hierarchy: Hierarchy | None) -> list[str]:
-        counts, remarks = column.entry_counts(), []
-        unexplained = [isinstance(cell_set, Unexplained) for cell_set in column.sets]
-        if cells := counts[len(column.values) :][np.array(unexplained, dtype=bool)].sum():
+        remarks = []
+        if unexplained := [i for i, cell_set in enumerate(column.sets) if isinstance(cell_set, Unexplained)]:
+            cells = int(column.entry_counts()[len(column.values) :][unexplained].sum())
             what = "code" if column.kind is Kind.CATEGORY else column.kind.value
             remarks.append(
                 f"{counted(cells, 'cell')} with no readable {what} or range, taken to allow any value. "
                 'Explain their labels with --hierarchies, or set kind = "category" in a --schema file.'
             )
-        if isinstance(self.grouping, HierarchyFile) and hierarchy:
-            if unlisted := int(hierarchy.lacks(column.values).sum()):
-                remarks.append(f"{counted(unlisted, 'value is', 'values are')} not in {self.grouping.path}.")
-        if not self.known and not self.is_target and column.kind is Kind.CATEGORY:
-            if mixes_months_and_years(self.survey):
-                remarks.append(
-                    "labels like 2020-01 may be months or spans of years here, so they were kept as categories. "
-                    'Set kind = "date" or "number" in a --schema file.'
-                )
+        file = self.grouping if isinstance(self.grouping, HierarchyFile) else None
+        if file and hierarchy and (unlisted := int(hierarchy.lacks(column.values).sum())):
+            remarks.append(f"{counted(unlisted, 'value is', 'values are')} not in {file.path}.")
+        inferred = not self.known and not self.is_target
+        if inferred and column.kind is Kind.CATEGORY and mixes_months_and_years(self.survey):
+            remarks.append(
+                "labels like 2020-01 may be months or spans of years here, so they were kept as categories. "
+                'Set kind = "date" or "number" in a --schema file.'
+            )
         return remarks
 
 

@@ -87,10 +87,11 @@ def require_listed(table: Table) -> None:
         lacking = np.flatnonzero(hierarchy.lacks(column.values))
         if len(lacking):
             rows = np.flatnonzero(np.isin(column.codes, lacking))
+            count = counted(len(lacking), "value is", "values are")
             raise InputError(
-                f'{table.source}, column "{name}": {counted(len(lacking), "value is", "values are")} not in its '
-                f"hierarchy file ({counted(len(rows), 'row')}, first in data row {rows[0] + 1}). Add them to that file, or leave out "
-                "--hierarchies to have them derived."
+                f'{table.source}, column "{name}": {count} not in its hierarchy file '
+                f"({counted(len(rows), 'row')}, first in data row {rows[0] + 1}). Add them to that file, or "
+                "leave out --hierarchies to have them derived."
             )
 
 

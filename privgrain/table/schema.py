@@ -24,7 +24,7 @@ class ColumnSchema:
     name: str
     kind: Kind
     style: Style | None = None
-    """Set where the schema was taken from a table. Cells are then read one by one, not by their neighbours."""
+    """Set where the schema was taken from a table. Cells are then read without their neighbours."""
     sets: tuple[CellSet, ...] = ()
     values: tuple[str, ...] = ()
     """Labels that are exact values, though they look like something else."""
@@ -52,8 +52,8 @@ class ColumnSchema:
 
     def declared_sets(self) -> dict[str, CellSet]:
         """By label. A label that had no explanation is left open, as a hierarchy may now give one."""
-        explained = {s.label: s for s in self.sets if not isinstance(s, Unexplained)}
-        return explained | {label: Missing(label) for label in self.missing}
+        sets = (*self.sets, *map(Missing, self.missing))
+        return {cell_set.label: cell_set for cell_set in sets if not isinstance(cell_set, Unexplained)}
 
 
 @dataclass(frozen=True)

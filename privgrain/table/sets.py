@@ -11,19 +11,25 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
 UNBOUNDED = (-math.inf, math.inf)
+PLAIN_NUMBER = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$"
 
 
 def as_numbers(values: pd.Index) -> Floats:
     """The values as floats; text that is not a number becomes NaN."""
-    if values.dtype == np.float64:
-        return values.to_numpy()
-    return np.asarray(pd.to_numeric(values.to_numpy(dtype=object), errors="coerce"), dtype=np.float64)
+    if values.dtype.kind in "fiu":
+        return values.to_numpy(dtype=np.float64)
+    # Not pandas.to_numeric: a label like 1e99999999999 crashes the process there.
+    texts = pa.array(values.astype(pd.StringDtype("pyarrow")).array)
+    numbers = pc.if_else(pc.match_substring_regex(texts, PLAIN_NUMBER), texts, None).cast(pa.float64())
+    return np.array(numbers, dtype=np.float64)
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""From a column of text to its meaning. Decisions are made for the whole column, then applied to each label."""
+"""From a column of text to its meaning. Each decision is made for the whole column, not cell by cell."""

@@ -78,8 +78,8 @@ def read_categories(
         isinstance(s, Members) and s.label[0] not in "{[" and s.label not in groups for s in sets.values()
     ):
         remarks.append(
-            "cells like a|b or a~b were read as one of a and b. If they are labels, list them under values in "
-            "a --schema file."
+            "cells like a|b or a~b were read as one of a and b. If they are labels, list them under values "
+            "in a --schema file."
         )
 
     style = known.style or (_code_style(survey) if coded else Style())

@@ -21,7 +21,7 @@ from privgrain.table.units import CURRENCY
 _PAIR = re.compile(r"(-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?),(-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?)")
 _DATE_INSIDE = re.compile(r"(?<![0-9/.-])" + DAY_AND_MONTH[1:])
 _READINGS = {
-    Notation.GROUPED: "commas were read as thousands separators. If they are decimal commas, give --decimal ,",
+    Notation.GROUPED: "commas were read as thousands separators. If they mark decimals, give --decimal ,",
     Notation.RANGES: "cells like a,b were read as ranges from a to b. If they are decimals, give --decimal ,",
     Notation.COMMA: "commas were read as decimal marks, and points as thousands separators. If not, give "
     "--decimal .",
@@ -34,6 +34,8 @@ class Clues:
 
     possible: frozenset[Notation]
     commas: bool
+    pairs: bool = False
+    """Every cell with a comma could be a range."""
 
     @classmethod
     def of(cls, survey: Survey) -> "Clues":
@@ -55,7 +57,8 @@ class Clues:
         if commas and (not points or any("." in x for x in commas)):
             scores[Notation.RANGES] = as_points + sum(_pair(x) is not None for x in commas)
         best = max(scores.values())
-        return cls(frozenset(notation for notation, score in scores.items() if score == best), bool(commas))
+        possible = frozenset(notation for notation, score in scores.items() if score == best)
+        return cls(possible, bool(commas), bool(commas) and all(map(_pair, commas)))
 
     @property
     def certain(self) -> Notation | None:
@@ -79,6 +82,8 @@ def settle_notation(
     survey: Survey, clues: Clues, told: str | None, known: ColumnSchema | None, habits: FileHabits, place: str
 ) -> tuple[Notation, list[str]]:
     possible = clues.possible
+    if clues.pairs and known and known.style and known.style.decimals == 0:
+        possible |= {Notation.RANGES}
     if told == ",":
         return Notation.COMMA, []
     if told == ".":
@@ -162,13 +167,12 @@ def _pair(label: str) -> tuple[float, float] | None:
 def _likeliest(
     survey: Survey, possible: Collection[Notation], known: ColumnSchema | None, habits: FileHabits
 ) -> Notation | None:
-    if known and known.style:
-        if Notation.RANGES in possible and any(_pair(cell_set.label) for cell_set in known.sets):
-            return Notation.RANGES
-    if len(shown := habits.notations.intersection(possible)) == 1:
-        return next(iter(shown))
+    if known and Notation.RANGES in possible and any(_pair(cell_set.label) for cell_set in known.sets):
+        return Notation.RANGES
     if known and known.style and known.style.decimals == 0:
         return Notation.GROUPED if Notation.GROUPED in possible else Notation.RANGES
+    if len(shown := habits.notations.intersection(possible)) == 1:
+        return next(iter(shown))
     if Notation.GROUPED not in possible:
         return Notation.RANGES if _look_like_ranges(survey) else Notation.COMMA
     has_currency = any(re.search(CURRENCY, label) for label in survey.others)

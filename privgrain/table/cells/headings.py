@@ -21,7 +21,8 @@ _KEYS = _words("id ids uid uuid guid key identifier")
 _SERIALS = _words("no nr num number index idx row rownames rowid seq seqno seqn serial")
 _PEOPLE = _words(
     "patient customer client employee user person member student subject respondent participant contact "
-    "owner doctor physician passenger applicant account record case holder author manager mother father spouse"
+    "owner doctor physician passenger applicant account record case holder author manager mother father "
+    "spouse"
 )
 _NAME_PARTS = _words("first last given family full middle maiden nick sur fore display legal")
 _NAMES = _words(

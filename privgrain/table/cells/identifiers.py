@@ -5,9 +5,10 @@ from collections.abc import Collection
 
 import numpy as np
 
+from privgrain.table.cells.given_names import GIVEN_NAMES
 from privgrain.table.cells.survey import Survey
 from privgrain.table.labels import split_members
-from privgrain.table.style import EXACT_WHOLE_NUMBERS, Kind
+from privgrain.table.style import Kind
 
 _ENOUGH_ROWS = 20
 _NEARLY_ALL = 0.9
@@ -16,7 +17,7 @@ _MOST_GROUP_KEYS = 100
 _EMAIL = re.compile(r"[^@\s]{1,64}@[^@\s]+\.[^\W\d]{2,}")
 _NUMBERED = re.compile(
     r"\+[0-9]{1,3}[ (./-][0-9 ()./-]{6,20}|\+[0-9]{10,15}"  # international phone numbers
-    r"|(\(?[0-9]{3}\)?[ .-]?|1-[0-9]{3}-|001-[0-9]{3}-)[0-9]{3}[ .-][0-9]{4}( ?x[0-9]+)?"  # North American ones
+    r"|(\(?[0-9]{3}\)?[ .-]?|1-[0-9]{3}-|001-[0-9]{3}-)[0-9]{3}[ .-][0-9]{4}( ?x[0-9]+)?"  # American ones
     r"|\(?0[0-9]{2,4}\)?[ /][0-9 -]{6,12}|0[0-9]([ .][0-9]{2}){4}"  # national ones with a trunk zero
     r"|[0-9]{3}-[0-9]{2}-[0-9]{4}"  # social security numbers
     r"|([0-9]{4}[ -]){3}[0-9]{4}|[A-Z]{2}[0-9]{2}( ?[0-9A-Z]{4}){3,7} ?[0-9A-Z]{0,3}"  # cards and IBANs
@@ -24,9 +25,6 @@ _NUMBERED = re.compile(
 )
 _IP_ADDRESS = re.compile(r"([0-9]{1,3}\.){3}[0-9]{1,3}")
 _LOCAL_PHONE = re.compile(r"[0-9]{3}-[0-9]{4}")
-_GIVEN_NAMES = frozenset(
-    ["adam", "ahmed", "alan", "alex", "alexander", "ali", "alice", "amanda", "amy", "ana", "andrea", "andrew", "ann", "anna", "anne", "anthony", "antonio", "ashley", "barbara", "ben", "betty", "bob", "brian", "carlos", "carol", "charles", "chris", "christopher", "claire", "daniel", "dave", "david", "donald", "edward", "elena", "elizabeth", "emily", "emma", "eric", "eva", "eve", "fatima", "frank", "george", "grace", "hannah", "hans", "helen", "henry", "ivan", "jack", "james", "jan", "jane", "jason", "jean", "jennifer", "jessica", "joe", "john", "jose", "josé", "joseph", "joshua", "juan", "julia", "karen", "kate", "kevin", "laura", "linda", "lisa", "lucas", "luis", "marco", "margaret", "maria", "maría", "marie", "mark", "martin", "mary", "matthew", "max", "melissa", "michael", "michelle", "mike", "mohamed", "mohammed", "muhammad", "nancy", "nina", "olga", "olivia", "omar", "patricia", "paul", "pedro", "peter", "pierre", "priya", "rachel", "raj", "rebecca", "richard", "robert", "ryan", "sam", "sandra", "sara", "sarah", "sofia", "sophie", "stephen", "steven", "susan", "thomas", "tim", "tom", "wei", "william", "dr", "mr", "mrs", "ms", "miss"]
-)
 
 
 def is_declared_identifier(survey: Survey) -> bool:
@@ -49,7 +47,7 @@ def is_declared_identifier(survey: Survey) -> bool:
     if heading.contact and _are_contacts(survey):
         return True
     if heading.key and (survey.all_whole or labels):
-        distinct = _distinct(survey)
+        distinct = survey.distinct_count
         is_flag = distinct <= 2 and survey.filled_cells > 2 * distinct
         return not is_flag and (
             heading.personal_key or distinct > _MOST_GROUP_KEYS or _distinct_share(survey) > 0.5
@@ -63,7 +61,7 @@ def is_row_number(survey: Survey) -> bool:
     if not survey.all_whole or survey.others or survey.is_plain.sum() < _NEARLY_ALL * cells or cells < 3:
         return False
     numbers = survey.distinct_numbers
-    if len(numbers) < cells or heading.anonymous_feature:
+    if survey.distinct_count < cells or heading.anonymous_feature:
         return False
     consecutive = numbers[-1] - numbers[0] + 1 == cells
     if heading.serial:
@@ -76,7 +74,7 @@ def is_row_number(survey: Survey) -> bool:
         return False
     lengths = {len(label) for label in survey.sample(survey.is_plain)}
     long_codes = len(lengths) == 1 and min(lengths) >= (6 if survey.has_leading_zeros else 9)
-    return bool(consecutive or long_codes or numbers[-1] >= EXACT_WHOLE_NUMBERS)
+    return bool(consecutive or long_codes or survey.has_long_codes)
 
 
 def kind_of_words(survey: Survey) -> Kind:
@@ -88,7 +86,7 @@ def kind_of_words(survey: Survey) -> Kind:
     words = np.mean([max(len(label.split()), len(label) / 12) for label in labels])
     if (words >= 5 and share > 0.5 and cells >= 3) or (survey.heading.prose and words >= 2 and share > 0.3):
         return Kind.TEXT
-    if words >= 8 and _distinct(survey) > _MOST_GROUP_KEYS:
+    if words >= 8 and survey.distinct_count > _MOST_GROUP_KEYS:
         return Kind.TEXT
     if cells < _ENOUGH_ROWS or survey.heading.code:
         return Kind.CATEGORY
@@ -100,17 +98,13 @@ def _is_generalized(label: str) -> bool:
     return label.endswith("*") or (len(label) < 1000 and len(split_members(label) or ()) > 1)
 
 
-def _distinct(survey: Survey) -> int:
-    return len(survey.distinct_numbers) + int(survey.is_other.sum())
-
-
 def _distinct_share(survey: Survey) -> float:
-    return _distinct(survey) / survey.filled_cells
+    return survey.distinct_count / survey.filled_cells
 
 
 def _mostly(survey: Survey, shape: re.Pattern[str], share: float) -> bool:
     """Whether that share of the labels has the shape."""
-    plain = survey.labels.filter(survey.is_plain)[:20].to_pylist()
+    plain = survey.labels.take(np.flatnonzero(survey.is_plain)[:20]).to_pylist()
     fitting = 0.0
     for labels, count in ((survey.others, survey.is_other.sum()), (plain, survey.is_plain.sum())):
         if labels:
@@ -129,6 +123,6 @@ def _are_contacts(survey: Survey) -> bool:
 
 def _are_full_names(labels: Collection[str]) -> bool:
     parts = [re.findall(r"[^\W\d_]+", label.casefold()) for label in labels if len(label) < 60]
-    known = sum(2 <= len(words) <= 5 and not _GIVEN_NAMES.isdisjoint(words) for words in parts)
-    alone = sum(len(words) == 1 and words[0] in _GIVEN_NAMES for words in parts)
+    known = sum(2 <= len(words) <= 5 and not GIVEN_NAMES.isdisjoint(words) for words in parts)
+    alone = sum(len(words) == 1 and words[0] in GIVEN_NAMES for words in parts)
     return max(known, alone) >= max(3, 0.3 * len(labels))

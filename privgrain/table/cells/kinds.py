@@ -15,7 +15,7 @@ from privgrain.table.cells.numbers import LONGEST_LABEL, Notation, parse_number
 from privgrain.table.cells.ranges import SHORT_YEARS, number_span
 from privgrain.table.cells.survey import Survey
 from privgrain.table.labels import split_members
-from privgrain.table.style import EXACT_WHOLE_NUMBERS, Kind
+from privgrain.table.style import Kind
 
 _MOST_CODES = 10
 _ENOUGH_FOR_A_FLAG = 20
@@ -136,7 +136,7 @@ def _holds_codes(survey: Survey, tally: _Tally) -> bool:
         return not heading.measure and (heading.code or max(map(len, tally.masks)) > 2)
     if not survey.all_whole:
         return False
-    if heading.code or heading.key or np.nanmax(np.abs(survey.plain)) >= EXACT_WHOLE_NUMBERS:
+    if heading.code or heading.key or survey.has_long_codes:
         return not tally.numbers or all(split_members(label) for label in tally.numbers)
     if tally.ranges or tally.words or any(not split_members(label) for label in tally.numbers):
         return False

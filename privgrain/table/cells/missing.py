@@ -13,8 +13,7 @@ from privgrain.table.sources.raw import among, flags
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV")
 MISSING_WORDS = frozenset(
     ("", "?", "⊥", "NULL", "Null", "null", "N/A", "n/a", "NA", "<NA>", "NaN", "nan", "NAN", "NaT", r"\N")
-    + _SPREADSHEET_ERRORS
-)
+).union(_SPREADSHEET_ERRORS)
 # Among categories these can be answers.
 _AMONG_NUMBERS = re.compile(
     r"(?i)none|nil|n\.?/?[ad]\.?|k\.a\.|[-–—._]+|\?+|x+|unknown|missing|suppressed|redacted|withheld"

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from privgrain.table.sets import Floats
-from privgrain.table.sources.raw import PLAIN_NUMBER, matching
+from privgrain.table.sets import PLAIN_NUMBER, Floats
+from privgrain.table.sources.raw import matching
 from privgrain.table.units import CURRENCY, UNIT, unit_name
 
 LONGEST_LABEL = 100
@@ -46,7 +46,8 @@ _DIGITS = {mark: re.compile(pattern) for mark, pattern in DIGITS.items()}
 _GROUPING = {".": ",' ’", ",": ".' ’"}
 _SCALES = {None: 1, "k": 1e3, "K": 1e3, "M": 1e6}
 _QUANTITY = re.compile(
-    rf"(?P<sign>[-+]?)(?:(?P<before>{CURRENCY}) ?(?P<late_sign>-?))?(?P<digits>\.?[0-9](?:[0-9.,' ’]*[0-9])?\.?)"
+    rf"(?P<sign>[-+]?)(?:(?P<before>{CURRENCY}) ?(?P<late_sign>-?))?"
+    r"(?P<digits>\.?[0-9](?:[0-9.,' ’]*[0-9])?\.?)"
     rf"(?P<exponent>[eE][-+]?[0-9]{{1,3}})?(?P<scale>[kKM])? ?(?P<after>(?i:{UNIT}))?"
 )
 

@@ -18,7 +18,7 @@ from privgrain.table.column import Column
 from privgrain.table.labels import split_members
 from privgrain.table.schema import ColumnSchema
 from privgrain.table.sets import CellSet, Floats, Mask, Members, Missing, Unexplained
-from privgrain.table.sources.raw import among, matching
+from privgrain.table.sources.raw import among, chosen, matching
 from privgrain.table.style import Kind, Style, decimals_of, spell_numbers
 
 
@@ -94,7 +94,7 @@ def read_ordered(
     entries = np.arange(len(values))
     entries[rest] = np.where(np.isnan(values[rest]), len(values) + which, rest)
     exact = ~np.isnan(values)
-    style = _style(survey.labels.filter(exact), values[exact], spelling, date_format, known.style)
+    style = _style(chosen(survey.labels, exact), values[exact], spelling, date_format, known.style)
     column = Column.build(known.name, spelling.kind, values, meanings, entries[survey.raw.codes], style)
     if date_format and "%y" in date_format:
         remarks.append("years of two digits were read as 1969 to 2068. If that is wrong, write them in full.")

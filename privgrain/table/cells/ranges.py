@@ -123,7 +123,7 @@ def _number_bound(marks: str, text: str, joint: str) -> Bound | None:
         infinity = -math.inf if found[1] == "-" else math.inf
         return Bound(infinity, infinity)
     quantity = parse_quantity(text, "." if joint == "," else marks)
-    return quantity and Bound(quantity.number, quantity.number, quantity.unit, quantity.scale)
+    return Bound(quantity.number, quantity.number, quantity.unit, quantity.scale) if quantity else None
 
 
 def _bracketed(opening: str, inner: str, closing: str, *, read_bound: ReadBound) -> Span | None:

@@ -13,6 +13,7 @@ from privgrain.table.cells.numbers import plain_numbers
 from privgrain.table.column import Codes
 from privgrain.table.sets import Flags, Floats
 from privgrain.table.sources.raw import RawColumn, flags, matching
+from privgrain.table.style import EXACT_WHOLE_NUMBERS
 
 _SAMPLE_LABELS = 300
 
@@ -52,7 +53,8 @@ class Survey:
 
     @cached_property
     def filled_cells(self) -> int:
-        return int(self.counts[self.is_plain | self.is_other].sum())
+        filled = self.is_plain | self.is_other
+        return len(self.raw) if filled.all() else int(self.counts[filled].sum())
 
     @cached_property
     def others(self) -> dict[str, int]:
@@ -65,16 +67,31 @@ class Survey:
 
     @cached_property
     def all_whole(self) -> bool:
-        numbers = self.plain[self.is_plain]
-        return bool(len(numbers)) and bool(np.all(numbers == np.floor(numbers)))
+        fractions = (np.any(part > np.floor(part)) for part in (self.plain[:100], self.plain))
+        return bool(self.is_plain.any()) and not any(fractions)
 
     @cached_property
     def has_leading_zeros(self) -> bool:
+        if not self.all_whole:
+            return False
         starts = flags(pc.starts_with(self.labels, "0")) & self.is_plain
-        return self.all_whole and bool(matching(self.labels.filter(starts), r"^0[0-9]+$").any())
+        return bool(matching(self.labels.filter(starts), r"^0[0-9]+$").any())
+
+    @cached_property
+    def has_long_codes(self) -> bool:
+        """Digits that a float would round, and that no name marks as a measurement."""
+        long = np.abs(self.plain) >= EXACT_WHOLE_NUMBERS
+        return not self.heading.measure and bool(matching(self.labels.filter(long), r"^[0-9]+$").any())
+
+    @cached_property
+    def distinct_count(self) -> int:
+        numbers = self.labels.filter(self.is_plain).unique() if self.has_long_codes else self.distinct_numbers
+        return len(numbers) + int(self.is_other.sum())
 
     def sample(self, chosen: Flags) -> dict[str, int]:
         rows = np.flatnonzero(chosen)
+        if not len(rows):
+            return {}
         if len(rows) > _SAMPLE_LABELS:
             rows = rows[np.linspace(0, len(rows) - 1, _SAMPLE_LABELS).astype(np.int64)]
         return dict(zip(self.labels.take(rows).to_pylist(), self.counts[rows].tolist(), strict=True))

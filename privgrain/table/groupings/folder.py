@@ -34,7 +34,7 @@ def match_files(
             ]
             if len(claims) > 1:
                 raise InputError(
-                    f'{folder}: {listing(path.name for path in claims)} all fit the column "{name}". Keep one.'
+                    f'{folder}: {listing(path.name for path in claims)} all fit "{name}". Keep one.'
                 )
             if claims:
                 found[name] = read_hierarchy_file(claims[0], options)
@@ -63,7 +63,7 @@ def match_files(
         )
     if stems:
         notes.append(
-            f"{folder}: no column fits {listing(path.name for path in stems)}. Name each file after its column."
+            f"{folder}: no column fits {listing(path.name for path in stems)}. Name files after columns."
         )
     return found, notes
 

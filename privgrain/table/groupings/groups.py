@@ -69,7 +69,8 @@ def build_hierarchy(file: HierarchyFile, spelling: Spelling, style: Style) -> tu
         assigned.append((labels, parents))
 
     # A cell does not say its level, so a label used at several stands for all that it holds at any.
-    sets, disagreeing = {}, 0
+    sets: dict[str, CellSet] = {}
+    disagreeing = 0
     for label, parts in members.items():
         held = np.unique(np.concatenate(parts))
         if not label.strip("*"):
@@ -80,7 +81,8 @@ def build_hierarchy(file: HierarchyFile, spelling: Spelling, style: Style) -> tu
             sets[label], agrees = _category_group(label, listed[held])
         disagreeing += not agrees
     levels = tuple(Level(tuple(sets[label] for label in labels), parents) for labels, parents in assigned)
-    note = f"{file.path}: {counted(disagreeing, 'label disagrees', 'labels disagree')} with the members listed. The members count."
+    count = counted(disagreeing, "label disagrees", "labels disagree")
+    note = f"{file.path}: {count} with the members listed. The members count."
     return Hierarchy(levels, listed), [note] if disagreeing else []
 
 

@@ -19,13 +19,13 @@ from privgrain.table.sources.dialect import find_separator, long_cells_allowed, 
 from privgrain.table.sources.layout import SAMPLE_ROWS, Layout, Request, Row, find_layout, used_width
 from privgrain.table.sources.raw import RawColumn, RawTable
 from privgrain.table.sources.tidying import FOOTNOTE, tidy
+from privgrain.table.wording import counted
 
 _SAMPLE_BYTES = 1 << 20
 _BLOCK_BYTES = 1 << 22
 _BATCH_ROWS = 20_000
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|$)")
 _EXCEL_HINT = re.compile(rb'"?sep=([^\r\n"])"?(?:\r\n|\r|\n)', re.IGNORECASE)
-_NO_SEPARATOR = "\x1f"
 _END = "\x1eend of the file"
 
 
@@ -39,6 +39,9 @@ class _Body:
 
 def read_delimited(data: bytes, request: Request) -> RawTable:
     options = request.options
+    if len(data) > options.max_rows and b'"' not in data:
+        # Refuse before parsing where that is safe. The margin is for titles and blank lines.
+        request.require_shape((data.count(b"\n") or data.count(b"\r")) // 2 - SAMPLE_ROWS)
     hint = _EXCEL_HINT.match(data)
     lines_above = max(options.skip_rows or 0, bool(hint))
     start = _after_lines(data, 0, lines_above)
@@ -47,7 +50,8 @@ def read_delimited(data: bytes, request: Request) -> RawTable:
     with long_cells_allowed():
         separator = options.separator or (hint[1].decode() if hint and hint[1].isascii() else None)
         separator = separator or find_separator(text, spaces_allowed=".csv" not in request.source.lower())
-        reader = split_rows(io.StringIO(text, newline=""), separator or _NO_SEPARATOR)
+        splitter = separator or _absent_character(data)
+        reader = split_rows(io.StringIO(text, newline=""), splitter)
         numbered = [(row, reader.line_num) for row in islice(reader, SAMPLE_ROWS)]
         sample = [row for row, _ in numbered]
         longest = max((len(cell) for row in sample for cell in row), default=0)
@@ -56,9 +60,7 @@ def read_delimited(data: bytes, request: Request) -> RawTable:
             sample.pop()
         layout = find_layout(sample, request)
         passed = numbered[layout.first_row - 1][1] if layout.first_row else 0
-        body = _Body(
-            data, _after_lines(data, start, passed), lines_above + passed, separator or _NO_SEPARATOR
-        )
+        body = _Body(data, _after_lines(data, start, passed), lines_above + passed, splitter)
         cells = _regular_cells(body, sample[layout.first_row :], layout, request)
         if cells is None:
             cells, layout = _irregular_cells(body, layout, request)
@@ -67,6 +69,11 @@ def read_delimited(data: bytes, request: Request) -> RawTable:
     names = unguarded(pa.array([column.name for column in table.columns], pa.string())).to_pylist()
     named = [replace(column, name=name) for column, name in zip(table.columns, names, strict=True)]
     return RawTable(named, table.notes, separator)
+
+
+def _absent_character(data: bytes) -> str:
+    """The parsers want a separator even for a single column."""
+    return next((chr(code) for code in range(1, 9) if code not in data), "\x1f")
 
 
 def _after_lines(data: bytes, start: int, count: int) -> int:
@@ -86,20 +93,19 @@ def _regular_cells(
         return None
     if body.separator == " ":
         return None
-    names, batches, rows = [str(position) for position in range(length)], [], 0
+    names = [str(position) for position in range(length)]
     try:
-        for batch in arrow_csv.open_csv(
+        # Not the streaming reader: left unfinished, its thread aborts the process at exit.
+        table = arrow_csv.read_csv(
             pa.BufferReader(pa.py_buffer(body.data).slice(body.start)),
             arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
             arrow_csv.ParseOptions(delimiter=body.separator, newlines_in_values=bool(quotes)),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        ):
-            rows += len(batch)
-            request.require_shape(rows)
-            batches.append(batch)
+        )
     except pa.ArrowInvalid:
         return None
-    cells = pa.Table.from_batches(batches).columns
+    request.require_shape(len(table))
+    cells = table.columns
     named = max(layout.width, len(layout.header or ()))
     if any(text.strip() for surplus in cells[named:] for text in surplus.unique().to_pylist()):
         return None
@@ -151,7 +157,7 @@ def _irregular_cells(body: _Body, layout: Layout, request: Request) -> tuple[lis
 
 def _ragged(request: Request, line: int, length: int, width: int) -> InputError:
     return InputError(
-        f"{request.source}, line {line}: {length} cells, where the table has {width} columns. Mend the line, "
-        "and put quotes around any cell that holds the separator. If the file was split wrongly, give "
-        "--separator or --skip-rows."
+        f"{request.source}, line {line}: {counted(length, 'cell')}, where the table has {width} columns. "
+        "Mend the line, and put quotes around any cell that holds the separator. If the file was split "
+        "wrongly, give --separator or --skip-rows."
     )

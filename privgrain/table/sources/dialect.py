@@ -7,8 +7,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from privgrain.table.sources.layout import SAMPLE_ROWS
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 # On a tie the earlier wins: commas and bars also occur inside cells.
 SEPARATORS = "\t;,|"
@@ -24,7 +28,7 @@ def long_cells_allowed() -> Iterator[None]:
         csv.field_size_limit(before)
 
 
-def split_rows(lines: Iterable[str], separator: str) -> "csv._reader":
+def split_rows(lines: Iterable[str], separator: str) -> "Reader":
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
@@ -34,9 +38,9 @@ def find_separator(text: str, *, spaces_allowed: bool = False) -> str | None:
     best = max(agreement, key=agreement.__getitem__)
     if agreement[best] > 0:
         return best
-    if spaces_allowed and _agreement(text, " ") == 1 and re.search(r"(^| )[-\d.]+( |$)", text, re.MULTILINE):
-        return " "
-    return None
+    first, _, rest = text.partition("\n")
+    has_numbers = re.search(r"(^| )[-\d.]+( |$)", rest, re.MULTILINE)
+    return " " if spaces_allowed and " " in first and has_numbers and _agreement(rest, " ") == 1 else None
 
 
 def _agreement(text: str, separator: str) -> float:

@@ -61,7 +61,8 @@ def _choose_sheet(workbook: CalamineWorkbook, request: Request) -> tuple[Calamin
         by_key |= {name.strip().casefold(): name for name in names}
         if wanted not in by_key:
             raise InputError(
-                f'{request.source} has no sheet "{request.options.sheet}". Give --sheet one of {listing(names)}.'
+                f'{request.source} has no sheet "{request.options.sheet}". '
+                f"Give --sheet one of {listing(names)}."
             )
         return workbook.get_sheet_by_name(by_key[wanted]), ()
     visible = [

@@ -139,7 +139,8 @@ def _title_length(rows: Sequence[Row], numbers: Sequence[int], request: Request)
 def _outranks(later: Row, earlier: Row, body: Sequence[Row], request: Request) -> bool:
     if (known := _expected_count(later, request)) != (before := _expected_count(earlier, request)):
         return known > before
-    return bool(body) and _header_votes(later, body) > max(0, _header_votes(earlier, body))
+    votes = _header_votes(later, body)
+    return bool(body) and votes > 0 and votes >= _header_votes(earlier, body)
 
 
 def _filled(row: Row) -> int:

@@ -17,7 +17,7 @@ def cell_text(value: Any) -> str:
     if isinstance(value, float | np.floating):
         if np.isnan(value):
             return ""
-        return str(int(value)) if value.is_integer() and abs(value) < 2**63 else str(value)
+        return str(int(value)) if value.is_integer() and abs(float(value)) < 2**63 else str(value)
     if isinstance(value, np.datetime64):
         return cell_text(pd.Timestamp(value))
     if isinstance(value, datetime.datetime):

@@ -11,11 +11,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from privgrain.table.column import Codes
-from privgrain.table.sets import Flags, Floats
+from privgrain.table.sets import PLAIN_NUMBER, Flags, Floats
 from privgrain.table.style import spell_numbers
 
 PADDING = " \t\r\n\v\f\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
-PLAIN_NUMBER = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$"
 
 _PROBE_CELLS = 20_000
 
@@ -99,6 +98,10 @@ def among(labels: pa.Array, words: Any) -> Flags:
     return flags(pc.is_in(labels, pa.array(list(words), pa.string())))
 
 
+def chosen(labels: pa.Array, wanted: Flags) -> pa.Array:
+    return labels if wanted.all() else labels.filter(wanted)
+
+
 def spread(labels: pa.Array, count: int) -> pa.Array:
     """At most `count` labels from all over the array."""
     if len(labels) <= count:
@@ -111,7 +114,12 @@ def clean(text: str) -> str:
 
 
 def _cleaned(labels: pa.Array) -> pa.Array:
-    if pc.all(pc.string_is_ascii(labels)).as_py() is not False:
+    stored = np.frombuffer(labels.buffers()[2] or b"", dtype=np.int8)
+    # As signed bytes, all that is not ASCII is negative.
+    lowest = stored.min(initial=127)
+    if lowest > ord(" "):
+        return labels
+    if lowest >= 0:
         return pc.ascii_trim(labels, PADDING.encode("ascii", "ignore").decode())
     # Arrow's own normalization splits accents off, and does not join them again.
     return pa.array([clean(label) for label in labels.to_pylist()], pa.string())
