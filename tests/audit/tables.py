@@ -35,6 +35,10 @@ def people(count, seed):
     )
 
 
+def labelled(name, cells, kind=Kind.CATEGORY):
+    return Column.exact(name, kind, cells)
+
+
 def with_column(source, column):
     return source.with_columns([*(c for c in source if c.name != column.name), column])
 

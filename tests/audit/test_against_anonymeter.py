@@ -1,0 +1,63 @@
+"""Our attacks beside Anonymeter's, on exact tables of equal size, where its figures can be trusted."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks import leaks
+from privgrain.audit.attacks import inference, linkability, singling_out
+from privgrain.audit.people import People
+from privgrain.audit.scene import Scene
+from privgrain.audit.settings import Settings
+from tests.audit.tables import people
+
+pytestmark = [pytest.mark.full, pytest.mark.filterwarnings("ignore:Attack is as good or worse")]
+
+ROWS = 800
+# Anonymeter cannot measure a distance to a missing number.
+ORIGINAL, CONTROL, FRESH = (people(ROWS, seed).drop(["weight"]) for seed in range(3))
+
+
+@pytest.fixture(params=[0, 0.25, 0.5, 1], ids="{:.0%} leaked".format)
+def case(request):
+    release = leaks.leaked(request.param)(ORIGINAL, FRESH, np.random.default_rng(0))
+    scene = Scene.of(release, People.of(ORIGINAL, CONTROL, None, 0), Settings())
+    frames = {"ori": frame(ORIGINAL), "syn": frame(release), "control": frame(CONTROL)}
+    return scene, frames
+
+
+def frame(source):
+    return pd.DataFrame({c.name: c.numbers() if c.kind.ordered else c.labels().to_pylist() for c in source})
+
+
+def test_linkability(case):
+    from anonymeter.evaluators import LinkabilityEvaluator
+
+    scene, frames = case
+    halves = ["age", "income", "town"], ["balance", "sex", "job", "ill"]
+    theirs = LinkabilityEvaluator(**frames, aux_cols=halves, n_attacks=ROWS, n_neighbors=10).evaluate(
+        n_jobs=1
+    )
+    ours = linkability.link(scene, *([ORIGINAL.names.index(name) for name in half] for half in halves))[10]
+    assert ours.risk == pytest.approx(theirs.risk().value, abs=0.06)
+
+
+@pytest.mark.parametrize("secret", ["job", "ill"])
+def test_inference(case, secret):
+    from anonymeter.evaluators import InferenceEvaluator
+
+    scene, frames = case
+    known = [name for name in ORIGINAL.names if name != secret]
+    theirs = InferenceEvaluator(**frames, aux_cols=known, secret=secret, n_attacks=ROWS).evaluate(n_jobs=1)
+    rates = theirs.results()
+    ours = inference.guess_each(scene)[secret]
+    assert ours.risk == pytest.approx(rates.attack_rate.value - rates.control_rate.value, abs=0.07)
+
+
+def test_singling_out(case):
+    from anonymeter.evaluators import SinglingOutEvaluator
+
+    scene, frames = case
+    theirs = SinglingOutEvaluator(**frames, n_attacks=400, n_cols=4, seed=0).evaluate("multivariate")
+    assert len(theirs.queries()) > 0
+    assert singling_out.run(scene).estimate.risk == pytest.approx(theirs.risk().value, abs=0.15)
