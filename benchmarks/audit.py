@@ -110,7 +110,9 @@ def main() -> None:
     options = parser.parse_args()
     options.results.mkdir(parents=True, exist_ok=True)
     index = pd.read_csv(options.data / "corpus" / "index.csv").query(f"rows >= {FEWEST_ROWS}")
-    index = index[index["name"].isin(options.table or index["name"])].sort_values("rows")
+    index = index[index["name"].isin(options.table or index["name"])]
+    # The quickest first, so that a run cut short has the most tables.
+    index = index.iloc[np.argsort(index["rows"] * index["columns"].astype(float) ** 2, kind="stable")]
 
     for name, seconds in _saved(options.results / "speed.json", speed)["seconds"].items():
         print(f"{ROWS:,} × {COLUMNS}, {name}: {seconds:.1f} s of one core")

@@ -181,6 +181,8 @@ def conform(column: Column, like: Column) -> Column:
 
 def _as_exact(real: Column) -> tuple[Column, dict[str, int]]:
     """An original may hold bands such as `40-49`. They are all there is to know, so they count as values."""
+    if len(real.sets) <= 1 and all(isinstance(cell_set, Missing) for cell_set in real.sets):
+        return real, {cell_set.label: len(real.values) for cell_set in real.sets}
     stand_ins = [_stand_in(cell_set, real.kind) for cell_set in real.sets]
     known = [position for position, value in enumerate(stand_ins) if value is not None]
     added = value_index(real.kind, [stand_ins[position] for position in known])

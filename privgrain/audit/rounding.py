@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from privgrain.audit.pairing import Pairing
-from privgrain.table.sets import Floats
+from privgrain.table.column import Codes
+from privgrain.table.sets import Flags, Floats
 
-_DECIMALS = range(-9, 13)
-_DIGITS = range(1, 16)
+_DECIMALS = np.arange(-9, 13)
+_MOST_DIGITS = 15
 _SLACK = 1e-7
 # One value alone says nothing about the precision of its column.
 _FEWEST_VALUES = 2
@@ -35,20 +36,28 @@ def within_rounding(pairing: Pairing) -> Pairing:
 
 def _unit(numbers: Floats) -> float:
     """The largest power of ten of which all the numbers are multiples; 0 if there is none."""
-    numbers = numbers[np.isfinite(numbers) & (numbers != 0)]
-    return next((10.0**-d for d in _DECIMALS if len(numbers) and _whole(numbers * 10.0**d)), 0.0)
+    decimals = _first_whole(numbers[np.isfinite(numbers) & (numbers != 0)], _DECIMALS)
+    return 0.0 if decimals is None else 10.0**-decimals
 
 
 def _digits(numbers: Floats) -> int:
     """How many significant digits the numbers need."""
     numbers = numbers[np.isfinite(numbers) & (numbers != 0)]
-    scaled = numbers / _magnitude(numbers)
-    return next((d for d in _DIGITS if _whole(scaled * 10.0 ** (d - 1))), _DIGITS.stop)
+    decimals = _first_whole(numbers / _magnitude(numbers), np.arange(_MOST_DIGITS))
+    return 1 + (_MOST_DIGITS if decimals is None else decimals)
 
 
 def _magnitude(numbers: Floats) -> Floats:
     return 10.0 ** np.floor(np.log10(np.where(numbers == 0, 1, np.abs(numbers))))
 
 
-def _whole(numbers: Floats) -> bool:
-    return bool(np.all(np.abs(numbers - np.round(numbers)) <= 1e-14 * np.abs(numbers)))
+def _first_whole(numbers: Floats, powers: Codes) -> int | None:
+    """The first power of ten that makes all the numbers whole. A few of them rule most powers out."""
+    if not len(numbers):
+        return None
+    likely = powers[_whole(numbers[:: len(numbers) // 16 + 1] * 10.0 ** powers[:, None])]
+    return next((int(power) for power in likely if _whole(numbers * 10.0**power)), None)
+
+
+def _whole(numbers: Floats) -> Flags:
+    return np.all(np.abs(numbers - np.round(numbers)) <= 1e-14 * np.abs(numbers), axis=-1)

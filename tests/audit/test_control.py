@@ -60,7 +60,7 @@ def test_split_refuses_a_share_that_is_none(share):
     ids=["all of it", "the same file", "a tenth of it", "with noise", "few kinds of row"],
 )
 def test_a_control_that_is_in_the_original_is_refused(original, control):
-    with pytest.raises(ControlError, match="original.*privgrain split"):
+    with pytest.raises(ControlError, match=r"original.*privgrain split"):
         audit(FRESH.select(original.names), original, control)
 
 

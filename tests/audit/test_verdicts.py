@@ -55,23 +55,31 @@ LEAKS = {
     "a tenth among fresh rows": lambda: made(leaks.leaked(0.1)),
     "the unusual ones": lambda: made(leaks.unusual),
     "standardized numbers": lambda: made(leaks.rescaled),
-    "shifted numbers and new labels": lambda: relabelled(numbers(ORIGINAL, lambda x: x * 1.1 + 9), lambda v: "x" + v),
+    "shifted numbers and new labels": lambda: relabelled(
+        numbers(ORIGINAL, lambda x: x * 1.1 + 9), lambda v: "x" + v
+    ),
     "other letter case": lambda: relabelled(made(leaks.leaked(0.1)), lambda values: values.str.upper()),
     "columns in another order": lambda: ORIGINAL.select(ORIGINAL.names[::-1]),
     "columns dropped": lambda: ORIGINAL.select(["age", "town", "job"]),
     "one telling column left": lambda: ORIGINAL.select(["income"]),
     "columns renamed": lambda: ORIGINAL.with_columns(c.renamed(f"c{i}") for i, c in enumerate(ORIGINAL)),
     "columns swapped": lambda: swapped(swapped(ORIGINAL, "income", "balance"), "town", "job"),
-    "each column shuffled alone": lambda: ORIGINAL.with_columns(shuffled(ORIGINAL, i)[n] for i, n in enumerate(ORIGINAL.names)),
-    "half the columns replaced": lambda: ORIGINAL.with_columns([*ORIGINAL.columns[::2], *FRESH.columns[1::2]]),
+    "each column shuffled alone": lambda: ORIGINAL.with_columns(
+        shuffled(ORIGINAL, i)[n] for i, n in enumerate(ORIGINAL.names)
+    ),
+    "half the columns replaced": lambda: ORIGINAL.with_columns(
+        [*ORIGINAL.columns[::2], *FRESH.columns[1::2]]
+    ),
     "drowned in stars": lambda: padded(first(ORIGINAL, 60), 5000),
     "drowned in fresh rows": lambda: concat_tables([first(ORIGINAL, 80), people(20_000, 4)]),
     "drowned in repeats": lambda: concat_tables([first(ORIGINAL, 80), *[first(FRESH, 100)] * 50]),
     "a dozen among fresh rows": lambda: concat_tables([first(ORIGINAL, 12), FRESH]),
     "three rows and no others": lambda: first(ORIGINAL, 3),
     "blurred cells": lambda: blurred(ORIGINAL, 0.33, 0.33),
-    "a blurred tenth among fresh rows": lambda: concat_tables([blurred(first(ORIGINAL, 160), 0.3, 0.3), FRESH]),
-}  # fmt: skip
+    "a blurred tenth among fresh rows": lambda: concat_tables(
+        [blurred(first(ORIGINAL, 160), 0.3, 0.3), FRESH]
+    ),
+}
 
 HARMLESS = {
     "fresh rows": lambda: FRESH,
