@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,7 @@ def anonymized(random: np.random.Generator, rows: int) -> pd.DataFrame:
 
 
 def measurements(random: np.random.Generator, rows: int) -> pd.DataFrame:
-    """Ten columns of decimals that hardly ever repeat: the worst case, as each column is sorted."""
+    """Ten columns of decimals that hardly ever repeat, so that each column takes long to sort."""
     return pd.DataFrame({f"m{number}": random.normal(0, 100, rows).round(6) for number in range(10)})
 
 
@@ -57,6 +58,18 @@ def records(random: np.random.Generator, rows: int) -> pd.DataFrame:
         joined=np.datetime64("1990-01-01") + random.integers(12_000, size=rows),
         amount=random.gamma(2, 500, rows).round(2),
     )
+
+
+def european(random: np.random.Generator, rows: int) -> pd.DataFrame:
+    """Ten columns of amounts, written with semicolons and decimal commas. pandas is told so."""
+    return measurements(random, rows).round(2)
+
+
+def mondrian(random: np.random.Generator, rows: int) -> pd.DataFrame:
+    """The census columns beside one of 10,000 different ranges, each of which is parsed in Python."""
+    low = pd.Series(random.integers(1000, size=rows))
+    high = low + random.integers(1, 11, size=rows)
+    return census(random, rows).assign(income=low.astype(str) + "~" + high.astype(str))
 
 
 def best_seconds(read: Callable[[Path], object], path: Path, repeats: int) -> float:
@@ -82,7 +95,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    makers: tuple[Maker, ...] = (census, anonymized, records, measurements)
+    makers: tuple[Maker, ...] = (census, anonymized, mondrian, records, european, measurements)
     print("| Table | Rows | File, MB | pandas, s | privgrain, s | Ratio | Added memory, MB |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     # Forked from a small server, a child does not inherit this process's peak.
@@ -93,9 +106,11 @@ def main() -> None:
         path = Path(folder) / "table.csv"
         for make in makers:
             for rows in arguments.rows:
-                make(np.random.default_rng(0), rows).to_csv(path, index=False)
+                dialect = {"sep": ";", "decimal": ","} if make is european else {}
+                make(np.random.default_rng(0), rows).to_csv(path, index=False, **dialect)
                 theirs, ours = (
-                    best_seconds(read, path, arguments.repeats) for read in (pd.read_csv, read_table)
+                    best_seconds(read, path, arguments.repeats)
+                    for read in (partial(pd.read_csv, **dialect), read_table)
                 )
                 print(
                     f"| {make.__name__} | {rows:,} | {path.stat().st_size / 1e6:.0f} | {theirs:.2f} "

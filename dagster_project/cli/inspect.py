@@ -1,6 +1,8 @@
 """`privgrain inspect`."""
 
+import io
 import json
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -40,6 +42,9 @@ def inspect(
     if as_json:
         say(json.dumps({"rows": len(table), "columns": [asdict(column) for column in columns]}))
         return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Examples may hold characters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     say(f"{len(table):,} rows, {len(columns):,} columns\n")
     print_table(
         ("column", "kind", "original", "generalized", "missing", "distinct", "examples"),

@@ -11,6 +11,7 @@ from privgrain.errors import InputError
 from privgrain.table.cells import conventions
 from privgrain.table.cells.categories import read_categories, read_words
 from privgrain.table.cells.conventions import Clues, FileHabits
+from privgrain.table.cells.headings import Heading
 from privgrain.table.cells.identifiers import is_declared_identifier
 from privgrain.table.cells.kinds import infer_kind, mixes_months_and_years
 from privgrain.table.cells.ordered import Spelling, commonest_unit, read_ordered
@@ -169,6 +170,11 @@ class ColumnReader:
                 "labels like 2020-01 may be months or spans of years here, so they were kept as categories. "
                 'Set kind = "date" or "number" in a --schema file.'
             )
+        if inferred and _may_be_serial_dates(column):
+            remarks.append(
+                "its numbers may be a spreadsheet's counts of days, and were kept as numbers. To have dates, "
+                "format the cells as dates and save the file again."
+            )
         return remarks
 
 
@@ -189,6 +195,13 @@ def read_columns(readers: Sequence[ColumnReader], separator: str | None, fitted:
             column = read_words(reader.survey, ColumnSchema(reader.raw.name, Kind.TEXT))
             readings.append(ColumnReading(column, None, (f"Kept as text: {error}",)))
     return readings
+
+
+def _may_be_serial_dates(column: Column) -> bool:
+    """Spreadsheets count days from 1900, so these are the years from 1927 to 2064."""
+    if column.kind is not Kind.NUMBER or not len(column.values) or not Heading.of(column.name).date:
+        return False
+    return bool(column.values[0] >= 10_000 and column.values[-1] <= 60_000)
 
 
 def _groups(hierarchy: Hierarchy | None) -> Mapping[str, CellSet]:

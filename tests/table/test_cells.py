@@ -84,6 +84,15 @@ def test_the_highest_range_keeps_its_upper_bound():
     assert allowed(meanings(column_of("80-90", "90-100"))[1], 100) == [100]
 
 
+def test_over_65_includes_65_where_no_other_box_does():
+    assert allowed(meanings(column_of("Over 65", "55-64"))[0], 65) == [65]
+    assert allowed(meanings(column_of("Over 65", "56-65"))[0], 65) == []
+
+
+def test_serial_dates_are_pointed_out():
+    assert "counts of days" in table_of("43134", "44269", name="visit date").notes[0]
+
+
 def test_an_unsettled_upper_bound_is_stated():
     assert "include both ends" in table_of("30-40", "60-70").notes[0]
 

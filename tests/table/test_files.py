@@ -121,6 +121,10 @@ def test_row_names_from_r(tmp_path):
     ]
 
 
+def test_rows_swallowed_by_stray_quotes_are_pointed_out(tmp_path):
+    assert "stray quotes" in read_table(saved(tmp_path, 'a,b\n"x,1\ny,2\n"z,3\nw,4\n')).notes[0]
+
+
 def test_one_column(tmp_path):
     assert meanings(read_table(saved(tmp_path, "city\nNew York\nKöln\n"))["city"]) == ["New York", "Köln"]
 

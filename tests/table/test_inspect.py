@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -22,9 +23,9 @@ def test_json_then_a_corrected_schema(tmp_path, cli):
     assert "example.org" not in done.stdout + done.stderr
 
     schema.write_text(schema.read_text().replace('"identifier"', '"category"'))
-    shown = cli("inspect", path, "--schema", schema).stdout
+    shown = cli("inspect", path, "--schema", schema, env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout
     assert "a@example.org" in shown
-    assert "[40, 50[ → [40, 50)" in shown
+    assert "[40, 50[ \\u2192 [40, 50)" in shown
     assert "\x1b" not in shown
 
 

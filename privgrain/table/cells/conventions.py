@@ -42,9 +42,10 @@ class Clues:
         if not survey.others:
             return cls(_plain_notations(survey), False)
         others = [normalized(label) for label in survey.others if len(label) < 50]
+        others = others[:: len(others) // 100 + 1]
         commas = [x for x in others if "," in x and (parse_quantity(x, ".,") or _pair(x))]
         points = [x for x in others if "." in x and "," not in x and parse_quantity(x, ".,")]
-        points += [x for x in survey.sample(survey.is_plain) if "." in x]
+        points += [x for x in survey.sample(survey.is_plain) if "." in x][:100]
         if not commas and not points:
             return cls(frozenset(), False)
         as_points = sum(parse_quantity(x, ".") is not None for x in points)

@@ -34,7 +34,7 @@ _CONTACTS = _words(
     "street adresse phonenumber"
 )
 _PROSE = _words("note notes comment comments remark remarks description text feedback review message summary")
-_DATES = _words("date dob datum birthdate birthday fecha")
+_DATES = _words("date dob datum birthdate birthday fecha when born")
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,10 @@ class Heading:
         if self.words in (("name",), ("names",)) or self._has(_NAMES):
             return True
         return "name" in self.words and self._has(_NAME_PARTS | _PEOPLE)
+
+    @property
+    def person(self) -> bool:
+        return len(self.words) == 1 and self._has(_PEOPLE)
 
     @property
     def contact(self) -> bool:

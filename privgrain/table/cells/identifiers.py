@@ -44,6 +44,8 @@ def is_declared_identifier(survey: Survey) -> bool:
         return True
     if heading.personal_name and labels:
         return True
+    if heading.person and len(labels) >= 5 and _look_like_names(labels):
+        return True
     if heading.contact and _are_contacts(survey):
         return True
     if heading.key and (survey.all_whole or labels):
@@ -60,10 +62,9 @@ def is_row_number(survey: Survey) -> bool:
     heading, cells = survey.heading, survey.filled_cells
     if not survey.all_whole or survey.others or survey.is_plain.sum() < _NEARLY_ALL * cells or cells < 3:
         return False
-    numbers = survey.distinct_numbers
-    if survey.distinct_count < cells or heading.anonymous_feature:
+    if heading.anonymous_feature or _has_repeats(survey):
         return False
-    consecutive = numbers[-1] - numbers[0] + 1 == cells
+    consecutive = np.nanmax(survey.plain) - np.nanmin(survey.plain) + 1 == cells
     if heading.serial:
         return consecutive or cells >= _ENOUGH_ROWS or len(heading.words) == 1
     if heading.nameless:
@@ -90,8 +91,19 @@ def kind_of_words(survey: Survey) -> Kind:
         return Kind.TEXT
     if cells < _ENOUGH_ROWS or survey.heading.code:
         return Kind.CATEGORY
-    capitalized = sum(label.istitle() and " " in label for label in labels) >= _NEARLY_ALL * len(labels)
-    return Kind.IDENTIFIER if share >= (0.5 if capitalized else _NEARLY_ALL) else Kind.CATEGORY
+    return Kind.IDENTIFIER if share >= (0.5 if _look_like_names(labels) else _NEARLY_ALL) else Kind.CATEGORY
+
+
+def _look_like_names(labels: Collection[str]) -> bool:
+    return sum(
+        " " in label and label[0].isupper() and label.rpartition(" ")[2][:1].isupper() for label in labels
+    ) >= _NEARLY_ALL * len(labels)
+
+
+def _has_repeats(survey: Survey) -> bool:
+    # A repeat among the first few spares sorting them all.
+    first = survey.labels[:5000].filter(survey.is_plain[:5000])
+    return len(first.unique()) < len(first) or survey.distinct_count < survey.filled_cells
 
 
 def _is_generalized(label: str) -> bool:

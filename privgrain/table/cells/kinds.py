@@ -21,6 +21,7 @@ _MOST_CODES = 10
 _ENOUGH_FOR_A_FLAG = 20
 _MOST_GROUP_NAMES = 12
 _STRAY_SHARE = 0.01
+_HAS_A_YEAR = re.compile(r"(1[6-9]|2[0-2])[0-9][0-9*]|[0-9][-/.]\w+[-/.][0-9]{2}")
 # `<=50K` and `>50K` name two classes.
 _CLASS_LIMIT = re.compile(r"[<>]=? ?\$?[0-9]+[kK]\.?")
 
@@ -78,7 +79,7 @@ def _holds_dates(survey: Survey, groups: Collection[str]) -> bool:
 
 
 def _is_dated(label: str) -> bool:
-    if len(label) > LONGEST_LABEL or not re.search(r"[0-9]{2}", label):
+    if len(label) > LONGEST_LABEL or not _HAS_A_YEAR.search(label):
         return False
     return any(parse_date(label, first) is not None or date_span(label, first) for first in (True, False))
 

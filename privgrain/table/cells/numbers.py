@@ -78,7 +78,7 @@ def marks_of(notation: Notation) -> str:
 
 def parse_number(label: str, notation: Notation) -> Quantity | None:
     """A whole cell, which may also be a negative amount as accountants write it."""
-    if len(label) > LONGEST_LABEL:
+    if len(label) > LONGEST_LABEL or "~" in label or "[" in label:
         return None
     text, negative = normalized(label), False
     if notation is Notation.RANGES and "," in text:

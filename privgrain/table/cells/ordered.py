@@ -109,6 +109,7 @@ def interpret(
         label: span for label in labels if not is_missing_number(label) and (span := spelling.span(label))
     }
     remarks, top = [], np.inf
+    highs = {span.high for span in spans.values() if not span.high_open and upper_excluded is None}
     if upper_excluded is None and any(span.bare for span in spans.values()):
         upper_excluded = excludes_upper(spans.values())
         # Nothing lies above the highest range to take its upper bound.
@@ -121,6 +122,9 @@ def interpret(
     sets: dict[str, CellSet] = {}
     for label in labels:
         if span := spans.get(label):
+            # Beside `55-64`, a form's `over 65` is the only box for someone of 65.
+            if span.low - 1 in highs and label.lower().startswith(("over ", "above ")):
+                span = replace(span, low_open=False)
             sets[label] = span.interval(label, bool(upper_excluded) and span.high != top) or Unexplained(
                 label
             )
@@ -128,7 +132,7 @@ def interpret(
             sets[label] = _other_set(label, spelling)
     if any(isinstance(sets[label], Unexplained) for label in spans):
         remarks.append("some intervals end below their start, so they were taken to allow any value.")
-    if spelling.notation.mark == "." and _points_may_mark_thousands(list(spans)):
+    if spelling.notation.mark == "." and _points_may_mark_thousands([x for x in spans if "." in x]):
         remarks.append("a bound like 3.000 was read as a decimal. If it means thousands, give --decimal ,")
     return sets, remarks
 

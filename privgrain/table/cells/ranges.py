@@ -45,6 +45,8 @@ class Span:
 ReadBound = Callable[[str, str], Bound | None]
 """Takes a bound's text, and the joint that it was split at."""
 
+# A shortcut for the commonest shapes: Mondrian can write thousands of ranges in a column.
+_WHOLE_BOUNDS = re.compile(r"([\[\](])([0-9]{1,15}), ([0-9]{1,15})([\[\])])|([0-9]{1,15})~([0-9]{1,15})")
 _BRACKETED = re.compile(r"([\[\](])\s*(.+?)\s*([\[\])])")
 _JOINTS = (";", ", ", " to ", " and ", " bis ", " à ", " through ", "~", "–", "—", "..", "-")
 _LEAD = re.compile(r"(?i)^(between|from|age[sd]?) ")
@@ -74,6 +76,8 @@ _ZIP_PLUS_FOUR = re.compile(r"0[0-9]{4}-[0-9]{4}")
 
 
 def number_span(label: str, notation: Notation) -> Span | None:
+    if found := _WHOLE_BOUNDS.fullmatch(label):
+        return _whole_span(*found.groups())
     if found := _DECADE.fullmatch(label):
         return Span(int(found[1]) * 10, int(found[1]) * 10 + 10, high_open=True)
     if _ZIP_PLUS_FOUR.fullmatch(label):
@@ -116,6 +120,14 @@ def excludes_upper(spans: Collection[Span]) -> bool | None:
     touching = len(highs & lows)
     following = sum(any(round(high + step, 9) in lows for step in (1, 0.1, 0.01)) for high in highs - lows)
     return touching > following if touching or following else None
+
+
+def _whole_span(*parts: str | None) -> Span | None:
+    opening, low, high, closing, bare_low, bare_high = parts
+    if low and high:
+        return Span(float(low), float(high), opening != "[", closing != "]")
+    span = Span(float(bare_low or 0), float(bare_high or 0), bare=True)
+    return span if span.low <= span.high else None
 
 
 def _number_bound(marks: str, text: str, joint: str) -> Bound | None:

@@ -15,7 +15,7 @@ from privgrain.table.sets import Flags, Floats
 from privgrain.table.sources.raw import RawColumn, flags, matching
 from privgrain.table.style import EXACT_WHOLE_NUMBERS
 
-_SAMPLE_LABELS = 300
+_SAMPLE_LABELS = 200
 
 
 @dataclass(frozen=True, eq=False)

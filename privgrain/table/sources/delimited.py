@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from privgrain.errors import InputError
@@ -64,11 +65,26 @@ def read_delimited(data: bytes, request: Request) -> RawTable:
         cells = _regular_cells(body, sample[layout.first_row :], layout, request)
         if cells is None:
             cells, layout = _irregular_cells(body, layout, request)
-    columns = [RawColumn.of("", texts) for texts in cells]
-    table = tidy([column.relabelled(unguarded(column.labels)) for column in columns], layout, request)
-    names = unguarded(pa.array([column.name for column in table.columns], pa.string())).to_pylist()
-    named = [replace(column, name=name) for column, name in zip(table.columns, names, strict=True)]
-    return RawTable(named, table.notes, separator)
+    raw = (RawColumn.of("", texts) for texts in cells)
+    columns, notes = tidy([column.relabelled(unguarded(column.labels)) for column in raw], layout, request)
+    names = unguarded(pa.array([column.name for column in columns], pa.string())).to_pylist()
+    named = [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
+    doubts = _swallowed_rows(named, splitter, request.source) if b'"' in data else []
+    return RawTable(named, (*notes, *doubts), separator)
+
+
+def _swallowed_rows(columns: Sequence[RawColumn], separator: str, source: str) -> list[str]:
+    """Two stray quotes are valid CSV, and turn all the rows between them into one cell."""
+    notes = []
+    for column in columns:
+        labels = column.labels
+        broken = labels.filter(pc.or_(pc.match_substring(labels, "\n"), pc.match_substring(labels, "\r")))
+        if len(broken) and pc.max(pc.count_substring(broken, separator)).as_py() >= len(columns) - 1:
+            notes.append(
+                f'{source}, column "{column.name}": a quoted cell spans several lines. If those are rows of '
+                "their own, remove the stray quotes."
+            )
+    return notes
 
 
 def _absent_character(data: bytes) -> str:

@@ -35,8 +35,8 @@ def read_workbook(data: bytes, request: Request) -> RawTable:
     layout = find_layout(texts[:SAMPLE_ROWS], request)
     body = texts[layout.first_row :]
     columns = [RawColumn.of("", [row[position] for row in body]) for position in range(len(texts[0]))]
-    table = tidy(columns, layout, request)
-    return RawTable(table.columns, notes + table.notes)
+    tidied, set_aside = tidy(columns, layout, request)
+    return RawTable(tidied, notes + set_aside)
 
 
 def _require_small(data: bytes, request: Request) -> None:

@@ -58,7 +58,8 @@ def find_layout(sample: Sequence[Row], request: Request) -> Layout:
     if start and not has_header:
         raise InputError(
             f"{source}: it is unclear where the table starts, as its first rows have fewer cells than the "
-            "rest. Count any rows above it with --skip-rows N, and add --no-header if it has no header."
+            "rest. Count any rows above it with --skip-rows N, and add --no-header if it has no header. If "
+            "it has one column, give --separator tab."
         )
     notes = (
         [f"{source}: passed over {counted(start, 'row')} above the header (see --skip-rows)."]
@@ -121,6 +122,8 @@ def _title_length(rows: Sequence[Row], numbers: Sequence[int], request: Request)
     for position, row in enumerate(rows[: min(_MOST_TITLE_ROWS, len(rows) - 1)]):
         following, rest = rows[position + 1], rows[position + 2 :]
         count = sum(map(bool, row))
+        if row[0].endswith(":") and count <= min(2, _filled(following)) and not row[-1].endswith(":"):
+            continue
         if count == 1 < in_use and (row[0] or in_use > 2) and _filled(following) >= count:
             continue
         # Export details and rows of group names are followed by a fuller header, or by a gap and a header.

@@ -8,7 +8,7 @@ import numpy as np
 
 from privgrain.table.sets import Flags
 from privgrain.table.sources.layout import Layout, Request
-from privgrain.table.sources.raw import RawColumn, RawTable
+from privgrain.table.sources.raw import RawColumn
 from privgrain.table.units import UNIT
 from privgrain.table.wording import counted
 
@@ -18,7 +18,10 @@ _TOTAL = re.compile(r"(?i)(grand |sub)?totals?:?|sum:?|summe:?|gesamt:?")
 _UNIT = re.compile(rf"(?i)[(\[]?({UNIT}|units?|-)[)\]]?|[(\[][^\d,]{{1,20}}[)\]]")
 
 
-def tidy(columns: Sequence[RawColumn], layout: Layout, request: Request) -> RawTable:
+def tidy(
+    columns: Sequence[RawColumn], layout: Layout, request: Request
+) -> tuple[Sequence[RawColumn], tuple[str, ...]]:
+    """The columns under their names, and notes on what was set aside."""
     header = list(layout.header or ())
     header += [""] * (len(columns) - len(header))
     columns = [replace(column, name=name) for column, name in zip(columns, header, strict=False)]
@@ -28,7 +31,7 @@ def tidy(columns: Sequence[RawColumn], layout: Layout, request: Request) -> RawT
         in_use = list(np.logical_or.accumulate(in_use[::-1])[::-1])
     columns = [column for column, used in zip(columns, in_use, strict=True) if used]
     if not columns or not len(columns[0]):
-        return RawTable(columns, layout.notes)
+        return columns, layout.notes
 
     empty = _rows_holding(columns, [""] * len(columns))
     filled = np.flatnonzero(~empty)
@@ -48,7 +51,7 @@ def tidy(columns: Sequence[RawColumn], layout: Layout, request: Request) -> RawT
         for what, rows in aside.items()
         if len(rows)
     ]
-    return RawTable(columns, (*layout.notes, *notes))
+    return columns, (*layout.notes, *notes)
 
 
 def _rows_holding(columns: Sequence[RawColumn], labels: Sequence[str]) -> Flags:
