@@ -22,6 +22,7 @@ _ALIKE, _UNLIKE = 0.1, 0.5
 _NOVELTY_WEIGHT = 0.15
 _MOST_UNREAD = 0.02
 _RARE_CATEGORY = 10
+_FEWEST_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,9 @@ def unreadable(pairing: Pairing) -> bool:
         expected = counts[counts < _RARE_CATEGORY].sum() / len(pairing.people)
     telling = ~pairing.says_nothing | pairing.unexplained
     share = foreign[pairing.rows].sum() / max(telling[pairing.rows].sum(), 1)
-    return share > _MOST_UNREAD + 2 * expected or (pairing.kind.ordered and displacement(pairing) > _UNLIKE)
+    if share > _MOST_UNREAD + 2 * expected:
+        return True
+    return pairing.kind.ordered and len(pairing.rows) >= _FEWEST_ROWS and displacement(pairing) > _UNLIKE
 
 
 def displacement(pairing: Pairing) -> float:

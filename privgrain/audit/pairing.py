@@ -1,5 +1,8 @@
 """A released column held against the real people's values of that column."""
 
+import re
+import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,6 +15,10 @@ from privgrain.table.style import Kind
 
 # Blank cells this many times commoner than among the real people were blanked on purpose.
 _BLANKED_ON_PURPOSE = 1.5
+_JOINERS_AND_ACCENTS = re.compile(r"[\s_\u0300-\u036f]|(?<=\D)-(?=\D)")
+_YES_AND_NO = dict.fromkeys(("true", "t", "yes", "y"), "1.0") | dict.fromkeys(
+    ("false", "f", "no", "n"), "0.0"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,10 +179,11 @@ def conform(column: Column, like: Column) -> Column:
         sets = [*column.sets, *(Unexplained(label) for label in column.values[unread])]
         return Column.build(like.name, like.kind, numbers, sets, recode[column.codes], like.style)
     texts = column.style.spell(column.kind, column.values).to_numpy(zero_copy_only=False)
-    strangers = np.flatnonzero(like.values.get_indexer(value_index(like.kind, texts)) < 0)
-    if len(strangers) and like.kind is Kind.CATEGORY:
-        spelling = {_plain(value): value for value in like.values}
-        texts[strangers] = [spelling.get(_plain(text), text) for text in texts[strangers]]
+    for simplify in (_plain, _loose) if like.kind is Kind.CATEGORY else (_folded,):
+        strangers = np.flatnonzero(like.values.get_indexer(value_index(like.kind, texts)) < 0)
+        if len(strangers):
+            spelling = _unambiguous(like.values, simplify)
+            texts[strangers] = [spelling.get(simplify(text), text) for text in texts[strangers]]
     return Column.build(like.name, like.kind, texts, column.sets, column.codes, like.style)
 
 
@@ -219,8 +227,24 @@ def _as_days(texts: pd.Index) -> Floats:
     return np.asarray((moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1), dtype=np.float64)
 
 
+def _unambiguous(values: pd.Index, simplify: Callable[[str], str]) -> dict[str, str]:
+    simple = pd.Index([simplify(value) for value in values])
+    alone = ~simple.duplicated(keep=False)
+    return dict(zip(simple[alone], values[alone], strict=True))
+
+
+def _folded(text: str) -> str:
+    return text.strip().casefold()
+
+
 def _plain(text: str) -> str:
     try:
         return repr(float(text))
     except ValueError:
-        return text.strip().casefold()
+        return _folded(text)
+
+
+def _loose(text: str) -> str:
+    """Without accents or what joins words, and with one spelling for yes and for no."""
+    bare = _JOINERS_AND_ACCENTS.sub("", unicodedata.normalize("NFKD", _plain(text)))
+    return _YES_AND_NO.get(bare, bare)

@@ -1,6 +1,7 @@
 """The audit from end to end."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -50,11 +51,11 @@ def audit(
     The attacker knows a person's `qi` columns, or all of them, and tries to guess each `sensitive` one.
     Without a control the release can fail, but never pass.
     """
-    real = _table(original, hierarchies, None)
+    real = _table(original, "the original", hierarchies, None)
     schema = Schema.of(real)
-    held_out = None if control is None else _table(control, hierarchies, schema)
+    held_out = None if control is None else _table(control, "the control", hierarchies, schema)
     settings = Settings(_names(qi), _names(sensitive), person, max_risk, seed, quick)
-    return Auditor(real, held_out, settings).audit(_table(release, hierarchies, schema))
+    return Auditor(real, held_out, settings).audit(_table(release, "the release", hierarchies, schema))
 
 
 class Auditor:
@@ -135,9 +136,12 @@ class Auditor:
 
 
 def _table(
-    source: Source, hierarchies: str | Path | Mapping[str, Hierarchy] | None, schema: Schema | None
+    source: Source, role: str, hierarchies: str | Path | Mapping[str, Hierarchy] | None, schema: Schema | None
 ) -> Table:
-    return source if isinstance(source, Table) else read_table(source, hierarchies=hierarchies, schema=schema)
+    if isinstance(source, Table):
+        return source
+    table = read_table(source, hierarchies=hierarchies, schema=schema)
+    return replace(table, source=role) if isinstance(source, pd.DataFrame) else table
 
 
 def _names(names: Iterable[str] | str | None) -> tuple[str, ...] | None:

@@ -54,10 +54,15 @@ def test_inference(case, secret):
     assert ours.risk == pytest.approx(rates.attack_rate.value - rates.control_rate.value, abs=0.07)
 
 
-def test_singling_out(case):
+def test_singling_out_agrees_at_the_ends_and_finds_no_less_between(case, request):
+    """Anonymeter counts descriptions, not people, and finds less than the share that was leaked."""
     from anonymeter.evaluators import SinglingOutEvaluator
 
     scene, frames = case
-    theirs = SinglingOutEvaluator(**frames, n_attacks=400, n_cols=4, seed=0).evaluate("multivariate")
-    assert len(theirs.queries()) > 0
-    assert singling_out.run(scene).estimate.risk == pytest.approx(theirs.risk().value, abs=0.15)
+    leaked = request.node.callspec.params["case"]
+    evaluator = SinglingOutEvaluator(**frames, n_attacks=400, n_cols=4, seed=0).evaluate("multivariate")
+    ours, theirs = singling_out.run(scene).estimate, evaluator.risk()
+    assert ours.risk == pytest.approx(leaked, abs=0.05)
+    assert ours.risk >= theirs.ci[0]
+    if leaked in (0, 1):
+        assert ours.risk == pytest.approx(theirs.value, abs=0.1)
