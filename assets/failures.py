@@ -6,20 +6,18 @@ from typing import TypeVar
 
 import dagster as dg
 
-from privgrain.errors import InputError
+from privgrain.errors import InputError, WorkFailed, without_values
 
 T = TypeVar("T")
 
 
 def guarded(work: Callable[[], T], on_failure: Callable[[str], None] | None = None) -> T:
-    """Other libraries quote values in their errors, so of those only the type and the place are kept."""
     try:
         return work()
-    except (InputError, OSError) as error:
+    except (InputError, WorkFailed, OSError) as error:
         reason, frames = str(error), ""
     except Exception as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        reason = f"{type(error).__name__} in {place.name}, {place.filename}:{place.lineno}"
+        reason = without_values(error)
         frames = "".join(traceback.format_tb(error.__traceback__))
     if on_failure:
         on_failure(reason)

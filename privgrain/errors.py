@@ -1,10 +1,22 @@
-"""Errors that the user can mend."""
+"""Errors whose messages are safe to show and to log."""
 
+import traceback
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class InputError(ValueError):
     """Bad input or usage. The message gives the place, the cause and the remedy, and no person's value."""
+
+
+class WorkFailed(RuntimeError):
+    """Work that crashed, hung or ran out of memory. The message says which, and holds no person's value."""
+
+
+def without_values(error: Exception) -> str:
+    """Other libraries quote values in their errors, so of those only the type and the place are kept."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} in {place.name}, {Path(place.filename).name}:{place.lineno}"
 
 
 def listing(names: Iterable[object], limit: int = 12) -> str:

@@ -22,7 +22,15 @@ def score(truth: Codes, probabilities: Floats, predicted: Codes) -> Scores:
     precision, recall, f1, _ = precision_recall_fscore_support(
         truth, predicted, average="macro", zero_division=0
     )
+    return Scores(float(f1), float(precision), float(recall), ranking_auc(truth, probabilities))
+
+
+def ranking_auc(truth: Codes, scores: Floats) -> float | None:
+    """From rows × classes of scores: the mean, over the classes present, of one against the rest."""
     present = np.unique(truth[truth >= 0])
-    ranked = present[1:] if probabilities.shape[1] == 2 else present
-    areas = [roc_auc_score(truth == c, probabilities[:, c]) for c in ranked] if len(present) > 1 else []
-    return Scores(float(f1), float(precision), float(recall), float(np.mean(areas)) if areas else None)
+    ranked = present[1:] if scores.shape[1] == 2 else present
+    return (
+        float(np.mean([roc_auc_score(truth == c, scores[:, c]) for c in ranked]))
+        if len(present) > 1
+        else None
+    )

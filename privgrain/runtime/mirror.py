@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from privgrain.runtime.home import Home
 from privgrain.runtime.records import Records, arrow_schema, read_record
-from privgrain.runtime.rows import ROW_TYPES, DatasetRow, Row, StudyRow
+from privgrain.runtime.rows import ROW_TYPES, DatasetRow, Row, StudyRow, VariantRow
 from privgrain.table.parquet import CELLS
 
 FORMAT_VERSION = 1
@@ -17,7 +17,19 @@ PEOPLE_VIEWS = {
     "source": "source.parquet",
     "anonymized": "study/*/*/anonymized.parquet",
     "prepared": "study/*/*/prepared/*.parquet",
+    "variants": "variants/*/*/*.parquet",
 }
+
+_VARIANT = ", ".join([*VariantRow.identity, "synthesizer", "code_version"])
+VARIANTS = f"""
+    CREATE OR REPLACE TABLE variants AS
+    SELECT * EXCLUDE (recorded_at), auc / auc_original AS relative_auc
+    FROM variant_syntheses
+    SEMI JOIN datasets USING (dataset, data_version)
+    LEFT JOIN (SELECT * EXCLUDE (recorded_at) FROM variant_utility) USING ({_VARIANT})
+    LEFT JOIN (SELECT * EXCLUDE (recorded_at) FROM variant_risk) USING ({_VARIANT})
+    ORDER BY dataset, seed, qi_set, config
+"""
 
 
 def update_mirror(connection: duckdb.DuckDBPyConnection, home: Home) -> None:
@@ -27,6 +39,7 @@ def update_mirror(connection: duckdb.DuckDBPyConnection, home: Home) -> None:
     for row_type in ROW_TYPES:
         _load_changed_records(connection, home, row_type)
         _rebuild_public_tables(connection, row_type)
+    connection.execute(VARIANTS)
     _point_people_views(connection, home)
     connection.commit()
 

@@ -20,13 +20,21 @@ FORMAT_VERSION = 1
 
 R = TypeVar("R", bound=Row)
 
-_ARROW_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+_ARROW_TYPES = {
+    str: pa.string(),
+    int: pa.int64(),
+    float: pa.float64(),
+    bool: pa.bool_(),
+    list[str]: pa.list_(pa.string()),
+    dict[str, float]: pa.map_(pa.string(), pa.float64()),
+}
 
 
 def arrow_schema(row_type: type[Row]) -> pa.Schema:
     hints = get_type_hints(row_type)
     columns = [
-        (f.name, _ARROW_TYPES[(get_args(hints[f.name]) or [hints[f.name]])[0]]) for f in fields(row_type)
+        (f.name, _ARROW_TYPES.get(hints[f.name]) or _ARROW_TYPES[get_args(hints[f.name])[0]])
+        for f in fields(row_type)
     ]
     # The time is UTC with no zone attached, since DuckDB's Python client needs pytz to return one.
     columns.append(("recorded_at", pa.timestamp("us")))
@@ -68,7 +76,7 @@ class Records:
 def read_record(path: Path) -> dict[str, Any]:
     try:
         with pq.ParquetFile(path) as file:
-            return file.read(use_threads=False).to_pylist()[0]
+            return file.read(use_threads=False).to_pylist(maps_as_pydicts="strict")[0]
     except FileNotFoundError:
         raise
     except (pa.ArrowException, OSError, IndexError):

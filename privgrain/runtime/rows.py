@@ -113,4 +113,134 @@ class FailureRow(StudyRow):
     reason: str
 
 
-ROW_TYPES: tuple[type[Row], ...] = (DatasetRow, MetricsRow, PrivacyRow, ModelRow, CheckRow, FailureRow)
+@dataclass(frozen=True, kw_only=True)
+class QiSetRow(Row):
+    table = "qi_sets"
+    identity = ("dataset", "data_version", "seed", "qi_set")
+
+    seed: int
+    qi_set: str
+    qi: list[str]
+    risky_rows: int
+    train_rows: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class VariantRow(Row):
+    """The SQL table `variants` joins a variant's synthesis, utility and risk."""
+
+    identity: ClassVar[tuple[str, ...]] = ("dataset", "data_version", "seed", "qi_set", "config")
+
+    seed: int
+    qi_set: str
+    config: str
+    synthesizer: str
+    code_version: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class SynthesisRow(VariantRow):
+    table = "variant_syntheses"
+
+    failure: str | None
+    rows: int | None
+    kept_rows: int | None
+    seconds: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class UtilityRow(VariantRow):
+    table = "variant_utility"
+    identity = (*VariantRow.identity, "profile", "search")
+
+    profile: str
+    search: str
+    learner: str
+    auc: float | None
+    auc_original: float | None
+    validation_auc: float | None
+    utility_seconds: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class RiskRow(VariantRow):
+    table = "variant_risk"
+
+    verdict: str
+    risk: float | None
+    risk_high: float | None
+    linkability: float | None
+    singling_out: float | None
+    inference: float | None
+    membership: float | None
+    verbatim_share: float
+    marginal_error: float | None
+    pair_error: float | None
+    discriminator_auc: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MetaFeaturesRow(Row):
+    table = "meta_features"
+    identity = ("dataset", "data_version")
+
+    features: dict[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SignTestRow(Row):
+    """It is over all datasets, so its `dataset` is a name that none can have."""
+
+    table = "sign_tests"
+    identity = ("dataset", "compared", "contender")
+
+    compared: str
+    contender: str
+    datasets: int
+    lose: float
+    draw: float
+    win: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditRow(Row):
+    table = "audits"
+    identity = ("dataset", "data_version", "subject")
+
+    subject: str
+    """What was audited: a case of the study, a user's file, or a release."""
+    verdict: str
+    reasons: list[str]
+    threat: str
+    max_risk: float
+    risk: float | None
+    risk_high: float | None
+    linkability: float | None
+    singling_out: float | None
+    inference: float | None
+    membership: float | None
+    verbatim_share: float
+    report: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReleaseRow(Row):
+    """`data_version` is a digest of the table, by which a second release of it is recognized."""
+
+    table = "releases"
+    identity = ("dataset", "data_version", "release")
+
+    release: str
+    file: str
+    config: str
+    verdict: str | None
+    forced: bool
+    rows: int
+    auc: float | None
+    auc_original: float | None
+
+
+ROW_TYPES: tuple[type[Row], ...] = (
+    *(DatasetRow, MetricsRow, PrivacyRow, ModelRow, CheckRow, FailureRow),
+    *(QiSetRow, SynthesisRow, UtilityRow, RiskRow, MetaFeaturesRow, SignTestRow, AuditRow, ReleaseRow),
+)

@@ -1,13 +1,11 @@
 """Registering a table in the home, and loading it again."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from privgrain.errors import InputError, listing
 from privgrain.learn.target import Labelled
@@ -16,11 +14,10 @@ from privgrain.runtime.records import Records
 from privgrain.runtime.rows import DatasetRow
 from privgrain.study.documents import read_document, write_document
 from privgrain.table import plain
-from privgrain.table.column import Column
+from privgrain.table.digest import digest
 from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.parquet import load_table, save_table
 from privgrain.table.reading import require_listed
-from privgrain.table.style import Kind
 from privgrain.table.table import Table
 
 FEWEST_ROWS = 20
@@ -57,7 +54,7 @@ def register(
     dataset = DatasetRow(
         dataset=name,
         name=name,
-        data_version=_version(stored, hierarchies, positive),
+        data_version=digest(stored, positive, plain.dumps(hierarchies, Hierarchies)),
         target=target,
         positive=positive,
         rows=len(features),
@@ -124,17 +121,3 @@ def _positive_label(labelled: Labelled, positive: str | None, source: str) -> st
             "one of its labels exactly as the file spells it; `privgrain inspect` shows them."
         )
     return positive.strip()
-
-
-def _version(table: Table, hierarchies: Hierarchies, positive: str | None) -> str:
-    """A digest of the content, so that the same table saved another way keeps its results."""
-    digest = hashlib.sha256(plain.dumps([positive, plain.dumps(hierarchies, Hierarchies)]).encode())
-    for column in table:
-        digest.update(_fingerprint(column))
-    return digest.hexdigest()[:16]
-
-
-def _fingerprint(column: Column) -> bytes:
-    values = column.values.to_numpy(dtype=object if column.kind is Kind.CATEGORY else None)
-    heading = repr((column.name, column.kind.value, column.sets)).encode()
-    return heading + pd.util.hash_array(values).tobytes() + column.codes.astype("<i4").tobytes()

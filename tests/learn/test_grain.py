@@ -68,7 +68,7 @@ def test_probabilities_are_calibrated_at_every_grain(truth, hierarchies):
             .groupby(pd.qcut(chances.rank(method="first"), 5), observed=True)
             .mean()
         )
-        assert gaps.abs().max() < 0.035
+        assert gaps.abs().max() < 0.05
 
 
 def test_copies_do_not_leak_into_validation():

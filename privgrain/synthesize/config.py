@@ -1,0 +1,93 @@
+"""The registry of synthesizers, and configurations such as `privatesmote:epsilon=1,knn=3,n=2`."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from privgrain.errors import InputError, listing
+from privgrain.runtime.neural import NeuralEnvironment
+from privgrain.synthesize import arf, cart, gaussian_copula, neural, privatesmote
+from privgrain.synthesize.base import Setting, Settings, Synthesizer
+
+SYNTHESIZERS: dict[str, Synthesizer] = {
+    "privatesmote": privatesmote.SYNTHESIZER,
+    "copulagan": neural.from_sdv("copulagan", "A conditional GAN on copula-transformed columns, by SDV."),
+    "tvae": neural.from_sdv("tvae", "A variational autoencoder, by SDV."),
+    "ctgan": neural.from_sdv("ctgan", "A conditional GAN, by SDV."),
+    "dpgan": neural.from_synthcity("dpgan", "A GAN trained with noisy gradients, by synthcity."),
+    "pategan": neural.from_synthcity("pategan", "A GAN taught by noisy votes, by synthcity."),
+    "cart": cart.SYNTHESIZER,
+    "gaussian_copula": gaussian_copula.SYNTHESIZER,
+    "arf": arf.SYNTHESIZER,
+}
+
+PAPER_SYNTHESIZERS = ("privatesmote", "copulagan", "tvae", "ctgan", "dpgan", "pategan")
+
+
+@dataclass(frozen=True)
+class Config:
+    name: str
+    values: tuple[tuple[str, Any], ...]
+
+    @classmethod
+    def parse(cls, text: str) -> "Config":
+        name, _, changes = (part.strip() for part in text.partition(":"))
+        if name.lower() not in SYNTHESIZERS:
+            raise InputError(f'There is no synthesizer "{name}". Choose among {listing(SYNTHESIZERS, 40)}.')
+        pairs = (change.partition("=") for change in changes.split(",") if change.strip())
+        return cls.of(name.lower(), {key.strip().lower(): value.strip() for key, _, value in pairs})
+
+    @classmethod
+    def of(cls, name: str, given: Settings) -> "Config":
+        known = _settings_of(name)
+        if unknown := [key for key in given if key not in known]:
+            raise InputError(f"{name} has no setting {listing(unknown)}. It has {listing(known)}.")
+        return cls(name, tuple((k, _checked(name, k, s, given.get(k, s.default))) for k, s in known.items()))
+
+    @property
+    def synthesizer(self) -> Synthesizer:
+        return SYNTHESIZERS[self.name]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self.values)
+
+    def __str__(self) -> str:
+        """Every setting is spelled out, so that a stored name keeps its meaning if a default changes."""
+        shown = [pair for pair in self.values if pair != ("replace", self.synthesizer.replaces)]
+        changes = ",".join(
+            f"{key}={value:.12g}" if isinstance(value, float) else f"{key}={value}" for key, value in shown
+        )
+        return f"{self.name}:{changes}" if changes else self.name
+
+
+def grid_of(name: str) -> list[Config]:
+    return [Config.of(name, settings) for settings in SYNTHESIZERS[name].grid]
+
+
+def missing_part(name: str, environment: NeuralEnvironment) -> str | None:
+    """How to install what this synthesizer lacks, if it lacks anything."""
+    if SYNTHESIZERS[name].needs == "neural" and not environment.installed:
+        return f"{name} needs the neural synthesizers. Run `privgrain install neural`."
+    return None
+
+
+def _settings_of(name: str) -> dict[str, Setting]:
+    synthesizer = SYNTHESIZERS[name]
+    return {**synthesizer.settings, "replace": Setting(synthesizer.replaces, words=("risky", "all"))}
+
+
+def _checked(name: str, key: str, setting: Setting, given: Any) -> Any:
+    if setting.words:
+        if given not in setting.words:
+            raise InputError(f'{name}: {key} cannot be "{given}". Choose among {listing(setting.words)}.')
+        return given
+    try:
+        value = float(given)
+    except ValueError:
+        value = math.nan
+    whole = isinstance(setting.default, int)
+    if not (math.isfinite(value) and setting.low <= value <= setting.high) or (whole and value % 1):
+        span = f"from {setting.low:g} " + (f"to {setting.high:g}" if math.isfinite(setting.high) else "up")
+        raise InputError(f'{name}: {key} cannot be "{given}". Give a {"whole " * whole}number {span}.')
+    return int(value) if whole else value

@@ -1,0 +1,38 @@
+"""A synthetic table that is fit to publish, whichever synthesizer made it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from privgrain.synthesize.base import Order, Synthetic
+from privgrain.synthesize.config import Config
+from privgrain.synthesize.risky import risky_rows, synthesize
+from privgrain.synthesize.screening import screened
+from privgrain.table.column import Column
+
+
+def publishable(order: Order, config: Config) -> Synthetic:
+    table, notes = screened(order.table, order.target, order.random("screen"))
+    made = synthesize(replace(order, table=table), config, risky_rows(order))
+    made = replace(made, notes=(*notes, *made.notes))
+    if order.target is not None and order.has_classes:
+        made = _with_every_class(made, table[order.target], order.random("classes"))
+    return made
+
+
+def _with_every_class(made: Synthetic, real: Column, random: np.random.Generator) -> Synthetic:
+    """A class that the synthesizer lost is given, at its real share, to rows that another class can spare."""
+    target = made.table[real.name]
+    lost = np.flatnonzero(~real.values.isin(target.values))
+    if not len(lost):
+        return made
+    wanted = np.maximum(1, real.entry_counts()[lost] * len(target) // len(real))
+    labels = np.concatenate([lost, np.repeat(lost, wanted - 1)])
+    spare = np.delete(np.arange(len(target)), np.unique(target.codes, return_index=True)[1])
+    rows = random.permutation(spare)[: len(labels)]
+    choice = np.full(len(target), -1)
+    choice[rows] = labels[: len(rows)]
+    target = target.with_values(real.values, choice)
+    note = f'{len(lost)} classes of "{real.name}" were lost, and are given to {len(rows)} random rows.'
+    table = made.table.with_columns(target if c.name == real.name else c for c in made.table)
+    return replace(made, table=table, notes=(*made.notes, note))

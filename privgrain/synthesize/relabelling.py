@@ -1,0 +1,53 @@
+"""Drawing a synthetic row's class from a model of the real table.
+
+A synthesizer that treats all columns alike blurs how the class depends on the others. Drawing the class
+last, from a smooth classifier, restores that. The audit attacks the result like any other.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from privgrain.anonymize.distribution import UNTOUCHED
+from privgrain.learn.grain.learner import GrainLearner
+from privgrain.learn.target import MOST_CLASSES, Target
+from privgrain.prepare.base import Context
+from privgrain.synthesize.base import Order, Setting, Settings, library_seed
+from privgrain.table.digest import digest
+from privgrain.table.table import Table
+
+LABELS = Setting("model", words=("model", "own"))
+BALANCING_ROUNDS = 30
+
+# A search makes many variants of one table, and they can share its classifier.
+_latest: dict[str, GrainLearner] = {}
+
+
+def relabelled(made: Table, real: Table, order: Order, settings: Settings) -> Table:
+    """With `labels=own`, or with no classes to draw, the synthesizer's own target stays."""
+    if settings["labels"] == "own" or order.target is None or not order.has_classes:
+        return made
+    target, random = real[order.target], order.random("labels")
+    if not 2 <= target.entry_count <= MOST_CLASSES or len(real.columns) < 2:
+        return made
+    chances = _classifier(real, target.name, order).predict(made)
+    shares = target.entry_counts() / len(target)
+    for _ in range(BALANCING_ROUNDS):
+        chances *= shares / chances.mean(axis=0)
+        chances /= chances.sum(axis=1, keepdims=True)
+    codes = np.sum(np.cumsum(chances, axis=1)[:, :-1] < random.random((len(made), 1)), axis=1)
+    drawn = replace(target, codes=codes).take(np.arange(len(made)))
+    return made.with_columns(drawn if column.name == target.name else column for column in made)
+
+
+def _classifier(real: Table, target: str, order: Order) -> GrainLearner:
+    key = digest(real, target, order.seed)
+    if (learner := _latest.get(key)) is None:
+        context = Context(
+            library_seed(order.random("classifier")), {"threshold": "off"}, UNTOUCHED, order.compute
+        )
+        classes = Target.of_classes(real[target].codes, real[target].entry_count)
+        learner = GrainLearner.fit(real.drop([target]), classes, context)
+        _latest.clear()
+        _latest[key] = learner
+    return learner

@@ -1,0 +1,64 @@
+"""Replacing the rows at risk, and leaving the others as they are (AUTOPRIV's protection phase)."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from privgrain.audit.keys import row_keys
+from privgrain.errors import InputError
+from privgrain.seeds import generator
+from privgrain.synthesize.base import Order, Synthetic
+from privgrain.synthesize.config import Config
+from privgrain.table.sets import Flags
+from privgrain.table.table import Table, concat_tables
+
+SAFE_GROUP = 3
+QI_SHARE = 0.4
+
+
+def risky_rows(order: Order) -> Flags:
+    """Rows whose quasi-identifiers fewer than three rows share."""
+    table = order.table
+    keys = row_keys((table[name].codes for name in order.qi or table.names), len(table))
+    return np.bincount(keys)[keys] < SAFE_GROUP
+
+
+def random_qi_set(features: Table, seed: int, number: int) -> tuple[str, ...]:
+    """Two fifths of the columns, and at least the two that linking needs."""
+    count = len(features.columns)
+    chosen = generator(seed, "qi", number).permutation(count)[: max(2, round(QI_SHARE * count))]
+    return tuple(features.names[position] for position in sorted(chosen))
+
+
+def synthesize(order: Order, config: Config, risky: Flags | None = None) -> Synthetic:
+    """A variant as the paper makes it, shuffled. `risky` overrides which rows count as risky."""
+    synthesizer, settings, table = config.synthesizer, config.settings, order.table
+    if settings["replace"] == "all":
+        risky = np.ones(len(table), dtype=bool)
+    elif risky is None:
+        risky = risky_rows(order)
+    sources, random = np.flatnonzero(risky), order.random("rows")
+    if 0 < len(sources) < synthesizer.fewest_rows:
+        raise InputError(
+            f"{table.source}: only {len(sources)} rows are to be replaced, and {config.name} needs "
+            f"{synthesizer.fewest_rows} to learn from. Add replace=all to the config, or use privatesmote."
+        )
+    safe, new = random.permutation(np.flatnonzero(~risky)), len(sources) * synthesizer.rows_per_row(settings)
+    if order.rows is not None:
+        # A real row is never repeated to fill a larger release.
+        safe = safe[: round(order.rows * len(safe) / (len(safe) + new))]
+        new = order.rows - len(safe)
+    if new and not len(sources):
+        raise InputError(f"{table.source}: no row is risky, so none is made. Add replace=all to the config.")
+    made = synthesizer.make(order, sources, new, settings) if new else Synthetic(table.take(safe[:0]))
+    whole = concat_tables([made.table, table.take(safe)])
+    origin = None if made.origin is None else np.concatenate([made.origin, safe])
+    notes = (f"{len(safe):,} real rows are not risky, and are left as they were.",) if len(safe) else ()
+    shuffled = random.permutation(len(whole))
+    return replace(
+        made,
+        table=whole.take(shuffled),
+        origin=None if origin is None else origin[shuffled],
+        kept=len(safe),
+        notes=(*made.notes, *notes),
+    )

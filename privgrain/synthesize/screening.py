@@ -1,0 +1,60 @@
+"""Taking out, before a synthesizer sees them, the values that would point to a person by themselves."""
+
+import numpy as np
+
+from privgrain.errors import listing
+from privgrain.table.column import Column
+from privgrain.table.sets import WITHHELD, Missing
+from privgrain.table.table import Table
+
+FEWEST_HOLDERS = 5
+# A cap is rounded inwards to a power of ten that cuts the range into at least this many steps.
+ROUND_STEPS = 200
+
+
+def screened(table: Table, target: str | None, random: np.random.Generator) -> tuple[Table, list[str]]:
+    """The table without rare categories and without extremes, and what to tell the user. Classes stay."""
+    columns, rare, emptied = [], [], []
+    for column in table:
+        if column.kind.ordered:
+            columns.append(_without_extremes(column))
+            continue
+        columns.append(column if column.name == target else _without_rare(column, random))
+        if len(columns[-1].values) < len(column.values):
+            (rare if len(columns[-1].values) else emptied).append(column.name)
+    notes = []
+    if rare:
+        notes.append(
+            f"Categories held by under {FEWEST_HOLDERS} people are replaced by others in {listing(rare)}."
+        )
+    if emptied:
+        notes.append(
+            f"Every category of {listing(emptied)} is held by under {FEWEST_HOLDERS} people, and is withheld."
+        )
+    return table.with_columns(columns), notes
+
+
+def _without_rare(column: Column, random: np.random.Generator) -> Column:
+    counts = column.entry_counts()
+    missing = np.append(np.zeros(len(column.values), bool), [isinstance(s, Missing) for s in column.sets])
+    rare = ((counts < FEWEST_HOLDERS) & ~missing.astype(bool))[column.codes]
+    donors = np.flatnonzero(~rare & column.is_exact)
+    if not len(donors):
+        return column.with_sets([WITHHELD], np.where(rare, 0, -1))
+    return column.take(np.where(rare, random.choice(donors, len(column)), np.arange(len(column))))
+
+
+def _without_extremes(column: Column) -> Column:
+    """Values beyond the fifth person from either end are capped, at a number that is no one person's."""
+    exact = np.sort(column.codes[column.is_exact])
+    if len(exact) < 2 * FEWEST_HOLDERS:
+        return column.with_sets([WITHHELD], np.where(column.is_exact, 0, -1))
+    values, counts = column.values.to_numpy(), column.entry_counts()
+    first, last = exact[FEWEST_HOLDERS - 1], exact[-FEWEST_HOLDERS]
+    low, high = values[first], values[last]
+    if low < high:
+        step = 10.0 ** np.floor(np.log10(high / ROUND_STEPS - low / ROUND_STEPS))
+        low = low if counts[first] >= FEWEST_HOLDERS else np.ceil(low / step) * step
+        high = high if counts[last] >= FEWEST_HOLDERS else np.floor(high / step) * step
+    capped = values.clip(*column.style.round(np.array([low, high])))
+    return column.with_values(capped, np.where(column.is_exact, column.codes, -1))

@@ -1,0 +1,31 @@
+"""pymfe's description of a table, as AUTOPRIV uses it."""
+
+import warnings
+
+import numpy as np
+
+from privgrain.learn.target import Labelled
+from privgrain.seeds import generator
+from privgrain.variants.design import Design
+
+MOST_ROWS = 1000
+MOST_FEATURES = 100
+
+
+def meta_features(dataset: Labelled) -> dict[str, float]:
+    """The five default groups, on a sample. Features that pymfe cannot compute for the table are left out."""
+    from pymfe.mfe import MFE
+
+    sample = dataset.take(generator(0, "meta-features").permutation(len(dataset.rows))[:MOST_ROWS])
+    X = Design.fit(sample.features).encode(sample.features)[:, :MOST_FEATURES].astype(np.float64)
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        extractor = MFE(random_state=0).fit(X, sample.target.codes, suppress_warnings=True)
+        names, values = extractor.extract(suppress_warnings=True)
+    found = {
+        name: float(np.real(value)) for name, value in zip(names, values, strict=True) if np.isfinite(value)
+    }
+    # Counts are the whole table's, not the sample's.
+    rows, columns = len(dataset.rows), len(dataset.features.columns)
+    ordered = sum(column.kind.ordered for column in dataset.features)
+    counts = {"nr_inst": rows, "nr_attr": columns, "nr_num": ordered, "nr_cat": columns - ordered}
+    return found | counts | {"attr_to_inst": columns / rows, "inst_to_attr": rows / columns}
