@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.stats import binom, chi2
+from scipy.special import chdtrc
 
 from privgrain.audit.bounds import NEAR_CERTAIN_ODDS, Excess, binomial_tail
 from privgrain.audit.keys import first_rows, row_keys
@@ -36,7 +36,7 @@ def refuse_if_in_original(pairings: Sequence[Pairing], people: People, control: 
     members_in_pair = np.bincount(keys[rows], people.member_rows[rows])[np.unique(keys[rows])]
     straddling, share = int(np.sum(members_in_pair == 1)), float(people.member_rows.mean())
     chance = 2 * share * (1 - share)
-    lopsided = binom.sf(straddling - 1, len(members_in_pair), chance) < _SURE
+    lopsided = _surely_above(straddling, len(members_in_pair), chance)
     # Where rows are few in kind, a control drawn from the original shows by bringing no new one.
     lone = people.member_rows[twins == 1]
     nothing_new = lone.all() and share ** len(lone) < _SURE
@@ -55,7 +55,7 @@ def refuse_if_near_original(scene: Scene, control: str) -> None:
     mutual = (neighbour[neighbour] == np.arange(len(people))) & (neighbour > np.arange(len(people)))
     straddling = int(np.sum(people.members[mutual] != people.members[neighbour[mutual]]))
     share = people.member_count / len(people)
-    if binom.sf(straddling - 1, int(mutual.sum()), 2 * share * (1 - share)) < _SURE:
+    if _surely_above(straddling, int(mutual.sum()), 2 * share * (1 - share)):
         raise ControlError(
             f"{control}: the control's rows are nearer to the original's than chance allows, as altered "
             f"copies would be. {_REMEDY}"
@@ -73,7 +73,7 @@ def refuse_if_in_release(
     lone = (twins == 1) & ~people.member_rows
     real, released = shared_keys(pairings)
     exact = int(np.isin(real[lone], released).sum())
-    count = exact if binom.sf(exact - 1, lone.sum(), allowed) < _SURE else 0
+    count = exact if _surely_above(exact, int(lone.sum()), allowed) else 0
     fewest = allowed * people.control_count if deduplicated else 0
     if pointed_at is not None and pointed_at.p_value < _SURE and pointed_at.count > fewest:
         count = max(count, pointed_at.count)
@@ -111,6 +111,10 @@ def row_for_row(release: Table, people: People) -> list[str]:
     ]
 
 
+def _surely_above(count: int, tries: int, chance: float) -> bool:
+    return chance < 1 and bool(binomial_tail(count, tries - count, chance / (1 - chance)) < _SURE)
+
+
 def _differs(pairing: Pairing, people: People, tests: int) -> bool:
     codes = pairing.people[people.starts]
     middles = (pairing.below[:-1] + pairing.below[1:]) / 2
@@ -118,7 +122,7 @@ def _differs(pairing: Pairing, people: People, tests: int) -> bool:
     totals, controls = np.bincount(bands), np.bincount(bands, ~people.members)
     gaps = controls / people.control_count - (totals - controls) / people.member_count
     statistic = np.sum(gaps**2 / totals) * people.control_count * people.member_count
-    return bool(np.abs(gaps).sum() / 2 > _DIFFERENT and chi2.sf(statistic, len(totals) - 1) < _SURE / tests)
+    return bool(np.abs(gaps).sum() / 2 > _DIFFERENT and chdtrc(len(totals) - 1, statistic) < _SURE / tests)
 
 
 def _borrows_values(pairing: Pairing, scene: Scene) -> bool:
