@@ -42,7 +42,7 @@ class Clues:
         if not survey.others:
             return cls(_plain_notations(survey), False)
         others = [normalized(label) for label in survey.others if len(label) < 50]
-        others = others[:: len(others) // 100 + 1]
+        others = others[:: len(others) // 70 + 1]
         commas = [x for x in others if "," in x and (parse_quantity(x, ".,") or _pair(x))]
         points = [x for x in others if "." in x and "," not in x and parse_quantity(x, ".,")]
         points += [x for x in survey.sample(survey.is_plain) if "." in x][:100]
@@ -84,7 +84,8 @@ def settle_notation(
 ) -> tuple[Notation, list[str]]:
     possible = clues.possible
     if clues.pairs and known and known.style and known.style.decimals == 0:
-        possible |= {Notation.RANGES}
+        grouped = any("," in label and parse_quantity(label, ".") for label in survey.others)
+        possible = possible | {Notation.RANGES} if grouped else frozenset((Notation.RANGES, Notation.COMMA))
     if told == ",":
         return Notation.COMMA, []
     if told == ".":

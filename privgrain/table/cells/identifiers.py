@@ -34,6 +34,8 @@ def is_declared_identifier(survey: Survey) -> bool:
         return heading.personal_name or heading.personal_key
     if not labels and not survey.all_whole:
         return False
+    if not heading.key and survey.only_comma_numbers:
+        return False
     if _mostly(survey, _EMAIL, 0.3) or _mostly(survey, _NUMBERED, 0.5):
         return True
     if _mostly(survey, _IP_ADDRESS, _NEARLY_ALL) and not all(

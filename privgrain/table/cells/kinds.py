@@ -47,6 +47,8 @@ def infer_kind(survey: Survey, groups: Collection[str] = ()) -> Kind:
         return Kind.CATEGORY
     if _holds_dates(survey, groups):
         return Kind.DATE
+    if survey.only_comma_numbers and not survey.heading.code:
+        return Kind.NUMBER
     tally = _tally(survey, groups)
     if not _holds_numbers(survey, tally):
         return kind_of_words(survey)
@@ -66,8 +68,8 @@ def _holds_dates(survey: Survey, groups: Collection[str]) -> bool:
         return compact and all(parse_date(x, True) is not None for x in survey.sample(survey.is_plain))
     if np.any((numbers < 1600) | (numbers > 2300)) and len(numbers) * 10 > survey.is_other.sum():
         return False
-    labels = [label for label in survey.others if not is_missing_number(label) and label not in groups]
-    labels = labels[:: len(labels) // 40 + 1]
+    sampled = list(survey.others)[:: len(survey.others) // 40 + 1]
+    labels = [label for label in sampled if not is_missing_number(label) and label not in groups]
     dated = [label for label in labels if _is_dated(label)]
     # Spans of whole years are numbers too, so they alone do not make a column of dates.
     telling = [

@@ -115,11 +115,14 @@ def marked_numbers(labels: pa.Array, notation: Notation, unit: str) -> Floats:
     """`parse_number` in bulk, for the usual shapes. What stays NaN may still be a number."""
     if unit in ("$", "€", "£", "%"):
         labels = pc.ascii_trim(pc.utf8_trim(labels, unit), " ")
+    stored = bytes(labels.buffers()[2] or b"")
+    grouping = [character for character in _GROUPING[notation.mark] if character.encode() in stored]
+    if not grouping:
+        return plain_numbers(pc.replace_substring(labels, ",", "."))
     fits = matching(labels, rf"^-?({DIGITS[notation.mark]})$")
     texts = labels.filter(fits)
-    for character in _GROUPING[notation.mark]:
-        if pc.any(pc.match_substring(texts, character)).as_py():
-            texts = pc.replace_substring(texts, character, "")
+    for character in grouping:
+        texts = pc.replace_substring(texts, character, "")
     numbers = np.full(len(labels), np.nan)
     numbers[fits] = plain_numbers(pc.replace_substring(texts, ",", "."))
     return numbers

@@ -49,7 +49,8 @@ class Spelling:
             return dates.parse_dates(survey.labels, self.day_first)
         values, marked = survey.plain.copy(), survey.is_other.copy()
         if self.notation is Notation.COMMA:
-            marked |= matching(survey.labels, numbers.POINTED_THOUSANDS)
+            plain = survey.labels.filter(survey.is_plain)
+            marked[survey.is_plain] = matching(plain, numbers.POINTED_THOUSANDS)
         if self.notation is not Notation.RANGES and marked.any():
             values[marked] = numbers.marked_numbers(survey.labels.filter(marked), self.notation, self.unit)
         return values, None
@@ -59,7 +60,7 @@ class Spelling:
 
 
 def commonest_unit(survey: Survey, notation: Notation) -> str:
-    labels = list(survey.others)[:50]
+    labels = list(survey.others)[:30]
     found = (numbers.parse_number(label, notation) or number_span(label, notation) for label in labels)
     units = Counter(item.unit for item in found if item and item.unit)
     return units.most_common(1)[0][0] if units else ""

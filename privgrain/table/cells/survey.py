@@ -1,5 +1,6 @@
 """The facts about a column of text that decisions rest on, each worked out once and only if asked for."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from privgrain.table.sources.raw import RawColumn, flags, matching
 from privgrain.table.style import EXACT_WHOLE_NUMBERS
 
 _SAMPLE_LABELS = 200
+_COMMA_NUMBER = re.compile(r"-?[0-9]+,[0-9]+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,11 @@ class Survey:
     def others(self) -> dict[str, int]:
         """A sample of the labels that are neither plain numbers nor missing, with their counts."""
         return self.sample(self.is_other)
+
+    @cached_property
+    def only_comma_numbers(self) -> bool:
+        """The other labels are all like `18,20`, which is numeric whatever the comma means."""
+        return bool(self.others) and all(map(_COMMA_NUMBER.fullmatch, self.others))
 
     @cached_property
     def distinct_numbers(self) -> Floats:

@@ -21,7 +21,7 @@ from privgrain.table.sources.raw import RawColumn, clean
 _MOST_LEVELS = 100
 _LEVEL_TITLE = re.compile(r"(?i)(level|lvl|l|gen(eralization)?)[ _-]?[0-9]+")
 _HALF_INTERVAL = re.compile(r"[\[(]-?[0-9.]+")
-_END = "\x1eend of the file"
+_END = "\x1eend"
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ _BLOCK_BYTES = 1 << 22
 _BATCH_ROWS = 20_000
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|$)")
 _EXCEL_HINT = re.compile(rb'"?sep=([^\r\n"])"?(?:\r\n|\r|\n)', re.IGNORECASE)
-_END = "\x1eend of the file"
+_END = "\x1eend"
 
 
 @dataclass(frozen=True)
