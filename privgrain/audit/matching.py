@@ -8,7 +8,6 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from privgrain.audit.pairing import Pairing, conform, pair
 from privgrain.audit.people import is_identifier
@@ -122,6 +121,8 @@ def _numbers_the_rows(column: Column) -> bool:
 def _by_values(released: list[Column], real: list[Column]) -> dict[str, Column]:
     if not released or not real:
         return {}
+    from scipy.optimize import linear_sum_assignment  # Slow to load, and seldom needed.
+
     distances = np.array([[_distance(column, other) for other in real] for column in released])
     pairs = zip(*linear_sum_assignment(distances), strict=True)
     return {real[j].name: released[i] for i, j in pairs if _fits(released[i], real[j])}

@@ -18,8 +18,9 @@ _BASELINE = "real people match each other"
 _FAINT = 1.0
 SUSPICIOUS = 0.003
 GLARING_FACTOR = 2
-MOST_GLARING_BY_CHANCE = 2
-"""A real table's few duplicated records can fall, one in the original and one among new rows."""
+MOST_GLARING_BY_CHANCE = 3
+"""A real table's few duplicated records can each fall half in the original, half among new rows. However
+many it has, four do so with none left among the real people in about one split of a hundred at most."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import privgrain
+from dagster_project.cli import app
 from privgrain.table.writing import write_table
 from tests.audit.tables import people
 
@@ -68,17 +69,22 @@ def test_no_control_exits_1_and_loads_no_dagster(folder):
 
 
 @pytest.mark.parametrize(
-    "release, options, message",
+    "options, message",
     [
-        ("people.csv", [], "turn up in the release"),
-        ("fresh.csv", ["--qi", "height"], 'no column "height"'),
-        ("fresh.csv", ["--max-risk", "20"], "between 0 and 1"),
-        ("fresh.csv", ["--drop", "income"], "cannot be left out"),
-        ("fresh.csv", ["--report", "fresh.csv"], "is an input"),
+        (["--qi", "height"], 'no column "height"'),
+        (["--max-risk", "20"], "between 0 and 1"),
+        (["--drop", "income"], "cannot be left out"),
+        (["--report", "fresh.csv"], "is an input"),
     ],
 )
-def test_bad_input_exits_2(cli, folder, release, options, message):
-    assert message in run_audit(cli, folder, release, *options, code=2).stderr
+def test_bad_options_are_named(monkeypatch, folder, options, message):
+    monkeypatch.chdir(folder)
+    with pytest.raises(privgrain.InputError, match=message):
+        app(["audit", "fresh.csv", "--original", "people.original.csv", *options])
+
+
+def test_a_release_made_from_the_control_exits_2(cli, folder):
+    assert "turn up in the release" in run_audit(cli, folder, "people.csv", code=2).stderr
 
 
 def test_frames_with_odd_names_and_other_dtypes_give_the_figures_of_files(folder):
