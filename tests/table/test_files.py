@@ -125,6 +125,12 @@ def test_rows_swallowed_by_stray_quotes_are_pointed_out(tmp_path):
     assert "stray quotes" in read_table(saved(tmp_path, 'a,b\n"x,1\ny,2\n"z,3\nw,4\n')).notes[0]
 
 
+def test_a_no_break_space_makes_no_new_category(tmp_path):
+    assert read_table(saved(tmp_path, "city\nNew York\nNew\u00a0York\n"))["city"].values.tolist() == [
+        "New York"
+    ]
+
+
 def test_one_column(tmp_path):
     assert meanings(read_table(saved(tmp_path, "city\nNew York\nKöln\n"))["city"]) == ["New York", "Köln"]
 

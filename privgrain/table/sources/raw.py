@@ -110,7 +110,7 @@ def spread(labels: pa.Array, count: int) -> pa.Array:
 
 
 def clean(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip(PADDING))
+    return unicodedata.normalize("NFC", text.strip(PADDING).replace("\u00a0", " "))
 
 
 def _cleaned(labels: pa.Array) -> pa.Array:
