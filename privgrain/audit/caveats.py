@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from privgrain.audit.matching import Match, unreadable
 from privgrain.audit.pairing import Pairing
-from privgrain.audit.people import People, repeating_identifiers
+from privgrain.audit.people import People, numbers_the_rows, repeating_identifiers
 from privgrain.audit.pointing import Pointing
 from privgrain.audit.repeats import RepeatedRows
 from privgrain.audit.rounding import within_rounding
@@ -40,6 +40,21 @@ def doubts(match: Match, pairings: Sequence[Pairing], people: People, settings: 
             "and units."
         )
     return found
+
+
+def borrowed_identifiers(match: Match, values: Sequence[RepeatedValues]) -> list[str]:
+    """Identifiers of members and control alike are no leak by the counts, but are real all the same."""
+    names = [
+        found.column
+        for found in values
+        if found.kind == Kind.IDENTIFIER
+        and not found.leak
+        and not numbers_the_rows(match.release[found.column])
+    ]
+    reason = (
+        f"{listing(names)} holds identifiers of real people, of the control too. Remove it from the release."
+    )
+    return [reason] if names else []
 
 
 def warnings(rows: RepeatedRows, values: Sequence[RepeatedValues], pointed: Pointing | None) -> list[str]:

@@ -74,6 +74,8 @@ def refuse_if_in_release(
     real, released = shared_keys(pairings)
     exact = int(np.isin(real[lone], released).sum())
     count = exact if _surely_above(exact, int(lone.sum()), allowed) else 0
+    if len(pairings) > 1 and np.array_equal(np.sort(real), np.sort(released)):
+        count = people.control_count
     fewest = allowed * people.control_count if deduplicated else 0
     if pointed_at is not None and pointed_at.p_value < _SURE and pointed_at.count > fewest:
         count = max(count, pointed_at.count)

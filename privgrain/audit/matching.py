@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from privgrain.audit.pairing import Pairing, conform, pair
-from privgrain.audit.people import is_identifier
+from privgrain.audit.people import is_identifier, numbers_the_rows
 from privgrain.audit.rounding import within_rounding
 from privgrain.errors import InputError, listing
 from privgrain.table.column import Column
-from privgrain.table.sets import Missing, as_numbers
+from privgrain.table.sets import Missing
 from privgrain.table.table import Table
 
 _ALIKE, _UNLIKE = 0.1, 0.5
@@ -57,7 +57,7 @@ def match_columns(release: Table, real: Table) -> Match:
         )
 
     left = [column for column in release if column not in found.values() and column.entry_count > 1]
-    identifiers = [column.name for column in left if _numbers_the_rows(column)]
+    identifiers = [column.name for column in left if numbers_the_rows(column)]
     doubts = []
     if guesses:
         doubts.append(
@@ -112,10 +112,6 @@ def displacement(pairing: Pairing) -> float:
     too_low = np.cumsum(shares(last[first <= last]) - real)
     too_high = np.cumsum((shares(first[first <= last]) - real)[::-1])
     return float(max(too_low.max(), too_high.max()))
-
-
-def _numbers_the_rows(column: Column) -> bool:
-    return is_identifier(column) and bool(np.all(as_numbers(column.values) < 10 * len(column)))
 
 
 def _by_values(released: list[Column], real: list[Column]) -> dict[str, Column]:

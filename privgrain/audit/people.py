@@ -18,6 +18,8 @@ from privgrain.table.sets import UNKNOWN, Flags, Floats
 from privgrain.table.style import Kind
 from privgrain.table.table import Table
 
+_MOST_COUNTED_PER_ROW = 10
+
 
 @dataclass(frozen=True, eq=False)
 class People:
@@ -90,6 +92,16 @@ def person_codes(column: Column, source: str) -> Codes:
 
 def is_identifier(column: Column) -> bool:
     return column.kind is Kind.IDENTIFIER
+
+
+def numbers_the_rows(column: Column) -> bool:
+    """An identifier that merely counts, as `1, 2, 3` or `row-1, row-2` do, and so names nobody."""
+    if not is_identifier(column) or not len(column.values):
+        return False
+    parts = column.values.str.extract(r"^(\D*)([0-9]{1,15})$")
+    if parts[1].isna().any() or parts[0].nunique() > 1:
+        return False
+    return bool(parts[1].astype("int64").max() < _MOST_COUNTED_PER_ROW * len(column))
 
 
 def repeating_identifiers(table: Table) -> list[str]:

@@ -98,6 +98,7 @@ class Auditor:
 
         rows = repeated_rows(telling, people)
         values = repeated_values(match.release, people, self._identifiers)
+        doubts += caveats.borrowed_identifiers(match, values)
         groups = crowds(content, people, scene)
         failures = verdict.repeat_failures(rows, values, settings.max_risk)
         failures += too_many_alone(groups, telling, people, scene)

@@ -71,9 +71,10 @@ def test_a_control_that_is_in_the_original_is_refused(original, control):
         with_noise(EVERYONE, 0.01),
         blurred(EVERYONE, 0.3, 0.3),
         EVERYONE.select(COARSE),
+        EVERYONE.select(["sex", "ill"]),
         leaks.leaked(0.1)(EVERYONE, FRESH, np.random.default_rng(0)),
     ],
-    ids=["a copy", "with noise", "blurred", "few kinds of row", "a tenth"],
+    ids=["a copy", "with noise", "blurred", "few kinds of row", "four kinds of row", "a tenth"],
 )
 def test_a_release_made_from_the_control_too_is_refused(release):
     with pytest.raises(ControlError, match="turn up in the release"):
@@ -89,10 +90,9 @@ def test_a_heavily_blurred_copy_of_both_tables_does_not_pass():
 def test_values_dealt_out_from_the_control_too_do_not_pass():
     random = np.random.default_rng(0)
     dealt = EVERYONE.with_columns(column.take(random.permutation(2000)) for column in EVERYONE)
-    try:
-        assert audit(dealt, ORIGINAL, CONTROL).verdict == "inconclusive"
-    except ControlError as refusal:
-        assert "turn up in the release" in str(refusal)
+    found = audit(dealt, ORIGINAL, CONTROL)
+    assert found.verdict == "inconclusive"
+    assert "only people of the control hold" in found.reasons[0]
 
 
 def test_removed_duplicates_are_not_taken_for_a_tainted_control():
@@ -144,6 +144,18 @@ def test_real_identifiers_fail_and_made_up_ones_do_not():
     found = audit(named(FRESH, one_real), original, control)
     assert found.verdict == "fail"
     assert [(v.column, v.count) for v in found.repeated_values if v.leak] == [("id", 1)]
+
+
+def test_real_identifiers_of_members_and_control_alike_do_not_pass():
+    numbers = np.arange(2000) * 7919
+    found = audit(named(FRESH, numbers[:1600]), *split(named(EVERYONE, numbers), 0.25))
+    assert found.verdict == "inconclusive"
+    assert "identifiers of real people" in found.reasons[0]
+
+
+def test_an_identifier_that_the_original_lacks_passes_only_if_it_counts_rows():
+    assert audit(named(FRESH, range(1600)), ORIGINAL, CONTROL).verdict == "pass"
+    assert audit(named(FRESH, np.arange(1600) * 7919), ORIGINAL, CONTROL).verdict == "inconclusive"
 
 
 def test_one_person_categories_and_extremes_are_counted():
