@@ -3,6 +3,7 @@
 import dagster as dg
 
 from privgrain.study.case import GRID_KEYS
+from privgrain.synthesize.config import SYNTHESIZERS
 
 DATASETS = dg.DynamicPartitionsDefinition(name="dataset")
 
@@ -13,3 +14,12 @@ STUDY_GRID = dg.MultiPartitionsDefinition(
 
 def study_partition(dataset: str, grid_key: str) -> dg.MultiPartitionKey:
     return dg.MultiPartitionKey({"dataset": dataset, "privacy": grid_key})
+
+
+SYNTHESIZER_GRID = dg.MultiPartitionsDefinition(
+    {"dataset": DATASETS, "synthesizer": dg.StaticPartitionsDefinition(list(SYNTHESIZERS))}
+)
+
+
+def variant_partition(dataset: str, synthesizer: str) -> dg.MultiPartitionKey:
+    return dg.MultiPartitionKey({"dataset": dataset, "synthesizer": synthesizer})

@@ -2,24 +2,27 @@
 
 import dagster as dg
 
-from assets.datasets import hierarchies, source_table
-from assets.study.anonymized import anonymized_table
-from assets.study.methods import models, prepared_tables
-from assets.study.results import metrics, privacy_metrics
-from dagster_project.jobs import add_dataset, describe_dataset, study
+import assets
+from dagster_project import jobs
 from dagster_project.sensors import catch_up
 from resources.compute import ComputeResource
 from resources.experiment import Experiment
 from resources.store import Store
+from resources.synthesis import SynthesizerEnvironment, VariantPlan
 
 definitions = dg.Definitions(
-    assets=[source_table, hierarchies, anonymized_table, *prepared_tables, *models, metrics, privacy_metrics],
-    jobs=[add_dataset, describe_dataset, study],
+    assets=dg.load_assets_from_package_module(assets),
+    jobs=[
+        *(jobs.add_dataset, jobs.describe_dataset, jobs.study),
+        *(jobs.describe_for_protection, jobs.variants, jobs.gather_variants, jobs.make_release),
+    ],
     sensors=[catch_up],
     resources={
         "store": Store(),
         "compute": ComputeResource(),
         "experiment": Experiment(),
+        "plan": VariantPlan(),
+        "synthesizers": SynthesizerEnvironment(),
         # Assets store through the home and return nothing; Dagster's default would pickle whatever they did.
         "io_manager": dg.mem_io_manager,
     },

@@ -77,6 +77,28 @@ describe_dataset = dg.define_asset_job(
 
 study = dg.define_asset_job(
     "study",
-    dg.AssetSelection.assets(anonymized_table).downstream(),
+    dg.AssetSelection.assets(anonymized_table).downstream() - dg.AssetSelection.assets("anonymized_audit"),
     description="Anonymize, prepare, fit and score one dataset × distribution × scenario.",
+)
+
+describe_for_protection = dg.define_asset_job(
+    "describe_for_protection",
+    ["qi_sets", "meta_features"],
+    description="A dataset's quasi-identifier sets and meta-features.",
+)
+
+variants = dg.define_asset_job(
+    "variants",
+    ["protected_variants", "variant_utility", "variant_risk"],
+    description="Make and measure one synthesizer's variants of one dataset.",
+)
+
+gather_variants = dg.define_asset_job(
+    "gather_variants", ["meta_dataset", "sign_tests"], description="Bring all datasets' variants together."
+)
+
+make_release = dg.define_asset_job(
+    "make_release",
+    ["recommendations", "release", "audit"],
+    description="Search, audit and write a release. No schedule or sensor launches this.",
 )

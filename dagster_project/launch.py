@@ -2,22 +2,26 @@
 
 import multiprocessing
 import os
-import signal
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, TypeVar
 
 import dagster as dg
 
-from assets.partitions import DATASETS, study_partition
+from assets.partitions import DATASETS, study_partition, variant_partition
 from dagster_project.definitions import definitions
 from dagster_project.instance import close_abandoned_runs, open_instance, owner_tags
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.home import Home
+from privgrain.runtime.sandbox import follow_parent
 from privgrain.study.plan import Work
+
+T = TypeVar("T")
+
+Resources = Mapping[str, Mapping[str, Any]]
+"""Each resource's configuration."""
 
 RESULT_ASSETS = ["metrics", "privacy_metrics"]
 
@@ -37,24 +41,96 @@ def describe_datasets(home: Home, names: Sequence[str], *, only_new: bool = Fals
     with open_instance(home) as instance:
         close_abandoned_runs(instance)
         known = instance.get_dynamic_partitions(str(DATASETS.name))
-        for name in names:
-            if name not in known or not only_new:
-                instance.add_dynamic_partitions(str(DATASETS.name), [name])
-                _job("describe_dataset").execute_in_process(_QUIET, instance, name, tags=owner_tags())
+        instance.add_dynamic_partitions(str(DATASETS.name), list(names))
+    for name in names:
+        if name not in known or not only_new:
+            run_job(home, "describe_dataset", name)
 
 
 def run_study(home: Home, plan: Sequence[Work], compute: Compute) -> Iterator[Finished]:
-    """Runs share the cores between them. On a GPU they go one at a time."""
     describe_datasets(home, sorted({work.dataset for work in plan}), only_new=True)
-    processes = 1 if compute.device == "cuda" else min(compute.threads, len(plan))
+    return _side_by_side([partial(_run_case, home, work) for work in plan], compute)
+
+
+def run_variants(
+    home: Home, partitions: Sequence[tuple[str, str]], resources: Resources, compute: Compute
+) -> Iterator[list[str]]:
+    """For each dataset and synthesizer, as it ends, why any of its steps failed."""
+    names = sorted({dataset for dataset, _ in partitions})
+    describe_datasets(home, names, only_new=True)
+    for name in names:
+        run_job(home, "describe_for_protection", name, {"plan": resources["plan"]})
+    yield from _side_by_side(
+        [partial(_run_synthesizer, home, *pair, resources) for pair in partitions], compute
+    )
+    run_job(home, "gather_variants")
+
+
+def run_job(
+    home: Home,
+    name: str,
+    partition: str | None = None,
+    resources: Resources | None = None,
+    assets: Sequence[str] | None = None,
+    ops: Resources | None = None,
+) -> dict[str, str]:
+    """Run a job in this process, and say why each failed step failed."""
+    sections = {"resources": resources or {}, "ops": ops or {}}
+    config = {
+        key: {name: {"config": dict(values)} for name, values in part.items()}
+        for key, part in sections.items()
+    }
+    with open_instance(home) as instance:
+        result = _job(name).execute_in_process(
+            _QUIET | config,
+            instance,
+            partition,
+            raise_on_error=False,
+            asset_selection=None if assets is None else list(map(dg.AssetKey, assets)),
+            tags=owner_tags(),
+        )
+    if result.dagster_run.status is dg.DagsterRunStatus.CANCELED:
+        raise KeyboardInterrupt
+    failures = {str(event.step_key): _reason(event) for event in result.get_step_failure_events()}
+    return failures if failures or result.success else {"run": "see the run in `privgrain ui`"}
+
+
+def _run_case(home: Home, work: Work, compute: Compute) -> Finished:
+    steps = [f"{stage}_{method.name}" for method in work.methods for stage in ("prepared", "model")]
+    experiment = {
+        "seed": work.case.seed,
+        "pattern": work.case.pattern.value,
+        "settings": [str(method) for method in work.methods if method.changes],
+    }
+    run = partial(run_job, home, "study", study_partition(work.dataset, work.case.key))
+    failures = run(
+        {"experiment": experiment, "compute": vars(compute)}, ["anonymized_table", *steps, *RESULT_ASSETS]
+    )
+    if failures and "anonymized_table" not in failures:
+        # Dagster skips whatever follows a failed step, but the other methods have results to gather.
+        run({"experiment": experiment}, RESULT_ASSETS)
+    return Finished(work, failures)
+
+
+def _run_synthesizer(
+    home: Home, dataset: str, synthesizer: str, resources: Resources, compute: Compute
+) -> list[str]:
+    failures = run_job(
+        home, "variants", variant_partition(dataset, synthesizer), {**resources, "compute": vars(compute)}
+    )
+    return [f"{dataset}, {synthesizer}, {step}: {reason}" for step, reason in failures.items()]
+
+
+def _side_by_side(runs: Sequence[Callable[[Compute], T]], compute: Compute) -> Iterator[T]:
+    """Runs share the cores between them. On a GPU they go one at a time."""
+    processes = 1 if compute.device == "cuda" else min(compute.threads, len(runs))
     compute = replace(compute, threads=compute.threads // processes)
     if processes == 1:
-        yield from (_run(home, work, compute) for work in plan)
+        yield from (run(compute) for run in runs)
         return
-    spawn = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(processes, spawn, initializer=_follow_parent)
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), follow_parent, (os.getpid(),))
     try:
-        for future in as_completed([pool.submit(_run, home, work, compute) for work in plan]):
+        for future in as_completed([pool.submit(run, compute) for run in runs]):
             yield future.result()
     except BaseException:
         for worker in multiprocessing.active_children():
@@ -62,41 +138,6 @@ def run_study(home: Home, plan: Sequence[Work], compute: Compute) -> Iterator[Fi
         raise
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _run(home: Home, work: Work, compute: Compute) -> Finished:
-    steps = [f"{stage}_{method.name}" for method in work.methods for stage in ("prepared", "model")]
-    with open_instance(home) as instance:
-        failures = _materialize(instance, work, compute, ["anonymized_table", *steps, *RESULT_ASSETS])
-        if failures and "anonymized_table" not in failures:
-            # Dagster skips whatever follows a failed step, but the other methods have results to gather.
-            _materialize(instance, work, compute, RESULT_ASSETS)
-    return Finished(work, failures)
-
-
-def _materialize(
-    instance: dg.DagsterInstance, work: Work, compute: Compute, assets: list[str]
-) -> dict[str, str]:
-    experiment = {
-        "seed": work.case.seed,
-        "pattern": work.case.pattern.value,
-        "settings": [str(method) for method in work.methods if method.changes],
-    }
-    resources = {"experiment": {"config": experiment}}
-    if assets != RESULT_ASSETS:
-        resources["compute"] = {"config": {"device": compute.device, "threads": compute.threads}}
-    result = _job("study").execute_in_process(
-        _QUIET | {"resources": resources},
-        instance,
-        study_partition(work.dataset, work.case.key),
-        raise_on_error=False,
-        asset_selection=[dg.AssetKey(name) for name in assets],
-        tags=owner_tags(),
-    )
-    if result.dagster_run.status is dg.DagsterRunStatus.CANCELED:
-        raise KeyboardInterrupt
-    failures = {str(event.step_key): _reason(event) for event in result.get_step_failure_events()}
-    return failures if failures or result.success else {"run": "see the run in `privgrain ui`"}
 
 
 def _reason(event: dg.DagsterEvent) -> str:
@@ -111,16 +152,3 @@ def _reason(event: dg.DagsterEvent) -> str:
 @cache
 def _job(name: str) -> dg.JobDefinition:
     return definitions.resolve_job_def(name)
-
-
-def _follow_parent() -> None:
-    """Ctrl-C is the parent's to handle, and a worker must not outlive a parent that was killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-
-    def leave_with_parent() -> None:
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=leave_with_parent, daemon=True).start()

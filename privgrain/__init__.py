@@ -12,6 +12,8 @@ _HOMES = {
     "load_model": "privgrain.learn.model_file",
     "InputError": "privgrain.errors",
     "Table": "privgrain.table.table",
+    "protect": "privgrain.release.protecting",
+    "recommend": "privgrain.recommend.ranking",
     "read_table": "privgrain.table.reading",
 }
 

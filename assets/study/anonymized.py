@@ -2,9 +2,10 @@
 
 import dagster as dg
 
+from assets.checks import blocking_check
 from assets.datasets import hierarchies, source_table
 from assets.partitions import STUDY_GRID
-from assets.study.common import attempt, blocking_check, case_store, materialized
+from assets.study.common import attempt, case_store, materialized
 from privgrain.study.case_store import STUDY_VERSION
 from privgrain.study.steps import anonymize_case
 from resources.experiment import Experiment

@@ -1,13 +1,11 @@
 """What the study's assets share."""
 
-import warnings
 from collections.abc import Callable
 from typing import TypeVar
 
 import dagster as dg
 
 from assets.failures import guarded
-from assets.partitions import STUDY_GRID
 from privgrain.anonymize.distribution import Pattern
 from privgrain.learn.methods import MethodChoice
 from privgrain.runtime.rows import FailureRow
@@ -33,16 +31,6 @@ def attempt(case: CaseStore, method: MethodChoice | None, work: Callable[[], T])
     result = guarded(work, lambda reason: case.records.write(FailureRow(**identity, reason=reason)))
     case.records.discard(FailureRow, identity)
     return result
-
-
-def blocking_check(name: str, asset: str, description: str) -> dg.AssetCheckSpec:
-    with warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Specifying a partitions_def on an AssetCheckSpec", dg.PreviewWarning
-        )
-        return dg.AssetCheckSpec(
-            name, asset=asset, description=description, blocking=True, partitions_def=STUDY_GRID
-        )
 
 
 def materialized(case: CaseStore, outcome: Outcome) -> dg.MaterializeResult:

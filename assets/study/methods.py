@@ -2,9 +2,10 @@
 
 import dagster as dg
 
+from assets.checks import blocking_check
 from assets.partitions import STUDY_GRID
 from assets.study.anonymized import anonymized_table
-from assets.study.common import attempt, blocking_check, case_store, materialized, provenance
+from assets.study.common import attempt, case_store, materialized, provenance
 from privgrain.learn.methods import METHODS, MethodChoice
 from privgrain.study.case_store import code_version
 from privgrain.study.steps import fit_case, prepare_case

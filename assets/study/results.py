@@ -1,14 +1,13 @@
 """The study's results, gathered and published to results.duckdb."""
 
-from collections.abc import Sequence
-
 import dagster as dg
 
 from assets.failures import guarded
 from assets.partitions import STUDY_GRID
 from assets.study.common import case_store, provenance
 from assets.study.methods import models, prepared_tables
-from privgrain.runtime.rows import MetricsRow, StudyRow
+from assets.tables import markdown_table
+from privgrain.runtime.rows import MetricsRow
 from privgrain.study.case_store import STUDY_VERSION
 from privgrain.study.privacy import measure_privacy
 from resources.experiment import Experiment
@@ -28,7 +27,7 @@ def metrics(context: dg.AssetExecutionContext, store: Store, experiment: Experim
     return dg.MaterializeResult(
         metadata={
             "best_method": rows[0].method,
-            "scores": _markdown(rows, ["f1_macro", "precision_macro", "recall_macro", "auc"]),
+            "scores": markdown_table(rows, ["method", "f1_macro", "precision_macro", "recall_macro", "auc"]),
             **{f"f1_{row.method}": row.f1_macro for row in rows},
             "in_results_duckdb": store.publish(),
             **provenance(case),
@@ -57,16 +56,8 @@ def privacy_metrics(
             "marketer_risk_before": rows[0].marketer_risk_before,
             "set_marketer_risk": rows[0].set_marketer_risk,
             "set_unique_share": rows[0].set_unique_share,
-            "after_preparation": _markdown(rows, ["k_anonymity", "marketer_risk"]),
+            "after_preparation": markdown_table(rows, ["method", "k_anonymity", "marketer_risk"]),
             "in_results_duckdb": store.publish(),
             **provenance(case),
         }
     )
-
-
-def _markdown(rows: Sequence[StudyRow], columns: list[str]) -> dg.MetadataValue:
-    lines = [["method", *columns], ["---"] * (len(columns) + 1)]
-    for row in rows:
-        figures = (getattr(row, column) for column in columns)
-        lines.append([row.method, *("" if figure is None else f"{round(figure, 3)}" for figure in figures)])
-    return dg.MetadataValue.md("\n".join(f"| {' | '.join(line)} |" for line in lines))

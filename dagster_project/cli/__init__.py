@@ -1,5 +1,6 @@
 """The `privgrain` command. Commands import their libraries when they run, so that help is instant."""
 
+import io
 import os
 import sys
 
@@ -10,14 +11,18 @@ from dagster_project.cli.anonymize import anonymize
 from dagster_project.cli.audit import audit
 from dagster_project.cli.demo import demo
 from dagster_project.cli.inspect import inspect
-from dagster_project.cli.output import fail
+from dagster_project.cli.install import install
+from dagster_project.cli.output import SOME_STEPS_FAILED, fail
 from dagster_project.cli.predict import predict
+from dagster_project.cli.protect import protect
+from dagster_project.cli.recommend import recommend
 from dagster_project.cli.split import split
 from dagster_project.cli.sql import sql
 from dagster_project.cli.study import study
 from dagster_project.cli.train import train
 from dagster_project.cli.ui import ui
-from privgrain.errors import InputError
+from dagster_project.cli.variants import variants
+from privgrain.errors import InputError, WorkFailed
 
 app = typer.Typer(
     help="Machine learning on privacy-protected tables.",
@@ -39,6 +44,10 @@ for command in (
     anonymize,
     train,
     predict,
+    variants,
+    recommend,
+    protect,
+    install,
     split,
     audit,
 ):
@@ -46,10 +55,14 @@ for command in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except InputError as error:
         fail(str(error))
+    except WorkFailed as error:
+        fail(str(error), SOME_STEPS_FAILED)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:

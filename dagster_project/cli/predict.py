@@ -21,10 +21,11 @@ def predict(
 ) -> None:
     """Predict a label and its probabilities for each row, in order."""
     from privgrain.learn.model_file import load_model
+    from privgrain.table.wording import counted
     from privgrain.table.writing import write_table
 
     check_output(out, model, file, reader.schema)
     loaded = load_model(model)
     predictions = loaded.predictions(reader.read(file, like=loaded.schema, hierarchies=loaded.hierarchies))
     write_table(predictions, out)
-    say(f"Wrote {out}: {len(predictions)} predictions.")
+    say(f"Wrote {out}: {counted(len(predictions), 'prediction')}.")

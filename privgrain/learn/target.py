@@ -74,6 +74,10 @@ class Labelled:
         return tuple(self.target.entry_labels().to_pylist())
 
     @property
+    def whole(self) -> Table:
+        return self.features.with_columns([*self.features, self.target])
+
+    @property
     def rarest_label(self) -> str:
         """Of two labels that are as frequent, the later: `1` and not `0`."""
         return self.labels[-1 - int(np.argmin(self.target.entry_counts()[::-1]))]

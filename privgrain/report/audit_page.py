@@ -1,7 +1,7 @@
 """The audit's report, for a data protection officer. It shows no person's row and no rare value."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,17 +25,22 @@ def audit_page(
     *,
     title: str = "release",
 ) -> str:
-    return render(
-        "audit.html",
-        title=title,
-        audit=audit,
-        attacks=ATTACKS,
-        drivers=_drivers(audit),
-        fidelity=fidelity,
-        correlated=[] if fidelity is None else _most_correlated(fidelity),
-        utility=utility,
-        fewest_people=FEWEST_PEOPLE,
-    )
+    return render("audit.html", title=title, **audit_content(audit, fidelity, utility))
+
+
+def audit_content(
+    audit: Audit, fidelity: Fidelity | None, utility: "Utility | None" = None
+) -> dict[str, Any]:
+    """What `audit.html`, and any template that extends it, is filled with."""
+    return {
+        "audit": audit,
+        "attacks": ATTACKS,
+        "drivers": _drivers(audit),
+        "fidelity": fidelity,
+        "correlated": [] if fidelity is None else _most_correlated(fidelity),
+        "utility": utility,
+        "fewest_people": FEWEST_PEOPLE,
+    }
 
 
 def write_audit_page(

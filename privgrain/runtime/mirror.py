@@ -6,7 +6,7 @@ import duckdb
 import pyarrow as pa
 
 from privgrain.runtime.home import Home
-from privgrain.runtime.records import Records, arrow_schema, read_record
+from privgrain.runtime.records import SHIPPED_META_DATASET, Records, arrow_schema, read_record
 from privgrain.runtime.rows import ROW_TYPES, DatasetRow, Row, StudyRow, VariantRow
 from privgrain.table.parquet import CELLS
 
@@ -31,6 +31,12 @@ VARIANTS = f"""
     ORDER BY dataset, seed, qi_set, config
 """
 
+META_DATASET = """
+    CREATE OR REPLACE TABLE meta_dataset AS
+    SELECT *, false AS shipped FROM own_meta_dataset
+    UNION ALL BY NAME SELECT *, true AS shipped FROM read_parquet(?, hive_partitioning = false)
+"""
+
 
 def update_mirror(connection: duckdb.DuckDBPyConnection, home: Home) -> None:
     connection.begin()
@@ -40,6 +46,7 @@ def update_mirror(connection: duckdb.DuckDBPyConnection, home: Home) -> None:
         _load_changed_records(connection, home, row_type)
         _rebuild_public_tables(connection, row_type)
     connection.execute(VARIANTS)
+    connection.execute(META_DATASET, [glob.escape(str(SHIPPED_META_DATASET))])
     _point_people_views(connection, home)
     connection.commit()
 

@@ -18,6 +18,8 @@ from privgrain.runtime.rows import Row
 
 FORMAT_VERSION = 1
 
+SHIPPED_META_DATASET = Path(__file__).with_name("meta_dataset.parquet")
+
 R = TypeVar("R", bound=Row)
 
 _ARROW_TYPES = {
@@ -58,14 +60,14 @@ class Records:
         except FileNotFoundError:
             return None
 
-    def all(self, row_type: type[R]) -> list[R]:
-        return [_read(row_type, path) for path in self.files(row_type)]
+    def all(self, row_type: type[R], dataset: str = "*") -> list[R]:
+        return [_read(row_type, path) for path in self.files(row_type, dataset)]
 
     def discard(self, row_type: type[Row], identity: Mapping[str, Any]) -> None:
         self._path(row_type, identity).unlink(missing_ok=True)
 
-    def files(self, row_type: type[Row]) -> list[Path]:
-        return sorted((self.home.records / row_type.table).glob("*/*.parquet"))
+    def files(self, row_type: type[Row], dataset: str = "*") -> list[Path]:
+        return sorted((self.home.records / row_type.table).glob(f"{dataset}/*.parquet"))
 
     def _path(self, row_type: type[Row], cells: Mapping[str, Any]) -> Path:
         identity = json.dumps([cells[name] for name in row_type.identity])

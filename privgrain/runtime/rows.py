@@ -188,6 +188,50 @@ class MetaFeaturesRow(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
+class MetaRow(Row):
+    """The SQL table `meta_dataset` holds these and the rows that the package ships."""
+
+    table = "own_meta_dataset"
+    identity = ("dataset", "data_version", "qi_set", "config")
+
+    family: str
+    qi_set: str
+    config: str
+    synthesizer: str
+    meta_features: dict[str, float]
+    auc: float | None
+    auc_original: float | None
+    verdict: str | None
+    risk: float | None
+    risk_high: float | None
+    linkability: float | None
+    marginal_error: float | None
+    pair_error: float | None
+    discriminator_auc: float | None
+    seconds: float
+    failure: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecommendationRow(Row):
+    table = "recommendations"
+    identity = ("dataset", "rank")
+
+    rank: int
+    config: str
+    synthesizer: str
+    predicted_auc: float
+    predicted_risk: float
+    installed: bool
+    auc_low: float | None
+    auc_high: float | None
+    risk_low: float | None
+    risk_high: float | None
+    pass_chance: float | None
+    predicted_seconds: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class SignTestRow(Row):
     """It is over all datasets, so its `dataset` is a name that none can have."""
 
@@ -243,4 +287,5 @@ class ReleaseRow(Row):
 ROW_TYPES: tuple[type[Row], ...] = (
     *(DatasetRow, MetricsRow, PrivacyRow, ModelRow, CheckRow, FailureRow),
     *(QiSetRow, SynthesisRow, UtilityRow, RiskRow, MetaFeaturesRow, SignTestRow, AuditRow, ReleaseRow),
+    *(MetaRow, RecommendationRow),
 )

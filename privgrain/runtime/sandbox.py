@@ -87,7 +87,7 @@ class Sandbox:
         if self._executor is None:
             threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], str(self._threads))
             self._executor = loky.ProcessPoolExecutor(
-                1, initializer=_follow_parent, initargs=(os.getpid(),), env=threads | {"PYTHONSAFEPATH": "1"}
+                1, initializer=follow_parent, initargs=(os.getpid(),), env=threads | {"PYTHONSAFEPATH": "1"}
             )
             self._worker = psutil.Process(self._executor.submit(os.getpid).result())
         return self._executor
@@ -115,7 +115,7 @@ def _guarded(work: Callable[..., Any], *arguments: Any) -> tuple[Any, Exception 
         return None, WorkFailed(without_values(error))
 
 
-def _follow_parent(parent: int) -> None:
+def follow_parent(parent: int) -> None:
     """Ctrl-C is the parent's to handle, and a worker must not outlive a parent that was killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 

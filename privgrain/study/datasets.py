@@ -50,7 +50,7 @@ def register(
     positive = _positive_label(labelled, positive, table.source)
 
     features, hierarchies = labelled.features, dict(labelled.features.hierarchies)
-    stored = features.with_columns([*features, labelled.target])
+    stored = labelled.whole
     dataset = DatasetRow(
         dataset=name,
         name=name,

@@ -58,7 +58,7 @@ SYNTHESIZER = Synthesizer(
     {"leaf": Setting(30, 1), "smoothing": Setting(0.5, 0, 10), "labels": LABELS},
     [
         *grid(leaf=(5, 15, 30, 80), smoothing=(0.5,)),
-        *grid(leaf=(30,), smoothing=(0,)),
+        *grid(leaf=(30,), smoothing=(0.2, 1.5)),
         *grid(leaf=(30,), labels=("own",)),
     ],
 )

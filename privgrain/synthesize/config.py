@@ -1,6 +1,7 @@
 """The registry of synthesizers, and configurations such as `privatesmote:epsilon=1,knn=3,n=2`."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,6 +64,19 @@ class Config:
 
 def grid_of(name: str) -> list[Config]:
     return [Config.of(name, settings) for settings in SYNTHESIZERS[name].grid]
+
+
+def choose_configs(
+    names: Sequence[str], texts: Sequence[str], environment: NeuralEnvironment
+) -> list[Config]:
+    """The grids and single configurations that a user named, or else the grids of all that are installed."""
+    if not names and not texts:
+        names = [name for name in SYNTHESIZERS if not missing_part(name, environment)]
+    configs = [*(c for name in names for c in grid_of(Config.parse(name).name)), *map(Config.parse, texts)]
+    for config in configs:
+        if advice := missing_part(config.name, environment):
+            raise InputError(advice)
+    return list(dict.fromkeys(configs))
 
 
 def missing_part(name: str, environment: NeuralEnvironment) -> str | None:

@@ -30,7 +30,11 @@ def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthet
     made = matrix[origin]
     made[:, numeric] = _stepped(matrix[:, numeric], origin, partners, settings["epsilon"], random)
     for position in np.flatnonzero(categorical):
-        made[:, position] = _category(matrix[:, position], neighbours, random)
+        # The method knows no gaps. A number is missing where the partner's is, so they keep their share.
+        if flat.variables[position].role == "state":
+            made[:, position] = matrix[partners, position]
+        else:
+            made[:, position] = _category(matrix[:, position], neighbours, random)
     return Synthetic(flat.restore(made), origin)
 
 

@@ -1,6 +1,7 @@
 """A table with rows set aside, on which variants are made and measured."""
 
 import time
+import uuid
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,8 @@ from privgrain.synthesize.risky import synthesize
 from privgrain.table.table import Table
 from privgrain.variants.utility import Profile, Utility, measure_utility
 
+_remembered: dict[str, "Bench"] = {}
+
 
 @dataclass(frozen=True, eq=False)
 class Bench:
@@ -29,6 +32,18 @@ class Bench:
     profile: Profile = field(default_factory=Profile)
     for_publication: bool = True
     """Else variants stay as the paper makes them."""
+
+    token: str = field(default_factory=lambda: uuid.uuid4().hex, init=False)
+
+    def remembered(self) -> "Bench":
+        """A worker is sent the bench anew for each trial. Its first copy has the baseline and the auditor."""
+        if self.token not in _remembered:
+            _remembered.clear()
+            _remembered[self.token] = self
+        return _remembered[self.token]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("baseline", "auditor")}
 
     def make(self, config: Config) -> tuple[Synthetic, float]:
         started = time.perf_counter()

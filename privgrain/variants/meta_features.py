@@ -5,11 +5,23 @@ import warnings
 import numpy as np
 
 from privgrain.learn.target import Labelled
+from privgrain.runtime.home import Home
+from privgrain.runtime.records import Records
+from privgrain.runtime.rows import DatasetRow, MetaFeaturesRow
 from privgrain.seeds import generator
+from privgrain.study.datasets import load_dataset
 from privgrain.variants.design import Design
 
 MOST_ROWS = 1000
 MOST_FEATURES = 100
+
+
+def record_meta_features(home: Home, dataset: DatasetRow) -> MetaFeaturesRow:
+    place = {"dataset": dataset.name, "data_version": dataset.data_version}
+    if (row := Records(home).find(MetaFeaturesRow, place)) is None:
+        row = MetaFeaturesRow(**place, features=meta_features(load_dataset(home, dataset)))
+        Records(home).write(row)
+    return row
 
 
 def meta_features(dataset: Labelled) -> dict[str, float]:

@@ -3,7 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from privgrain.runtime.home import Home
+from privgrain.runtime.records import Records
+from privgrain.runtime.rows import DatasetRow, SignTestRow, UtilityRow
 from privgrain.seeds import generator
+from privgrain.synthesize.config import SYNTHESIZERS
 from privgrain.table.sets import Floats
 
 REGION_PERCENT = 1.0
@@ -43,4 +47,29 @@ def contenders(variants: pd.DataFrame, compared: str) -> pd.DataFrame:
         else rows.loc[rows["validation_auc"].idxmax(), "auc"]
         for key, rows in groups
     }
-    return pd.Series(chosen, dtype=float).unstack() if chosen else pd.DataFrame()
+    return pd.Series(chosen, dtype=float).unstack()
+
+
+def record_sign_tests(home: Home) -> list[SignTestRow]:
+    """Synthesizers are compared under the default search of each profile, and searches under the paper's."""
+    records = Records(home)
+    current = {(dataset.name, dataset.data_version) for dataset in records.all(DatasetRow)}
+    measured = [row for row in records.all(UtilityRow) if (row.dataset, row.data_version) in current]
+    variants = [vars(row) for row in measured if row.synthesizer in SYNTHESIZERS]
+    rows = []
+    for title, compared, chosen in (
+        ("synthesizer, quick profile", "synthesizer", lambda row: row["profile"] == "quick"),
+        ("synthesizer, paper profile", "synthesizer", lambda row: row["search"] == "halving"),
+        ("search", "search", lambda row: row["profile"] == "paper"),
+    ):
+        if not (found := [row for row in variants if chosen(row) and row["auc"] is not None]):
+            continue
+        for name, count, lose, draw, win in against_the_best(
+            contenders(pd.DataFrame(found), compared)
+        ).itertuples():
+            figures = {"datasets": count, "lose": lose, "draw": draw, "win": win}
+            rows.append(
+                SignTestRow(dataset="_all", data_version="", compared=title, contender=name, **figures)
+            )
+            records.write(rows[-1])
+    return rows

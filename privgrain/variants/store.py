@@ -47,7 +47,7 @@ class VariantStore:
     def bench(self) -> Bench:
         """The paper's random sets give the paper's variants; the other threats give publishable ones."""
         labelled = load_dataset(self.home, self.dataset)
-        table = labelled.features.with_columns([*labelled.features, labelled.target])
+        table = labelled.whole
         count, target = round(TEST_SHARE * len(table)), self.dataset.target
         train, test = set_aside(table, count, target, generator(self.seed, "variants"))
         bench = Bench(Order(train, target, seed=self.seed), test, Settings(seed=self.seed, quick=True))

@@ -20,7 +20,14 @@ from privgrain.table.sets import Floats
 from privgrain.table.table import Table
 from privgrain.variants.design import Design
 
-QUICK = {"max_depth": 4, "eta": 0.15, "subsample": 0.8, "colsample_bynode": 0.5, "max_bin": 128}
+QUICK = {
+    "max_depth": 4,
+    "eta": 0.1,
+    "min_child_weight": 2,
+    "subsample": 0.8,
+    "colsample_bynode": 0.5,
+    "max_bin": 128,
+}
 SEARCH_NAMES = ("halving", "grid", "random", "bayesian", "hyperband")
 
 
@@ -82,7 +89,7 @@ def measure_utility(
 
 
 def _quick(X: np.ndarray, target: Target, unseen: np.ndarray, context: Context) -> Floats:
-    trees = int(np.clip(np.sqrt(len(X)), 30, 200))
+    trees = int(np.clip(1.5 * np.sqrt(len(X)), 40, 250))
     matrix = xgboost.DMatrix(X, target.values, nthread=context.compute.threads)
     scores = margins(on_cpu(xgboost.train(base_parameters(target, context) | QUICK, matrix, trees)), unseen)
     return to_probabilities(scores) if target.classes else scores

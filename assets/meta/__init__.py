@@ -1,0 +1,1 @@
+"""Learning from every table: the meta-dataset, the twin models and recommendations."""

@@ -1,0 +1,1 @@
+"""Protected variants of a dataset, and its release."""

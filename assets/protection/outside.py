@@ -1,0 +1,68 @@
+"""The audit of a release that some other tool made."""
+
+from functools import partial
+from pathlib import Path
+
+import dagster as dg
+from pydantic import Field
+
+from assets.failures import guarded
+from assets.tables import audit_metadata
+from privgrain.audit.defaults import MAX_RISK
+from privgrain.audit.fidelity import fidelity
+from privgrain.audit.run import Auditor
+from privgrain.audit.settings import Settings
+from privgrain.files import check_output
+from privgrain.release.ledger import Ledger
+from privgrain.report.audit_page import write_audit_page
+from privgrain.runtime.rows import AuditRow
+from privgrain.table.digest import digest
+from privgrain.table.reading import read_table
+from privgrain.table.schema import Schema
+from resources.store import Store
+
+
+class AuditedFiles(dg.Config):
+    """Paths are absolute, on the machine that runs Dagster. The options are those of `privgrain audit`."""
+
+    release: str
+    original: str
+    control: str | None = Field(default=None, description="Without one, the release cannot pass.")
+    report: str | None = Field(default=None, description="An HTML file to write.")
+    hierarchies: str | None = None
+    qi: list[str] | None = None
+    sensitive: list[str] | None = None
+    person: str | None = None
+    max_risk: float = MAX_RISK
+    seed: int = 0
+
+
+@dg.asset(
+    group_name="release",
+    code_version="1",
+    kinds={"duckdb"},
+    check_specs=[dg.AssetCheckSpec("audit_passed", asset="file_audit", blocking=True)],
+)
+def file_audit(config: AuditedFiles, store: Store) -> dg.MaterializeResult:
+    """The full audit of any release, named by its files in the run's configuration. SQL: `audits`."""
+    row = guarded(lambda: _audit(config, store))
+    store.publish()
+    check = dg.AssetCheckResult(check_name="audit_passed", passed=row.verdict == "pass")
+    return dg.MaterializeResult(metadata=audit_metadata(row), check_results=[check])
+
+
+def _audit(files: AuditedFiles, store: Store) -> AuditRow:
+    report = Path(files.report) if files.report else None
+    if report:
+        check_output(report, *map(Path, filter(None, [files.release, files.original, files.control])))
+    original = read_table(files.original, hierarchies=files.hierarchies)
+    alike = partial(read_table, hierarchies=files.hierarchies, schema=Schema.of(original))
+    release, control = alike(files.release), alike(files.control) if files.control else None
+    qi, sensitive = (None if names is None else tuple(names) for names in (files.qi, files.sensitive))
+    audit = Auditor(
+        original, control, Settings(qi, sensitive, files.person, files.max_risk, files.seed)
+    ).audit(release)
+    name = Path(files.release).name
+    if report:
+        write_audit_page(report, audit, fidelity(release, original, control, person=files.person), title=name)
+    return Ledger.of_file(store.open(), original).record_audit(f"{name} {digest(release)}", audit, report)

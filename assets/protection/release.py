@@ -1,0 +1,86 @@
+"""A dataset's release and its audit. Only a person launches these, since each release adds risk."""
+
+from pathlib import Path
+
+import dagster as dg
+from pydantic import Field
+
+from assets.checks import blocking_check
+from assets.failures import guarded
+from assets.meta.twins import recommendations
+from assets.partitions import DATASETS
+from assets.tables import audit_metadata
+from privgrain.audit.defaults import MAX_RISK
+from privgrain.release.outcome import Protection
+from privgrain.release.registered import default_release_path, latest_release_audit, protect_dataset
+from privgrain.release.request import DEFAULT_BUDGET, Request
+from privgrain.runtime.compute import Compute
+from privgrain.study.datasets import find_dataset
+from privgrain.synthesize.config import Config
+from resources.compute import ComputeResource
+from resources.store import Store
+from resources.synthesis import SynthesizerEnvironment
+
+
+class ReleaseOptions(dg.Config):
+    out: str | None = Field(default=None, description="An absolute path. By default, a new file in the home.")
+    config: str | None = Field(default=None, description="Such as cart:leaf=30. By default, a search.")
+    qi: list[str] | None = Field(default=None, description="What an attacker knows. By default, any column.")
+    max_risk: float = MAX_RISK
+    budget: float = Field(default=DEFAULT_BUDGET, description="Seconds for the search.")
+    rows: int | None = None
+
+
+@dg.asset(partitions_def=DATASETS, group_name="release", deps=[recommendations], code_version="1")
+def release(
+    context: dg.AssetExecutionContext,
+    config: ReleaseOptions,
+    store: Store,
+    compute: ComputeResource,
+    synthesizers: SynthesizerEnvironment,
+) -> dg.MaterializeResult:
+    """A file to publish. It is written only if its full audit passes, and its randomness is secret."""
+    home = store.open()
+
+    def work(device: Compute) -> Protection:
+        dataset = find_dataset(home, context.partition_key)
+        request = Request(
+            Path(config.out) if config.out else default_release_path(home, dataset),
+            Config.parse(config.config) if config.config else None,
+            max_risk=config.max_risk,
+            budget=config.budget,
+            rows=config.rows,
+            limits=synthesizers.limits(),
+            compute=device,
+            neural=synthesizers.environment(),
+        )
+        return protect_dataset(home, dataset, config.qi, request)
+
+    outcome = guarded(lambda: compute.run(work))
+    for note in outcome.notes:
+        context.log.warning(note)
+    figures = {
+        key: outcome.to_dict()[key] for key in ("config", "auc", "auc_original", "tried", "rows", "report")
+    }
+    if outcome.release is None:
+        reasons = [*(outcome.audit.reasons if outcome.audit else ()), *outcome.advice]
+        raise dg.Failure(f"No release was written. {' '.join(reasons)}", metadata=figures)
+    return dg.MaterializeResult(metadata=figures | {"file": str(outcome.release)})
+
+
+@dg.asset(
+    partitions_def=DATASETS,
+    group_name="release",
+    deps=[release],
+    code_version="1",
+    kinds={"duckdb"},
+    check_specs=[
+        blocking_check("audit_passed", "audit", "Every attack ran and stayed under the limit.", DATASETS)
+    ],
+)
+def audit(context: dg.AssetExecutionContext, store: Store) -> dg.MaterializeResult:
+    """The full audit that the latest release had, on its sealed rows. SQL: `audits`."""
+    home = store.open()
+    row = guarded(lambda: latest_release_audit(home, find_dataset(home, context.partition_key)))
+    check = dg.AssetCheckResult(check_name="audit_passed", passed=row.verdict == "pass")
+    return dg.MaterializeResult(metadata=audit_metadata(row), check_results=[check])

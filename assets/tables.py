@@ -1,0 +1,29 @@
+"""Figures as the UI shows them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import dagster as dg
+
+from privgrain.runtime.rows import AuditRow
+
+
+def markdown_table(rows: Iterable[object], columns: Sequence[str]) -> dg.MetadataValue:
+    lines = [
+        columns,
+        ["---"] * len(columns),
+        *([_cell(getattr(row, name)) for name in columns] for row in rows),
+    ]
+    return dg.MetadataValue.md("\n".join(f"| {' | '.join(line)} |" for line in lines))
+
+
+def audit_metadata(row: AuditRow) -> dict[str, Any]:
+    figures = {name: value for name, value in vars(row).items() if name not in ("dataset", "reasons")}
+    return figures | {"reasons": " ".join(row.reasons)}
+
+
+def _cell(value: object) -> str:
+    if value is None or isinstance(value, int | float):
+        return "" if value is None else str(round(value, 3))
+    # As code, since the text may be a user's column name.
+    return "`" + " ".join(str(value).replace("`", "'").replace("|", "/").split()) + "`"

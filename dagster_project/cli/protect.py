@@ -1,0 +1,127 @@
+"""`privgrain protect`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dagster_project.cli.audit import NOT_SHOWN_SAFE, show_audit
+from dagster_project.cli.options import (
+    DeviceOption,
+    DropOption,
+    FileArgument,
+    HierarchiesOption,
+    HomeOption,
+    JsonOption,
+    ThreadsOption,
+)
+from dagster_project.cli.output import note, say
+from dagster_project.cli.reading import Reader, with_reader
+from privgrain.audit.defaults import MAX_RISK
+from privgrain.files import check_output
+from privgrain.runtime.compute import Compute, Device
+
+if TYPE_CHECKING:
+    from privgrain.recommend.trial import Trial
+    from privgrain.release.outcome import Protection
+
+QiOption = Annotated[
+    str | None, typer.Option("--qi", help="The columns that an attacker knows: A,B. Else any.")
+]
+OnePersonOption = Annotated[
+    str | None, typer.Option("--person", help="Keep one random row for each value of this column.")
+]
+
+
+@with_reader
+def protect(
+    file: FileArgument,
+    out: Annotated[Path, typer.Option(help="The release to write.")],
+    target: Annotated[str | None, typer.Option(help="The column that users will want to predict.")] = None,
+    qi: QiOption = None,
+    sensitive: Annotated[
+        str | None, typer.Option(help="The columns that an attacker guesses: A,B. Else each.")
+    ] = None,
+    config: Annotated[str | None, typer.Option(help="Such as cart:leaf=30. Else a search chooses.")] = None,
+    max_risk: Annotated[float, typer.Option(help="The limit on each attack's risk.")] = MAX_RISK,
+    budget: Annotated[float, typer.Option(help="Seconds for the search.")] = 120,
+    rows: Annotated[int | None, typer.Option(help="Rows to release. Else as many as the table has.")] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Write the release even if its audit does not pass.")
+    ] = False,
+    all_rows: Annotated[
+        bool, typer.Option("--all-rows", help="After the audit, make the release again from every row.")
+    ] = False,
+    report: Annotated[Path | None, typer.Option(help="The report to write. Else beside the release.")] = None,
+    person: OnePersonOption = None,
+    hierarchies: HierarchiesOption = None,
+    drop: DropOption = "",
+    seed: Annotated[int | None, typer.Option(min=0, help="For tests. Else the randomness is secret.")] = None,
+    timeout: Annotated[
+        float, typer.Option(min=1, help="Seconds after which a synthesizer is stopped.")
+    ] = 3600,
+    device: DeviceOption = Device.AUTO,
+    threads: ThreadsOption = None,
+    as_json: JsonOption = False,
+    home: HomeOption = None,
+    *,
+    reader: Reader,
+) -> None:
+    """Write a release of a table, if its audit passes, and a report. Exit 1 if it does not."""
+    from privgrain.release.ledger import Ledger
+    from privgrain.release.protecting import protect_intake
+    from privgrain.release.request import Request
+    from privgrain.runtime.home import Home
+    from privgrain.runtime.sandbox import Limits
+    from privgrain.synthesize.config import Config
+    from privgrain.variants.intake import Intake
+
+    chosen = None if config is None else Config.parse(config)
+    table = reader.read(file, hierarchies=hierarchies)
+    intake = Intake.of(table.drop(table.resolve_list(drop)), target, qi, person)
+    secrets = None if sensitive is None else tuple(table.resolve_list(sensitive))
+    limits, compute = Limits(timeout), Compute.choose(device, threads)
+    request = Request(
+        out, chosen, secrets, max_risk, budget, rows, force, all_rows, seed, report, limits, compute
+    )
+    for path in (out, request.report_path):
+        check_output(path, file, hierarchies, reader.schema)
+    note(f"Making and auditing {chosen}." if chosen else f"Searching for up to {budget:g} seconds.")
+    outcome = protect_intake(intake, request, Ledger.of_file(Home.open(home), table), show_trial)
+    note(*outcome.notes)
+    if as_json:
+        print(json.dumps(outcome.to_dict(), indent=2, allow_nan=False))
+    else:
+        show_protection(outcome)
+    if not outcome.passed:
+        written = (
+            "The release was written, as --force asks." if outcome.release else "No release was written."
+        )
+        note(f"The audit did not pass. {written}", *outcome.advice)
+        raise typer.Exit(0 if outcome.release else NOT_SHOWN_SAFE)
+
+
+def show_trial(trial: "Trial") -> None:
+    if trial.failure:
+        note(f"  {trial.config} failed: {trial.failure}")
+        return
+    score = "" if trial.score is None else f"score {trial.score:.3f}, "
+    note(f"  {trial.config}: {score}risk {trial.figures['risk'] or 0:.2f}, chance to pass {trial.chance:.0%}")
+
+
+def show_protection(outcome: "Protection") -> None:
+    if outcome.audit:
+        say(f"{outcome.config}, of {len(outcome.trials)} tried." if outcome.trials else f"{outcome.config}")
+        show_audit(outcome.audit)
+        say(f"\n{outcome.provenance}")
+    if outcome.score is not None and outcome.score_original is not None:
+        measure = "R²" if outcome.measure == "r2" else "AUC"
+        say(
+            f'{measure} for "{outcome.target}": {outcome.score:.3f}; from the real rows, {outcome.score_original:.3f}.'
+        )
+    if outcome.release:
+        say(
+            f"Release: {outcome.release} ({outcome.rows:,} rows, {outcome.kept_rows:,} of them real rows kept)"
+        )
+    say(f"Report: {outcome.report}")

@@ -1,0 +1,68 @@
+"""`privgrain recommend`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from dagster_project.cli.options import (
+    DropOption,
+    FileArgument,
+    HomeOption,
+    JsonOption,
+    SeedOption,
+    TargetOption,
+)
+from dagster_project.cli.output import note, print_table, say
+from dagster_project.cli.protect import OnePersonOption, QiOption
+from dagster_project.cli.reading import Reader, with_reader
+
+
+@with_reader
+def recommend(
+    file: FileArgument,
+    target: TargetOption,
+    qi: QiOption = None,
+    top: Annotated[int, typer.Option(min=1, help="How many to show.")] = 20,
+    model: Annotated[str, typer.Option(help="twins, or paper for AUTOPRIV's linear models.")] = "twins",
+    person: OnePersonOption = None,
+    drop: DropOption = "",
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
+    home: HomeOption = None,
+    *,
+    reader: Reader,
+) -> None:
+    """Rank ways to protect a table, from what they did for other tables. Nothing is synthesized."""
+    from privgrain.recommend.ranking import recommend_for
+    from privgrain.runtime.home import Home
+    from privgrain.variants.intake import Intake
+
+    table = reader.read(file, target)
+    intake = Intake.of(table.drop(table.resolve_list(drop)), target, qi, person)
+    found = recommend_for(intake.order(seed=seed), top, model, Home.open(home))
+    note(*intake.notes, *found.notes)
+    if as_json:
+        print(json.dumps(found.to_dict(), indent=2, allow_nan=False))
+        return
+    say(f"The unprotected table's AUC is about {found.auc_original:.3f}. Predictions, with 90% intervals:\n")
+    print_table(
+        ["rank", "config", "AUC", "interval", "risk", "interval", "chance to pass", "seconds"],
+        (
+            [
+                *(r.rank, r.config + " (not installed)" * (not r.installed)),
+                *(
+                    r.predicted_auc,
+                    _span(r.auc_low, r.auc_high),
+                    r.predicted_risk,
+                    _span(r.risk_low, r.risk_high),
+                ),
+                *(r.pass_chance, r.predicted_seconds),
+            ]
+            for r in found.recommendations
+        ),
+    )
+
+
+def _span(low: float | None, high: float | None) -> str:
+    return "" if low is None or high is None else f"{low:.2f} to {high:.2f}"

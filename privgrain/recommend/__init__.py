@@ -1,0 +1,5 @@
+"""Meta-learning: which configurations are worth trying on a table. The package itself can be called."""
+
+from privgrain.callable_package import make_callable
+
+make_callable(__name__, "privgrain.recommend.ranking", "recommend")

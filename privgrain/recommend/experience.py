@@ -1,0 +1,68 @@
+"""The meta-dataset as matrices: tasks × configurations. A task is a table under one threat."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from privgrain.recommend.traits import TRAITS
+from privgrain.table.sets import Floats
+
+OUTCOMES = ("relative_auc", "risk", "passed", "infidelity", "log_seconds", "linkability")
+
+
+@dataclass(frozen=True, eq=False)
+class Experience:
+    tasks: tuple[str, ...]
+    families: tuple[str, ...]
+    configs: tuple[str, ...]
+    traits: Floats
+    """Tasks × traits."""
+    original_aucs: Floats
+    outcomes: dict[str, Floats]
+    """Each is tasks × configurations, and NaN where nothing was measured."""
+
+    @classmethod
+    def of(cls, meta: pd.DataFrame) -> Self:
+        figures = meta.drop(columns=["meta_features"]).apply(_numbers)
+        rows = meta.assign(
+            task=meta["dataset"] + " " + meta["data_version"] + " " + meta["qi_set"],
+            auc_original=figures["auc_original"],
+            relative_auc=figures["auc"] / figures["auc_original"],
+            risk=figures["risk"],
+            linkability=figures["linkability"],
+            passed=(meta["verdict"] == "pass").astype(float),
+            infidelity=infidelity(figures["pair_error"], figures["discriminator_auc"]),
+            log_seconds=np.log(figures["seconds"] + 0.05),
+        ).drop_duplicates(["task", "config"], keep="last")
+        tasks = rows.groupby("task").first()
+        matrices = {name: rows.pivot(index="task", columns="config", values=name) for name in OUTCOMES}
+        return cls(
+            tuple(tasks.index),
+            tuple(tasks["family"]),
+            tuple(matrices["risk"].columns),
+            np.array([[features[name] for name in TRAITS] for features in tasks["meta_features"]]),
+            tasks["auc_original"].to_numpy(float),
+            {name: matrix.to_numpy(float) for name, matrix in matrices.items()},
+        )
+
+    def without(self, family: str) -> Self:
+        kept = np.array(self.families) != family
+        return replace(
+            self,
+            tasks=tuple(np.array(self.tasks)[kept].tolist()),
+            families=tuple(np.array(self.families)[kept].tolist()),
+            traits=self.traits[kept],
+            original_aucs=self.original_aucs[kept],
+            outcomes={name: matrix[kept] for name, matrix in self.outcomes.items()},
+        )
+
+
+def infidelity(pair_error: Floats, discriminator_auc: Floats) -> Floats:
+    """Its cost in relative AUC: .01 for .04 of pair error, or for .2 of discriminator AUC."""
+    return 0.25 * pair_error + 0.05 * np.abs(discriminator_auc - 0.5)
+
+
+def _numbers(column: pd.Series) -> pd.Series:
+    return pd.to_numeric(column, errors="coerce")

@@ -1,0 +1,83 @@
+"""What was measured, one row per dataset × quasi-identifier set × configuration. It holds figures only."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from privgrain.files import replacing
+from privgrain.recommend.traits import traits
+from privgrain.runtime.home import Home
+from privgrain.runtime.records import SHIPPED_META_DATASET, Records, arrow_schema
+from privgrain.runtime.rows import DatasetRow, MetaFeaturesRow, MetaRow, RiskRow, SynthesisRow, UtilityRow
+from privgrain.synthesize.config import SYNTHESIZERS, Config
+from privgrain.variants.store import VariantStore
+
+_FROM_RISK = (
+    "verdict",
+    "risk",
+    "risk_high",
+    "linkability",
+    "marginal_error",
+    "pair_error",
+    "discriminator_auc",
+)
+
+
+def gather(home: Home, dataset: DatasetRow, family: str | None = None) -> list[MetaRow]:
+    """Record the dataset's failed and fully measured variants, each at its lowest seed."""
+    records = Records(home)
+    described = records.find(MetaFeaturesRow, {"dataset": dataset.name, "data_version": dataset.data_version})
+    syntheses = [
+        row for row in records.all(SynthesisRow, dataset.name) if row.data_version == dataset.data_version
+    ]
+    stores: dict[tuple[int, str], tuple[VariantStore, dict[str, float]]] = {}
+    found: dict[tuple[str, str], MetaRow] = {}
+    for made in sorted(syntheses, key=lambda row: -row.seed):
+        if made.synthesizer not in SYNTHESIZERS:
+            continue
+        if (made.seed, made.qi_set) not in stores:
+            store = VariantStore(home, dataset, made.seed, made.qi_set)
+            stores[made.seed, made.qi_set] = store, traits(store.bench.order)
+        (store, own), config = stores[made.seed, made.qi_set], Config.parse(made.config)
+        risk, utility = (
+            store.find(RiskRow, config),
+            store.find(UtilityRow, config, profile="quick", search="none"),
+        )
+        if made.failure or (risk and utility):
+            found[made.qi_set, made.config] = MetaRow(
+                dataset=dataset.name,
+                data_version=dataset.data_version,
+                family=family or dataset.name,
+                qi_set=made.qi_set,
+                config=made.config,
+                synthesizer=made.synthesizer,
+                meta_features=(described.features if described else {}) | own,
+                auc=utility.auc if utility else None,
+                auc_original=utility.auc_original if utility else None,
+                **{name: getattr(risk, name) if risk else None for name in _FROM_RISK},
+                seconds=made.seconds,
+                failure=made.failure,
+            )
+    for row in found.values():
+        if records.find(MetaRow, asdict(row)) != row:
+            records.write(row)
+    return list(found.values())
+
+
+def load_meta_dataset(home: Home | None = None) -> pd.DataFrame:
+    """The shipped rows, and a home's own."""
+    with pq.ParquetFile(SHIPPED_META_DATASET) as file:
+        rows = file.read(use_threads=False).to_pylist(maps_as_pydicts="strict")
+    rows += [asdict(row) for row in Records(home).all(MetaRow)] if home else []
+    return pd.DataFrame(rows, columns=arrow_schema(MetaRow).names).drop(columns="recorded_at")
+
+
+def export_meta_dataset(rows: list[MetaRow], path: Path) -> None:
+    table = pa.Table.from_pylist([asdict(row) for row in rows], arrow_schema(MetaRow))
+    with replacing(path) as scratch:
+        pq.write_table(
+            table.sort_by([(key, "ascending") for key in MetaRow.identity]), scratch, compression="zstd"
+        )

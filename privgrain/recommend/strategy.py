@@ -1,0 +1,67 @@
+"""Which configuration to try next, given what the twin models expect and what trials have shown."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.stats import norm
+
+from privgrain.recommend.twins import Belief, Forecast
+from privgrain.table.sets import Floats
+
+# What a search is worth while nothing has passed, as a relative AUC.
+NOTHING = 0.7
+# Auditing a variant and scoring it take about as long as a quick synthesizer does.
+MEASURING_SHARE = 1.0
+PASS_NOISE = 0.15
+
+
+@dataclass
+class Strategy:
+    """Expected improvement, times the chance of passing, per root of the time it will take."""
+
+    configs: tuple[str, ...]
+    beliefs: dict[str, Belief]
+    fidelity_weight: float = 1.0
+    taken: set[int] = field(default_factory=set)
+    best: float = NOTHING
+
+    @classmethod
+    def of(cls, forecast: Forecast, fidelity_weight: float = 1.0) -> "Strategy":
+        return cls(forecast.configs, dict(forecast.beliefs), fidelity_weight)
+
+    @property
+    def values(self) -> Floats:
+        return self.beliefs["relative_auc"].mean - self.fidelity_weight * self.beliefs["infidelity"].mean
+
+    @property
+    def chances(self) -> Floats:
+        return self.beliefs["passed"].mean.clip(0.02, 0.98)
+
+    @property
+    def seconds(self) -> Floats:
+        return np.exp(self.beliefs["log_seconds"].mean)
+
+    def gains(self) -> Floats:
+        lead, spread = self.values - self.best, self.beliefs["relative_auc"].spread
+        gains = self.chances * (lead * norm.cdf(lead / spread) + spread * norm.pdf(lead / spread))
+        gains[list(self.taken)] = -1
+        return gains
+
+    def take_next(self, least_gain: float = 0.0, most_seconds: float = np.inf) -> int | None:
+        gains = np.where(self.seconds <= most_seconds, self.gains(), -1)
+        if not len(gains) or gains.max() < least_gain:
+            return None
+        cost = self.seconds + MEASURING_SHARE * np.median(self.seconds)
+        position = int(np.argmax(np.where(gains >= least_gain, gains / np.sqrt(cost), -1)))
+        self.taken.add(position)
+        return position
+
+    def learn(
+        self, position: int, outcomes: dict[str, float | None], passed: bool, auc_noise: float = 0.0
+    ) -> None:
+        noises = {"passed": PASS_NOISE, "relative_auc": auc_noise}
+        for name, value in (outcomes | {"passed": float(passed)}).items():
+            if value is not None and np.isfinite(value):
+                self.beliefs[name] = self.beliefs[name].given(position, value, noises.get(name, 0.0))
+        if passed:
+            self.best = max(self.best, float(self.values[position]))

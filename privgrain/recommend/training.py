@@ -1,0 +1,49 @@
+"""The twin models in use in a home, and retraining them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from privgrain.recommend.experience import Experience
+from privgrain.recommend.meta_dataset import load_meta_dataset
+from privgrain.recommend.validation import regrets
+from privgrain.runtime.home import Home
+from privgrain.study.documents import read_document, write_document
+
+# A difference in mean regret below this is noise, and the model that knows more tables is preferred.
+TOLERANCE = 0.001
+
+
+@dataclass(frozen=True)
+class Retraining:
+    tasks: int
+    configs: int
+    regret: float
+    regret_in_use: float
+    """Mean regrets after five trials, on the same tasks, each with its own family left out."""
+
+    @property
+    def accepted(self) -> bool:
+        return self.regret <= self.regret_in_use + TOLERANCE
+
+
+def models_in_use(home: Home | None) -> Experience:
+    """A Gaussian process is its data, so that is what is stored. At first it is the shipped data."""
+    if home and _path(home).exists():
+        return read_document(_path(home), Experience)
+    return Experience.of(load_meta_dataset())
+
+
+def retrain(home: Home) -> Retraining:
+    """Learn from the whole meta-dataset. A worse model does not replace the one in use."""
+    candidate = Experience.of(load_meta_dataset(home))
+    new, old = (
+        float(regrets(e, candidate, ["ours"])["regret_5"].mean()) for e in (candidate, models_in_use(home))
+    )
+    result = Retraining(len(candidate.tasks), len(candidate.configs), new, old)
+    if result.accepted:
+        write_document(_path(home), candidate)
+    return result
+
+
+def _path(home: Home) -> Path:
+    return home.records / "twin_models.json"

@@ -1,0 +1,105 @@
+"""Regret on tables that a model has not seen, leaving out one family at a time.
+
+Regret is the AUC of the best configuration that passes, less the best passing one among those tried.
+With none passing so far, what has been found is worth an AUC of one half.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from privgrain.recommend.experience import OUTCOMES, Experience
+from privgrain.recommend.paper_model import paper_forecast
+from privgrain.recommend.strategy import NOTHING, Strategy
+from privgrain.recommend.twins import forecast
+from privgrain.seeds import generator
+from privgrain.table.sets import Floats
+
+TRIALS = (1, 5, 20)
+RANDOM_ORDERS = 100
+# A configuration counts if this share of the tasks measured it, and a task if it measured all of those.
+COVERAGE = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    traits: Floats
+    configs: list[str]
+    outcomes: dict[str, Floats]
+
+
+Orders = Callable[[Experience, Task], Sequence[Sequence[int]]]
+
+
+def ours(past: Experience, task: Task) -> list[list[int]]:
+    strategy, order = Strategy.of(forecast(past, task.traits).among(task.configs), fidelity_weight=0), []
+    while len(order) < max(TRIALS) and (position := strategy.take_next()) is not None:
+        order.append(task.configs.index(strategy.configs[position]))
+        seen = {name: task.outcomes[name][order[-1]] for name in OUTCOMES}
+        strategy.learn(position, seen, passed=bool(seen["passed"]))
+    return [order]
+
+
+def paper(past: Experience, task: Task) -> list[list[int]]:
+    ranked = paper_forecast(past, task.traits).index
+    return [[task.configs.index(config) for config in ranked if config in task.configs]]
+
+
+def best_fixed(past: Experience, task: Task) -> list[list[int]]:
+    """The order that would have served the other tables best, built greedily."""
+    columns = [past.configs.index(config) for config in task.configs]
+    worth = np.where(past.outcomes["passed"] == 1, np.nan_to_num(past.outcomes["relative_auc"]), NOTHING)[
+        :, columns
+    ]
+    held, order = np.full((len(worth), 1), NOTHING), []
+    for _ in columns:
+        gains = np.maximum(worth, held).mean(axis=0) + 1e-6 * worth.mean(axis=0)
+        gains[order] = -1
+        order.append(int(np.argmax(gains)))
+        held = np.maximum(held, worth[:, order[-1:]])
+    return [order]
+
+
+def at_random(past: Experience, task: Task) -> list[list[int]]:
+    random = generator(0, "random order")
+    return [random.permutation(len(task.configs)).tolist() for _ in range(RANDOM_ORDERS)]
+
+
+CONTENDERS: dict[str, Orders] = {
+    "ours": ours,
+    "paper": paper,
+    "best fixed order": best_fixed,
+    "random": at_random,
+}
+
+
+def regrets(
+    taught: Experience, tested: Experience, contenders: Sequence[str] = tuple(CONTENDERS)
+) -> pd.DataFrame:
+    """A row per task of `tested` and contender, each taught by the other families of `taught`."""
+    measured = np.isfinite(tested.outcomes["passed"])
+    common = measured.mean(axis=0) >= COVERAGE
+    configs, rows = [config for config, kept in zip(tested.configs, common, strict=True) if kept], []
+    for position in np.flatnonzero(measured[:, common].all(axis=1)):
+        task = Task(
+            tested.traits[position], configs, {k: v[position, common] for k, v in tested.outcomes.items()}
+        )
+        aucs = np.nan_to_num(task.outcomes["relative_auc"] * tested.original_aucs[position])
+        aucs, seconds = (
+            np.where(task.outcomes["passed"] == 1, aucs.clip(0.5), 0.5),
+            np.exp(task.outcomes["log_seconds"]),
+        )
+        past = taught.without(tested.families[position])
+        if not past.tasks or not np.any(aucs > 0.5):
+            continue
+        for name in contenders:
+            orders = np.array(CONTENDERS[name](past, task), dtype=int)
+            row = {
+                f"regret_{n}": aucs.max() - aucs[orders[:, :n]].max(axis=1, initial=0.5).mean()
+                for n in TRIALS
+            }
+            share = seconds[orders[:, :5]].sum(axis=1).mean() / seconds.sum()
+            rows.append({"task": tested.tasks[position], "contender": name, **row, "time_share_5": share})
+    return pd.DataFrame(rows, columns=["task", "contender", *(f"regret_{n}" for n in TRIALS), "time_share_5"])

@@ -1,0 +1,1 @@
+"""From a sensitive table to an audited release."""

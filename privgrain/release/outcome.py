@@ -1,0 +1,65 @@
+"""What came of protecting a table. It holds figures and column names: no person's value, and no seed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from privgrain.audit.fidelity import Fidelity
+from privgrain.audit.result import Audit
+from privgrain.recommend.trial import Trial
+
+
+@dataclass(frozen=True, eq=False)
+class Protection:
+    config: str | None
+    """None when a search found nothing to audit."""
+    release: Path | None
+    """None when no release was written."""
+    report: Path
+    audit: Audit | None
+    fidelity: Fidelity | None = None
+    target: str | None = None
+    measure: str = "auc"
+    """What the scores are: `auc` for classes, `r2` for a number."""
+    score: float | None = None
+    score_original: float | None = None
+    learner: str | None = None
+    rows: int = 0
+    kept_rows: int = 0
+    provenance: str = ""
+    """Which rows the release was made from, and what the audit was of."""
+    trials: tuple[Trial, ...] = ()
+    advice: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return self.audit is not None and self.audit.passed
+
+    def to_dict(self) -> dict[str, Any]:
+        scores = dict.fromkeys(["auc", "auc_original", "r2", "r2_original"])
+        return {
+            "config": self.config,
+            **scores | {self.measure: self.score, f"{self.measure}_original": self.score_original},
+            "tried": len(self.trials) or int(self.config is not None),
+            "audit": self.audit and self.audit.to_dict(),
+            "report": str(self.report),
+            "release": self.release and str(self.release),
+            "rows": self.rows,
+            "kept_rows": self.kept_rows,
+            "learner": self.learner,
+            "fidelity": self.fidelity and self.fidelity.to_dict(),
+            "provenance": self.provenance,
+            "trials": [
+                {
+                    "config": t.config,
+                    self.measure: t.score,
+                    **t.figures,
+                    "seconds": t.seconds,
+                    "failure": t.failure,
+                }
+                for t in self.trials
+            ],
+            "advice": list(self.advice),
+            "notes": list(self.notes),
+        }

@@ -1,0 +1,29 @@
+"""The report that goes with a release: its audit, how it was made, and what else was tried."""
+
+from privgrain.release.outcome import Protection
+from privgrain.report.audit_page import audit_content
+from privgrain.report.frontier import Point, frontier_chart
+from privgrain.report.page import render, write_page
+
+
+def write_release_page(outcome: Protection, title: str) -> None:
+    points = [
+        Point(
+            trial.config.partition(":")[0],
+            trial.figures["risk"],
+            trial.score,
+            trial.figures["verdict"],
+            trial.config == outcome.config,
+        )
+        for trial in outcome.trials
+        if trial.figures.get("risk") is not None and trial.score is not None
+    ]
+    chart = frontier_chart(points, outcome.measure, outcome.trials[0].score_original) if points else None
+    content = {"outcome": outcome, "title": title, "frontier": chart}
+    if outcome.audit is None:
+        write_page(outcome.report, render("no_release.html", **content))
+    else:
+        write_page(
+            outcome.report,
+            render("release.html", **audit_content(outcome.audit, outcome.fidelity), **content),
+        )

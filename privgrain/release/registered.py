@@ -1,0 +1,60 @@
+"""Releases and audits of the datasets in a home."""
+
+import uuid
+from pathlib import Path
+
+from privgrain.audit.fidelity import fidelity
+from privgrain.audit.run import Auditor
+from privgrain.audit.settings import Settings
+from privgrain.errors import InputError
+from privgrain.release.ledger import Ledger
+from privgrain.release.outcome import Protection
+from privgrain.release.protecting import protect_intake
+from privgrain.release.request import Request
+from privgrain.report.audit_page import write_audit_page
+from privgrain.runtime.home import Home
+from privgrain.runtime.records import Records, read_record
+from privgrain.runtime.rows import AuditRow, DatasetRow, ReleaseRow
+from privgrain.study.case import split
+from privgrain.study.case_store import CaseStore
+from privgrain.study.datasets import load_dataset
+from privgrain.variants.intake import Intake
+
+
+def default_release_path(home: Home, dataset: DatasetRow) -> Path:
+    return _reports_folder(home, dataset, "releases") / f"{dataset.name}-{uuid.uuid4().hex[:8]}.csv"
+
+
+def protect_dataset(home: Home, dataset: DatasetRow, qi: list[str] | None, request: Request) -> Protection:
+    intake = Intake.of(load_dataset(home, dataset).whole, dataset.target, qi)
+    return protect_intake(intake, request, Ledger(home, dataset.name, dataset.data_version))
+
+
+def latest_release_audit(home: Home, dataset: DatasetRow) -> AuditRow:
+    records = Records(home)
+    releases = sorted(
+        map(read_record, records.files(ReleaseRow, dataset.name)), key=lambda row: row["recorded_at"]
+    )
+    found = records.find(AuditRow, releases[-1] | {"subject": releases[-1]["release"]}) if releases else None
+    if found is None:
+        raise InputError(f"{dataset.name} has no audited release. Materialize `release` first.")
+    return found
+
+
+def audit_case(store: CaseStore) -> AuditRow:
+    case, dataset = store.case, store.dataset
+    truth, release = split(load_dataset(store.home, dataset), case.seed), store.load_anonymized().train.whole
+    original, control = truth.train.whole, truth.test.whole
+    audit = Auditor(original, control, Settings(seed=case.seed)).audit(release)
+    subject = f"{case.key}-{case.pattern}-{case.seed}"
+    report = _reports_folder(store.home, dataset, "audits") / f"{subject}.html"
+    write_audit_page(
+        report, audit, fidelity(release, original, control), title=f"{dataset.name} at {case.key}"
+    )
+    return Ledger(store.home, dataset.name, dataset.data_version).record_audit(subject, audit, report)
+
+
+def _reports_folder(home: Home, dataset: DatasetRow, name: str) -> Path:
+    folder = home.version_folder(dataset.name, dataset.data_version) / name
+    folder.mkdir(exist_ok=True)
+    return folder

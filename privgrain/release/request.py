@@ -1,0 +1,49 @@
+"""What a steward asks of a release."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from privgrain.audit.defaults import MAX_RISK
+from privgrain.errors import InputError
+from privgrain.runtime.compute import Compute
+from privgrain.runtime.neural import NeuralEnvironment
+from privgrain.runtime.sandbox import Limits
+from privgrain.synthesize.config import Config, missing_part
+
+DEFAULT_BUDGET = 120.0
+MOST_ROWS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Request:
+    out: Path
+    config: Config | None = None
+    """None asks for a search."""
+    sensitive: tuple[str, ...] | None = None
+    max_risk: float = MAX_RISK
+    budget: float = DEFAULT_BUDGET
+    rows: int | None = None
+    force: bool = False
+    all_rows: bool = False
+    seed: int | None = None
+    """None keeps the release's randomness secret."""
+    report: Path | None = None
+    limits: Limits = field(default_factory=Limits)
+    compute: Compute = field(default_factory=Compute)
+    neural: NeuralEnvironment = field(default_factory=NeuralEnvironment.locate)
+
+    def __post_init__(self) -> None:
+        if self.config and (advice := missing_part(self.config.name, self.neural)):
+            raise InputError(advice)
+        if not self.budget > 0:
+            raise InputError(f"--budget is {self.budget:g}. Give a number of seconds over 0.")
+        if self.rows is not None and not 1 <= self.rows <= MOST_ROWS:
+            raise InputError(f"--rows is {self.rows}. Give a number from 1 to {MOST_ROWS:,}.")
+        if self.report_path.absolute() == self.out.absolute():
+            raise InputError(f"{self.out} cannot be both the release and its report. Choose another name.")
+
+    @property
+    def report_path(self) -> Path:
+        return self.report or self.out.with_name(
+            f"{Path(self.out.name.removesuffix('.gz')).stem}.report.html"
+        )

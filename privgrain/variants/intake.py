@@ -1,0 +1,101 @@
+"""A steward's table, checked and made ready for synthesis."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privgrain.audit.people import person_codes, repeating_identifiers
+from privgrain.errors import InputError, listing
+from privgrain.learn.target import MOST_CLASSES
+from privgrain.seeds import generator
+from privgrain.synthesize.base import Order
+from privgrain.table.column import Column
+from privgrain.table.hierarchy import Hierarchy
+from privgrain.table.reading import read_table
+from privgrain.table.style import Kind
+from privgrain.table.table import Table
+
+FEWEST_ROWS = 50
+# A column of numbers is a target of classes up to this many values.
+MOST_NUMBERED_CLASSES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Intake:
+    table: Table
+    """One row a person, with no identifier and no free text."""
+    target: str | None
+    qi: tuple[str, ...] | None
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls,
+        source: str | Path | pd.DataFrame | Table,
+        target: str | None = None,
+        qi: Iterable[str] | str | None = None,
+        person: str | None = None,
+        hierarchies: str | Path | Mapping[str, Hierarchy] | None = None,
+    ) -> "Intake":
+        table = source if isinstance(source, Table) else read_table(source, hierarchies=hierarchies)
+        table, notes = _one_row_each(table, person)
+        target = None if target is None else table.resolve(target)
+        known = (
+            None if qi is None else table.resolve_list(qi) if isinstance(qi, str) else map(table.resolve, qi)
+        )
+        direct = [column.name for column in table if not column.kind.learnable]
+        if target in direct:
+            raise InputError(
+                f'{table.source}: "{target}" is an identifier or free text. Choose another target.'
+            )
+        table = table.with_columns(
+            _as_target(c, table.source) if c.name == target else c for c in table.drop(direct)
+        )
+        qi = None if known is None else tuple(name for name in dict.fromkeys(known) if name not in direct)
+        if qi == ():
+            raise InputError(f"{table.source}: --qi names no column that a release would have. Name one.")
+        if len(table.columns) < 2 or len(table) < FEWEST_ROWS:
+            raise InputError(
+                f"{table.source} has {len(table)} rows and {len(table.columns)} columns beside identifiers "
+                f"and free text. A release needs at least {FEWEST_ROWS} rows and 2 columns."
+            )
+        return cls(table, target, qi, tuple(notes))
+
+    def order(self, **options: Any) -> Order:
+        return Order(self.table, self.target, self.qi, **options)
+
+
+def _one_row_each(table: Table, person: str | None) -> tuple[Table, list[str]]:
+    if person is None:
+        if repeating := repeating_identifiers(table):
+            raise InputError(
+                f"{table.source}: the identifier {listing(repeating)} repeats, so a person may have several "
+                "rows, which no synthesizer here protects. Give --person with that column to keep one row "
+                "each, or --drop it if it does not name people."
+            )
+        return table, []
+    shuffled = generator(0, "one row each").permutation(len(table))
+    firsts = np.unique(person_codes(table[person], table.source)[shuffled], return_index=True)[1]
+    kept = table.take(np.sort(shuffled[firsts])).drop([person])
+    return kept, [f"Kept one row for each of {len(kept):,} people, of {len(table):,} rows."]
+
+
+def _as_target(column: Column, source: str) -> Column:
+    if len(column.values) < 2:
+        raise InputError(
+            f'{source}, target "{column.name}": every row has the same value. Choose one that varies.'
+        )
+    if not column.kind.ordered and len(column.values) > MOST_CLASSES:
+        raise InputError(
+            f'{source}, target "{column.name}": {len(column.values)} classes are more than '
+            f"{MOST_CLASSES}. Group them, or leave out --target."
+        )
+    if column.kind is not Kind.NUMBER or len(column.values) > MOST_NUMBERED_CLASSES:
+        return column
+    labels = column.style.spell(column.kind, column.values).to_pylist()
+    style = replace(column.style, code_width=0 if column.style.decimals == 0 else None)
+    return Column.build(column.name, Kind.CATEGORY, labels, column.sets, column.codes, style)

@@ -1,0 +1,41 @@
+"""Measured variants at a glance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from privgrain.runtime.rows import RiskRow, SynthesisRow, UtilityRow
+from privgrain.synthesize.config import Config
+from privgrain.variants.store import VariantStore
+from privgrain.variants.utility import Profile
+
+
+@dataclass(frozen=True)
+class Summary:
+    rows: list[list[object]]
+    failures: list[str]
+    header = (
+        "dataset",
+        "known",
+        "config",
+        "kept rows",
+        "AUC",
+        "original's",
+        "linkability",
+        "risk",
+        "quick audit",
+    )
+
+
+def summarize(stores: Sequence[VariantStore], configs: Sequence[Config], profile: Profile) -> Summary:
+    summary = Summary([], [])
+    for store in stores:
+        for config in configs:
+            made, risk = store.find(SynthesisRow, config), store.find(RiskRow, config)
+            utility = store.find(UtilityRow, config, profile=profile.name, search=profile.search)
+            place = [store.dataset.name, store.qi_set, str(config)]
+            if made and made.failure:
+                summary.failures.append(f"{', '.join(place)}: {made.failure}")
+            elif made and risk and utility:
+                figures = [made.kept_rows, utility.auc, utility.auc_original, risk.linkability, risk.risk]
+                summary.rows.append([*place, *figures, risk.verdict])
+    return summary
