@@ -31,7 +31,7 @@ def meta_features(context: dg.AssetExecutionContext, store: Store) -> dg.Materia
     group_name="meta", deps=[variant_utility, variant_risk, meta_features], code_version="1", kinds={"duckdb"}
 )
 def meta_dataset(store: Store) -> dg.MaterializeResult:
-    """A row per dataset × quasi-identifier set × configuration, with the shipped ones. SQL: `meta_dataset`."""
+    """A row per dataset × quasi-identifier set × configuration, shipped ones too. SQL: `meta_dataset`."""
     home = store.open()
     own = guarded(lambda: [row for dataset in Records(home).all(DatasetRow) for row in gather(home, dataset)])
     store.publish()

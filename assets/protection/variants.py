@@ -16,7 +16,7 @@ from resources.synthesis import SynthesizerEnvironment, VariantPlan
 
 @dg.asset(partitions_def=DATASETS, group_name="protect", deps=[source_table], code_version="1")
 def qi_sets(context: dg.AssetExecutionContext, store: Store, plan: VariantPlan) -> dg.MaterializeResult:
-    """The columns that an attacker is taken to know, and how many rows each set puts at risk. SQL: `qi_sets`."""
+    """What an attacker is taken to know, and how many rows each set puts at risk. SQL: `qi_sets`."""
     rows = guarded(
         lambda: [variants.record_qi_set() for variants in _stores(context.partition_key, store, plan)]
     )

@@ -23,7 +23,7 @@ from resources.store import Store
 def anonymized_audit(
     context: dg.AssetExecutionContext, store: Store, compute: ComputeResource, experiment: Experiment
 ) -> dg.MaterializeResult:
-    """The full audit of the training side as if it were released, with the test side as control. SQL: `audits`."""
+    """The audit of the training side as a release, with the test side as control. SQL: `audits`."""
     case = case_store(context, store, experiment)
     row = guarded(lambda: compute.run(lambda _: audit_case(case)))
     store.publish()

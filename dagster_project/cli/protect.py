@@ -118,10 +118,9 @@ def show_protection(outcome: "Protection") -> None:
     if outcome.score is not None and outcome.score_original is not None:
         measure = "R²" if outcome.measure == "r2" else "AUC"
         say(
-            f'{measure} for "{outcome.target}": {outcome.score:.3f}; from the real rows, {outcome.score_original:.3f}.'
+            f'{measure} for "{outcome.target}": {outcome.score:.3f}; '
+            f"from the real rows, {outcome.score_original:.3f}."
         )
     if outcome.release:
-        say(
-            f"Release: {outcome.release} ({outcome.rows:,} rows, {outcome.kept_rows:,} of them real rows kept)"
-        )
+        say(f"Release: {outcome.release} ({outcome.rows:,} rows, {outcome.kept_rows:,} of them real)")
     say(f"Report: {outcome.report}")

@@ -1,6 +1,6 @@
 """The study's common learner: XGBoost with native categories and the paper's settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -64,6 +64,7 @@ class PlainTrees:
 
     @classmethod
     def fit(cls, features: Table, target: Target, context: Context) -> Self:
+        context = replace(context, compute=context.compute.for_rows(len(target)))
         encoding = PlainEncoding.fit(features)
         rows = xgboost.QuantileDMatrix(
             encoding.encode(features),

@@ -4,11 +4,14 @@ import json
 import os
 import shutil
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
 
 from privgrain.errors import InputError
+
+# On a smaller table, threads wait for each other longer than they work.
+ROWS_WORTH_THREADS = 30_000
 
 CUDA_BUILD_ADVICE = "`pip uninstall xgboost-cpu`, then `pip install xgboost`"
 
@@ -37,6 +40,9 @@ class Compute:
         if device == Device.AUTO and obstacle and shutil.which("nvidia-smi"):
             warnings.warn(f"Running on the CPU: {obstacle}.", stacklevel=2)
         return cls("cpu" if device == Device.CPU or obstacle else "cuda", threads or core_count())
+
+    def for_rows(self, rows: int) -> "Compute":
+        return self if rows >= ROWS_WORTH_THREADS else replace(self, threads=1)
 
 
 def core_count() -> int:

@@ -66,7 +66,10 @@ def measure_utility(
     origin: Codes | None = None,
 ) -> Utility:
     """A table with generalized cells is learned by grain, whatever the profile."""
-    started, context = time.perf_counter(), Context(seed, {"threshold": "off"}, UNTOUCHED, compute)
+    started, context = (
+        time.perf_counter(),
+        Context(seed, {"threshold": "off"}, UNTOUCHED, compute.for_rows(len(train))),
+    )
     origin = None if origin is None else origin[train[target].is_exact]
     train, test = train.take(train[target].is_exact), test.take(test[target].is_exact)
     features, labels, validation = train.drop([target]), train[target], None

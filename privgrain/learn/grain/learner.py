@@ -63,6 +63,7 @@ class GrainLearner:
         keeps_sets, rehearses, thresholds = (
             context.settings.get(name, "on") == "on" for name in ("sets", "copies", "threshold")
         )
+        context = replace(context, compute=context.compute.for_rows(len(target)))
         random, scale = generator(context.seed, "grain"), None
         if not target.classes:
             scale = float(target.values.mean()), float(target.values.std()) or 1.0

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from privgrain.table.column import Column, value_index
-from privgrain.table.sets import CellSet, Floats, Members, Missing, Unexplained
+from privgrain.table.sets import CellSet, Floats, Members, Missing, Unexplained, as_numbers
 
 MOST_POINTS = 256
 MOST_ORPHANS = 64
@@ -76,15 +76,24 @@ def _points(column: Column, counts: np.ndarray) -> tuple[pd.Index, Floats]:
         )
         values = values[heaviest_first[np.searchsorted(runs, np.arange(MOST_POINTS))]]
         counts = np.bincount(runs, counts)
-    filler = np.setdiff1d(_filler_points(column, values), values)
+    filler = np.setdiff1d(np.append(_filler_points(column, values), _listed_points(column)), values)
     order = np.argsort(np.concatenate([values, filler]))
     points = np.concatenate([values, filler])[order]
     return pd.Index(points, dtype=np.float64), np.concatenate([counts, np.zeros(len(filler))])[order]
 
 
+def _listed_points(column: Column) -> Floats:
+    """A group such as {0, 6, 7} holds its members, and nothing between them."""
+    members = [member for s in column.sets if isinstance(s, Members) for member in s.members]
+    points = np.unique(as_numbers(pd.Index(members, dtype=object)))
+    points = points[np.isfinite(points)]
+    return points[:: 1 + len(points) // MOST_POINTS]
+
+
 def _filler_points(column: Column, values: Floats) -> Floats:
     low, high = (bounds[len(column.values) :] for bounds in column.entry_bounds())
-    bounded = np.isfinite(low) | np.isfinite(high)
+    listed = np.array([isinstance(cell_set, Members) for cell_set in column.sets], dtype=bool)
+    bounded = (np.isfinite(low) | np.isfinite(high)) & ~listed
     low, high = low[bounded], high[bounded]
     empty = np.searchsorted(values, low) == np.searchsorted(values, high, side="right")
     if not empty.any():
