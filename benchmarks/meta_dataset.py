@@ -29,7 +29,7 @@ from privgrain.variants.meta_features import record_meta_features
 from privgrain.variants.store import VariantStore
 from privgrain.variants.utility import Profile
 
-SMALL_TABLES = ("titanic", "wells", "nwtco")
+NEURAL_TABLES = ("wells", "flchain", "credit_data")
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,15 @@ def stages() -> dict[str, Stage]:
     neural = [config for name in grids if SYNTHESIZERS[name].needs == "neural" for config in grids[name]]
     # PrivateSMOTE's 45 configurations are much alike, so a fifth of them goes first.
     first = [c for c in fast if c.name != "privatesmote" or (c.settings["n"] == 1 and c.settings["knn"] == 3)]
-    paper = sorted(
-        [*grids["privatesmote"], *neural],
-        key=lambda c: (c.settings.get("epochs", 0), -c.settings.get("batch", 0)),
-    )
+    cheapest = [
+        c
+        for c in neural
+        if (c.settings["epochs"], c.settings["batch"], c.settings.get("epsilon", 1)) == (100, 100, 1)
+    ]
     return {
         "fast": Stage(2500, "any", first),
-        "paper": Stage(500, "random-1", paper, SMALL_TABLES),
+        "each": Stage(500, "random-1", [*first, *cheapest], NEURAL_TABLES),
+        "paper": Stage(500, "random-1", [*grids["privatesmote"], *neural], NEURAL_TABLES),
         "fast-random": Stage(2500, "random-1", first),
         "all": Stage(2500, "any", fast),
         "all-random": Stage(2500, "random-1", fast),

@@ -13,7 +13,7 @@ from resources.synthesis import SynthesizerEnvironment, VariantPlan
 definitions = dg.Definitions(
     assets=dg.load_assets_from_package_module(assets),
     jobs=[
-        *(jobs.add_dataset, jobs.describe_dataset, jobs.study),
+        *(jobs.add_dataset, jobs.describe_dataset, jobs.study, jobs.audit_study, jobs.audit_files),
         *(jobs.describe_for_protection, jobs.variants, jobs.gather_variants, jobs.make_release),
     ],
     sensors=[catch_up],

@@ -102,3 +102,11 @@ make_release = dg.define_asset_job(
     ["recommendations", "release", "audit"],
     description="Search, audit and write a release. No schedule or sensor launches this.",
 )
+
+audit_study = dg.define_asset_job(
+    "audit_study", ["anonymized_audit"], description="Attack one anonymized table of the study."
+)
+
+audit_files = dg.define_asset_job(
+    "audit_files", ["file_audit"], description="Attack a release that any tool made."
+)

@@ -33,6 +33,10 @@ def models_in_use(home: Home | None) -> Experience:
     return Experience.of(load_meta_dataset())
 
 
+def use_models(home: Home, experience: Experience) -> None:
+    write_document(_path(home), experience)
+
+
 def retrain(home: Home) -> Retraining:
     """Learn from the whole meta-dataset. A worse model does not replace the one in use."""
     candidate = Experience.of(load_meta_dataset(home))
@@ -41,7 +45,7 @@ def retrain(home: Home) -> Retraining:
     )
     result = Retraining(len(candidate.tasks), len(candidate.configs), new, old)
     if result.accepted:
-        write_document(_path(home), candidate)
+        use_models(home, candidate)
     return result
 
 

@@ -1,0 +1,1 @@
+"""Protecting tables, measured on a folder of tables."""

@@ -1,0 +1,107 @@
+"""AUTOPRIV's figures: utility against risk, the five searches, and what the twin models save."""
+
+import time
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.learning.data import sources
+from benchmarks.markdown import markdown
+from benchmarks.meta_dataset import NEURAL_TABLES
+from benchmarks.resuming import measured
+from privgrain.recommend.experience import Experience
+from privgrain.recommend.meta_dataset import load_meta_dataset
+from privgrain.recommend.validation import regrets
+from privgrain.report.charts import new_figure
+from privgrain.report.frontier import Point, draw_frontier
+from privgrain.runtime.compute import Compute
+from privgrain.seeds import generator
+from privgrain.synthesize.base import Order
+from privgrain.synthesize.config import Config
+from privgrain.synthesize.risky import random_qi_set, synthesize
+from privgrain.table.reading import read_table
+from privgrain.variants.bench import set_aside
+from privgrain.variants.sign_test import against_the_best
+from privgrain.variants.utility import SEARCH_NAMES, Profile, measure_utility
+
+SEARCH_ROWS = 400
+
+
+def frontier(data: Path, results: Path) -> str:
+    meta = load_meta_dataset()
+    meta = meta[meta["dataset"].isin([f"{name}-500" for name in NEURAL_TABLES])]
+    made = meta[meta["failure"].isna()].assign(kept=lambda rows: rows["auc"] / rows["auc_original"])
+    figure = new_figure(13, 4)
+    for axes, (name, rows) in zip(
+        figure.subplots(1, made["dataset"].nunique()), made.groupby("dataset"), strict=True
+    ):
+        points = [
+            Point(*row)
+            for row in rows[["synthesizer", "risk", "auc", "verdict"]].dropna().itertuples(index=False)
+        ]
+        draw_frontier(axes, points, rows["auc_original"].iloc[0])
+        axes.set_title(name.removesuffix("-500"))
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right upper", frameon=False)
+    figure.savefig(results / "frontier.png", dpi=110)
+    table = made.groupby("synthesizer").agg(
+        variants=("auc", "size"),
+        auc_kept=("kept", "median"),
+        linkability=("linkability", "median"),
+        risk=("risk", "median"),
+        seconds=("seconds", "median"),
+    )
+    tests = against_the_best(made.pivot_table("auc", "dataset", "synthesizer"))[["lose", "draw"]]
+    failures = meta["failure"].value_counts().to_string()
+    return f"{markdown(table.join(tests).sort_values('auc_kept', ascending=False))}\n\nFailures: {failures}"
+
+
+def searches(data: Path, results: Path) -> str:
+    def measure(table: str, search: str) -> dict[str, Any]:
+        dataset = sources(data, "corpus")[table].load()
+        target = dataset.target.name
+        train, test = set_aside(
+            dataset.whole, len(dataset.rows) - SEARCH_ROWS, target, generator(0, "searches")
+        )
+        made = synthesize(
+            Order(train, target, random_qi_set(dataset.features, 0, 0)),
+            Config.parse("privatesmote:epsilon=5"),
+        )
+        started = time.process_time()
+        found = measure_utility(
+            made.table, test, target, Profile.of("paper", search), 0, Compute(), made.origin
+        )
+        return {
+            "auc": found.score,
+            "validation_auc": found.validation,
+            "learner": found.learner,
+            "seconds": time.process_time() - started,
+        }
+
+    cases = [{"table": table, "search": search} for table in NEURAL_TABLES for search in SEARCH_NAMES]
+    rows = measured(results / "searches.csv", cases, measure)
+    tests = against_the_best(rows.pivot_table("auc", "table", "search"))[["lose", "draw"]]
+    return markdown(rows.groupby("search")[["seconds", "auc"]].mean().join(tests).sort_values("seconds"))
+
+
+def privatesmote(data: Path, results: Path) -> str:
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 31)).round(3)).add_prefix("x")
+    order = Order(read_table(frame.assign(y=np.where(frame["x0"] > 0, "a", "b")), target="y"), "y")
+    lines = []
+    for config in map(Config.parse, ["privatesmote", "privatesmote:knn=5,n=3"]):
+        seconds = []
+        for _ in range(21):
+            started = time.process_time()
+            synthesize(order, config)
+            seconds.append(time.process_time() - started)
+        lines.append(f"{config} on 1,000 risky rows × 32 columns: {1000 * median(seconds):.0f} ms")
+    return "\n".join(lines)
+
+
+def regret(data: Path, results: Path) -> str:
+    meta = load_meta_dataset()
+    experience = Experience.of(meta)
+    found = regrets(experience, experience)
+    return f"{found['task'].nunique()} tasks\n\n{markdown(found.groupby('contender').mean(numeric_only=True), 4)}"

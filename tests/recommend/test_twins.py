@@ -1,0 +1,80 @@
+import json
+
+import numpy as np
+import pytest
+
+import privgrain
+from privgrain.recommend import training
+from privgrain.recommend.experience import OUTCOMES, Experience
+from privgrain.recommend.paper_model import paper_forecast
+from privgrain.recommend.traits import TRAITS
+from privgrain.recommend.twins import forecast
+from privgrain.recommend.validation import regrets
+from privgrain.runtime.home import Home
+from tests.people import people
+
+CONFIGS = tuple(f"cart:leaf={leaf},smoothing=0.5,labels=own" for leaf in range(1, 13))
+
+
+def world(seed=0, tasks=40):
+    """Tables in which the best leaf size follows the first trait."""
+    random = np.random.default_rng(seed)
+    traits = np.zeros((tasks, len(TRAITS)))
+    traits[:, 0] = random.uniform(-3, 3, tasks)
+    relative = 0.9 + 0.02 * traits[:, :1] * np.linspace(-1, 1, 12) + random.normal(0, 0.002, (tasks, 12))
+    outcomes = {name: np.zeros((tasks, 12)) for name in OUTCOMES} | {
+        "relative_auc": relative,
+        "passed": np.ones((tasks, 12)),
+    }
+    names = tuple(map(str, range(tasks)))
+    return Experience(names, names, CONFIGS, traits, np.full(tasks, 0.9), outcomes)
+
+
+def at(first_trait):
+    return np.append(first_trait, np.zeros(len(TRAITS) - 1))
+
+
+def test_ours_ranks_each_table_anew_and_the_papers_does_not():
+    best = [np.argmax(forecast(world(), at(x)).beliefs["relative_auc"].mean) for x in (-2, 2)]
+    assert best == [0, 11]
+    assert list(paper_forecast(world(), at(-2)).index) == list(paper_forecast(world(), at(2)).index)
+
+
+def test_intervals_cover_unseen_tables():
+    unseen, inside = world(1), []
+    for traits, truth in zip(unseen.traits, unseen.outcomes["relative_auc"], strict=True):
+        belief = forecast(world(), traits).beliefs["relative_auc"]
+        inside.append(np.abs(truth - belief.mean) < 1.645 * belief.spread)
+    assert 0.8 < np.mean(inside) < 0.99
+
+
+def test_a_strange_table_is_called_strange():
+    assert not forecast(world(), at(1)).unfamiliar
+    assert forecast(world(), at(12)).unfamiliar[0] == TRAITS[0]
+
+
+def test_regret_is_lowest_for_ours_where_tables_differ():
+    found = regrets(world(), world()).groupby("contender")["regret_1"].mean()
+    assert found["ours"] < 0.003 < found.drop("ours").min()
+
+
+def test_a_worse_model_does_not_replace_the_one_in_use(monkeypatch):
+    home = Home.open()
+    training.use_models(home, world())
+    for regret, accepted in ((0.05, False), (0.0, True)):
+        scores = iter([regret, 0.01])
+        monkeypatch.setattr(
+            training, "regrets", lambda *_, scores=scores: {"regret_5": np.array([next(scores)])}
+        )
+        assert training.retrain(home).accepted == accepted
+        assert (training.models_in_use(home).configs == CONFIGS) != accepted
+
+
+def test_the_shipped_models_validate_and_recommend(cli, people_csv):
+    assert training.retrain(Home.open()).regret < 0.05
+    found = json.loads(cli("recommend", people_csv, "--target", "outcome", "--top", 3, "--json").stdout)
+    assert [row["rank"] for row in found["recommendations"]] == [1, 2, 3]
+    assert all(row["auc_low"] < row["predicted_auc"] <= row["auc_high"] for row in found["recommendations"])
+    assert len(privgrain.recommend(people(), "outcome", model="paper").recommendations) == 20
+    with pytest.raises(privgrain.InputError, match="no AUC"):
+        privgrain.recommend(people(), "hours")

@@ -1,0 +1,99 @@
+import json
+
+import pandas as pd
+import pytest
+
+from privgrain import InputError, protect
+from privgrain.runtime.database import Database
+from privgrain.runtime.home import Home
+from tests.people import people
+
+SAFE, LEAKY = "gaussian_copula:labels=own", "privatesmote:epsilon=1000"
+
+
+@pytest.fixture
+def patients(tmp_path):
+    frame = people(3000).assign(email=[f"person{n}@example.org" for n in range(3000)])
+    frame.to_csv(tmp_path / "patients.csv", index=False)
+    return tmp_path / "patients.csv"
+
+
+def test_a_passing_release_is_written_with_its_report(cli, patients, tmp_path):
+    out = tmp_path / "release.csv"
+    done = cli(
+        "protect",
+        patients,
+        "--target",
+        "outcome",
+        "--config",
+        SAFE,
+        "--out",
+        out,
+        "--seed",
+        987654321,
+        "--json",
+    )
+    found, release = json.loads(done.stdout), pd.read_csv(out)
+    assert (found["audit"]["verdict"], found["tried"]) == ("pass", 1)
+    assert found["auc"] > 0.95 * found["auc_original"]
+    assert (len(release), release.dtypes.to_dict()) == (3000, people().dtypes.to_dict())
+    page = (tmp_path / "release.report.html").read_text()
+    assert "made from 2,400 of the 3,000 rows" in page
+    assert "987654321" not in page + done.stdout
+
+
+def test_a_failing_release_is_not_written(cli, patients, tmp_path):
+    done = cli("protect", patients, "--config", LEAKY, "--out", tmp_path / "release.csv", code=1)
+    assert "No release was written" in done.stderr
+    assert [path.name for path in tmp_path.rglob("*release*.*")] == ["release.report.html"]
+
+
+def test_force_writes_it_and_a_second_release_is_warned_of(patients, tmp_path):
+    first, second = (
+        protect(patients, tmp_path / name, config=LEAKY, force=True, rows=700) for name in ("a.csv", "b.csv")
+    )
+    assert not first.passed
+    assert len(pd.read_csv(first.release)) == 700
+    assert first.release.read_bytes() != second.release.read_bytes()
+    assert [any("already made" in note for note in outcome.notes) for outcome in (first, second)] == [
+        False,
+        True,
+    ]
+    assert Database(Home.open()).query("SELECT forced FROM releases").rows == [(True,), (True,)]
+
+
+def test_a_seed_repeats_a_release_and_all_rows_says_what_was_audited(patients, tmp_path):
+    options = {"target": "hours", "config": SAFE, "seed": 1, "all_rows": True}
+    first, again = (protect(patients, tmp_path / name, **options) for name in ("a.csv", "b.csv"))
+    assert first.release.read_bytes() == again.release.read_bytes()
+    assert "The procedure was audited, and this file was not" in first.report.read_text()
+    assert first.to_dict()["auc"] is None
+    assert first.to_dict()["r2"] == pytest.approx(first.to_dict()["r2_original"], abs=0.1)
+
+
+def test_several_rows_per_person_are_refused_unless_one_is_chosen(tmp_path):
+    visits = people(600).assign(patient_id=[f"P{n // 2:05d}" for n in range(600)])
+    with pytest.raises(InputError, match="--person"):
+        protect(visits, tmp_path / "a.csv", config=SAFE)
+    outcome = protect(visits, tmp_path / "a.csv", config=SAFE, person="patient_id", force=True)
+    assert (outcome.rows, list(pd.read_csv(outcome.release))) == (300, list(people()))
+
+
+def test_the_input_is_never_overwritten(cli, patients):
+    assert "is an input" in cli("protect", patients, "--config", SAFE, "--out", patients, code=2).stderr
+
+
+def test_a_search_finds_a_release_and_records_its_trials(patients, tmp_path):
+    outcome = protect(patients, tmp_path / "release.csv", target="outcome", budget=40, seed=0)
+    assert outcome.passed
+    assert outcome.config in [trial.config for trial in outcome.trials]
+    assert outcome.score > 0.97 * outcome.score_original
+    assert "data:image/svg+xml" in outcome.report.read_text()
+    recorded = Database(Home.open()).query("SELECT count(*) FROM meta_dataset WHERE NOT shipped").rows
+    assert recorded == [(len(outcome.trials),)]
+
+
+def test_a_search_that_finds_nothing_says_what_to_change(patients, tmp_path):
+    outcome = protect(patients, tmp_path / "release.csv", target="outcome", budget=0.01)
+    assert (outcome.release, outcome.passed) == (None, False)
+    assert "--budget" in outcome.report.read_text()
