@@ -3,8 +3,7 @@
 import dagster as dg
 
 import assets
-from dagster_project import jobs
-from dagster_project.sensors import catch_up
+from dagster_project import adding, jobs, sensors
 from resources.compute import ComputeResource
 from resources.experiment import Experiment
 from resources.store import Store
@@ -13,10 +12,11 @@ from resources.synthesis import SynthesizerEnvironment, VariantPlan
 definitions = dg.Definitions(
     assets=dg.load_assets_from_package_module(assets),
     jobs=[
-        *(jobs.add_dataset, jobs.describe_dataset, jobs.study, jobs.audit_study, jobs.audit_files),
+        *(adding.add_dataset, adding.add_from_inbox, jobs.learn_from_dataset, jobs.retrain),
+        *(jobs.describe_dataset, jobs.study, jobs.audit_study, jobs.audit_files),
         *(jobs.describe_for_protection, jobs.variants, jobs.gather_variants, jobs.make_release),
     ],
-    sensors=[catch_up],
+    sensors=[sensors.catch_up, sensors.watch_inbox, sensors.follow_datasets, sensors.retrain_when_quiet],
     resources={
         "store": Store(),
         "compute": ComputeResource(),

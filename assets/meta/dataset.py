@@ -4,6 +4,7 @@ import dagster as dg
 
 from assets.datasets import source_table
 from assets.failures import guarded
+from assets.meta.trials import budgeted_trials
 from assets.partitions import DATASETS
 from assets.protection.variants import variant_risk, variant_utility
 from assets.tables import markdown_table
@@ -28,7 +29,10 @@ def meta_features(context: dg.AssetExecutionContext, store: Store) -> dg.Materia
 
 
 @dg.asset(
-    group_name="meta", deps=[variant_utility, variant_risk, meta_features], code_version="1", kinds={"duckdb"}
+    group_name="meta",
+    deps=[variant_utility, variant_risk, meta_features, budgeted_trials],
+    code_version="1",
+    kinds={"duckdb"},
 )
 def meta_dataset(store: Store) -> dg.MaterializeResult:
     """A row per dataset × quasi-identifier set × configuration, shipped ones too. SQL: `meta_dataset`."""

@@ -49,7 +49,8 @@ def defaults(data: Path, results: Path) -> str:
     passed = rows.query("verdict == 'pass'")
     return (
         f"{len(passed)} of {len(rows)} tables pass. Median AUC kept: "
-        f"{(passed['auc'] / passed['auc_original']).median():.1%}. Median seconds: {rows['seconds'].median():.0f}."
+        f"{(passed['auc'] / passed['auc_original']).median():.1%}. "
+        f"Median seconds: {rows['seconds'].median():.0f}."
     )
 
 

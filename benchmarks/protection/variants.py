@@ -104,4 +104,5 @@ def regret(data: Path, results: Path) -> str:
     meta = load_meta_dataset()
     experience = Experience.of(meta)
     found = regrets(experience, experience)
-    return f"{found['task'].nunique()} tasks\n\n{markdown(found.groupby('contender').mean(numeric_only=True), 4)}"
+    means = found.groupby("contender").mean(numeric_only=True)
+    return f"{found['task'].nunique()} tasks\n\n{markdown(means, 4)}"

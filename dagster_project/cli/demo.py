@@ -2,11 +2,13 @@
 
 from dagster_project.cli.options import DeviceOption, HomeOption, SeedOption, ThreadsOption
 from dagster_project.cli.output import note, say
+from dagster_project.cli.protect import show_protection
 from dagster_project.cli.study import run_and_show
 from privgrain.anonymize.distribution import Pattern
 from privgrain.runtime.compute import Device
 
-DISTRIBUTIONS = ["66-17-17", "33-33-34", "0-66-34"]
+DISTRIBUTIONS = ["66-17-17", "33-33-34"]
+BUDGET = 15
 
 
 def demo(
@@ -18,6 +20,8 @@ def demo(
     """Run privgrain on a real health survey, offline."""
     from dagster_project.launch import describe_datasets
     from privgrain.learn.methods import choose_methods
+    from privgrain.release.registered import default_release_path, protect_dataset
+    from privgrain.release.request import Request
     from privgrain.runtime.compute import Compute
     from privgrain.runtime.home import Home
     from privgrain.study import demo_table
@@ -32,6 +36,12 @@ def demo(
     cases = choose_cases(["1-0-0"], ["AnBo"], [seed], Pattern.RANDOM)
     cases += choose_cases(DISTRIBUTIONS, [], [seed], Pattern.RANDOM)
     run_and_show(opened, [dataset], cases, choose_methods([]), compute)
+    note(f"\nNow a release of the same table, after a search of up to {BUDGET} seconds.")
+    request = Request(default_release_path(opened, dataset), budget=BUDGET, compute=compute)
+    outcome = protect_dataset(opened, dataset, None, request)
+    note(*outcome.notes, *outcome.advice)
+    say()
+    show_protection(outcome)
     say(f"\nResults are in {opened.database}. Try:")
     say('  privgrain sql "SELECT method, avg(auc) FROM metrics GROUP BY ALL ORDER BY 2 DESC"')
     say("  privgrain ui")

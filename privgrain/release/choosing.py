@@ -21,7 +21,7 @@ WANTED_SELECTION_ROWS = 500
 
 
 def choose(
-    final: Bench, request: Request, ledger: Ledger, on_trial: Callable[[Trial], None]
+    final: Bench, budget: float, ledger: Ledger, on_trial: Callable[[Trial], None]
 ) -> tuple[list[Trial], Trial | None]:
     """Each trial is recorded as it ends, so that a search that is stopped keeps what it measured."""
     order, random = final.order, final.order.random("selection")
@@ -37,8 +37,8 @@ def choose(
         on_trial(trial)
 
     expected = forecast_for(order, models_in_use(ledger.home), order.neural)
-    workers = 1 if order.compute.device == "cuda" else request.compute.threads
-    return search(bench, expected, request.budget, len(final.test), workers, record)
+    workers = 1 if order.compute.device == "cuda" else final.order.compute.threads
+    return search(bench, expected, budget, len(final.test), workers, record)
 
 
 def advice_after(trials: list[Trial], request: Request) -> list[str]:

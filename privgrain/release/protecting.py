@@ -84,12 +84,12 @@ def protect_intake(
     intake: Intake, request: Request, ledger: Ledger, on_trial: Callable[[Trial], None] = lambda trial: None
 ) -> Protection:
     writer_for(request.out)
-    for path in (request.out, request.report_path):
+    for path in (request.out, request.report_path, request.recipe_path):
         check_output(path, Path(intake.table.source))
     bench, notes = _sealed_bench(intake, request), (*intake.notes, *ledger.earlier_releases())
     config, trials = request.config, []
     if config is None:
-        trials, winner = choose(bench, request, ledger, on_trial)
+        trials, winner = choose(bench, request.budget, ledger, on_trial)
         config = winner and Config.parse(winner.config)
     # A release that may yet fail stays in a private folder.
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=ledger.home.datasets) as folder:
@@ -108,6 +108,9 @@ def protect_intake(
         # The report and the record come first, so that no release is ever found without them.
         write_release_page(outcome, request.out.name)
         ledger.record(outcome)
+        if outcome.recipe:
+            with replacing(outcome.recipe) as scratch:
+                shutil.copyfile(draft.with_name(outcome.recipe.name), scratch)
         if outcome.release:
             with replacing(outcome.release) as scratch:
                 shutil.copyfile(draft, scratch)
@@ -128,7 +131,8 @@ def _sealed_bench(intake: Intake, request: Request) -> Bench:
 def _drafted(intake: Intake, bench: Bench, config: Config, request: Request, draft: Path) -> Protection:
     """The release is written to `draft` and read back, so that the audit is of the file itself."""
     whole, train = intake.table, bench.order.table
-    rows = request.rows or (len(whole) if config.settings["replace"] == "all" else None)
+    invents_all = config.settings["replace"] == "all" and not config.synthesizer.recodes
+    rows = request.rows or (len(whole) if invents_all else None)
     made = _made(replace(bench, order=replace(bench.order, rows=rows)), config, request)
     write_table(made.table, draft)
     written = read_table(draft, schema=Schema.of(whole), hierarchies=made.table.hierarchies)
@@ -149,6 +153,8 @@ def _drafted(intake: Intake, bench: Bench, config: Config, request: Request, dra
             f"was not: the figures are of a file made the same way from {len(train):,} rows, with the "
             "others as its control."
         )
+    if made.recipe:
+        draft.with_name(request.recipe_path.name).write_text(made.recipe, encoding="utf-8")
     return Protection(
         str(config),
         request.out if publish else None,
@@ -165,6 +171,7 @@ def _drafted(intake: Intake, bench: Bench, config: Config, request: Request, dra
         provenance,
         advice=() if audit.passed else (WHAT_TO_CHANGE,),
         notes=made.notes,
+        recipe=request.recipe_path if publish and made.recipe else None,
     )
 
 

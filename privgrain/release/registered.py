@@ -1,23 +1,30 @@
 """Releases and audits of the datasets in a home."""
 
 import uuid
+from dataclasses import replace
 from pathlib import Path
 
 from privgrain.audit.fidelity import fidelity
 from privgrain.audit.run import Auditor
 from privgrain.audit.settings import Settings
 from privgrain.errors import InputError
+from privgrain.recommend.trial import Trial
+from privgrain.release.choosing import choose
 from privgrain.release.ledger import Ledger
 from privgrain.release.outcome import Protection
 from privgrain.release.protecting import protect_intake
 from privgrain.release.request import Request
 from privgrain.report.audit_page import write_audit_page
+from privgrain.runtime.compute import Compute
 from privgrain.runtime.home import Home
+from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.records import Records, read_record
 from privgrain.runtime.rows import AuditRow, DatasetRow, ReleaseRow
 from privgrain.study.case import split
 from privgrain.study.case_store import CaseStore
 from privgrain.study.datasets import load_dataset
+from privgrain.synthesize.base import Order
+from privgrain.variants.bench import Bench, set_aside
 from privgrain.variants.intake import Intake
 
 
@@ -28,6 +35,16 @@ def default_release_path(home: Home, dataset: DatasetRow) -> Path:
 def protect_dataset(home: Home, dataset: DatasetRow, qi: list[str] | None, request: Request) -> Protection:
     intake = Intake.of(load_dataset(home, dataset).whole, dataset.target, qi)
     return protect_intake(intake, request, Ledger(home, dataset.name, dataset.data_version))
+
+
+def try_dataset(
+    home: Home, dataset: DatasetRow, seconds: float, neural: NeuralEnvironment, compute: Compute
+) -> list[Trial]:
+    """The search of `protect`, with no release at its end."""
+    order = Order(load_dataset(home, dataset).whole, dataset.target, compute=compute, neural=neural)
+    train, aside = set_aside(order.table, len(order.table) // 5, order.target, order.random("seal"))
+    bench = Bench(replace(order, table=train), aside, Settings())
+    return choose(bench, seconds, Ledger(home, dataset.name, dataset.data_version), lambda trial: None)[0]
 
 
 def latest_release_audit(home: Home, dataset: DatasetRow) -> AuditRow:

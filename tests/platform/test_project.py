@@ -35,7 +35,9 @@ def test_asset_keys_are_a_contract_and_each_asset_is_documented():
 
 
 def test_demo_runs_the_study(cli, tmp_path):
-    assert "grain" in cli("demo", "--home", tmp_path).stdout
+    shown = cli("demo", "--home", tmp_path).stdout
+    assert "grain" in shown
+    assert Path(shown.partition("Report: ")[2].splitlines()[0]).exists()
     assert (
         cli("sql", "SELECT rows, features FROM datasets", "--json", "--home", tmp_path).stdout
         == '[{"rows": 5912, "features": 13}]\n'
