@@ -123,4 +123,6 @@ def show_protection(outcome: "Protection") -> None:
         )
     if outcome.release:
         say(f"Release: {outcome.release} ({outcome.rows:,} rows, {outcome.kept_rows:,} of them real)")
+    if outcome.recipe:
+        say(f"Recipe: {outcome.recipe} (for `privgrain anonymize --recipe`)")
     say(f"Report: {outcome.report}")

@@ -31,6 +31,7 @@ class Protection:
     trials: tuple[Trial, ...] = ()
     advice: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    recipe: Path | None = None
 
     @property
     def passed(self) -> bool:
@@ -45,6 +46,7 @@ class Protection:
             "audit": self.audit and self.audit.to_dict(),
             "report": str(self.report),
             "release": self.release and str(self.release),
+            "recipe": self.recipe and str(self.recipe),
             "rows": self.rows,
             "kept_rows": self.kept_rows,
             "learner": self.learner,

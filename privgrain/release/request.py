@@ -43,6 +43,10 @@ class Request:
             raise InputError(f"{self.out} cannot be both the release and its report. Choose another name.")
 
     @property
+    def recipe_path(self) -> Path:
+        return self.out.with_name(f"{Path(self.out.name.removesuffix('.gz')).stem}.recipe.json")
+
+    @property
     def report_path(self) -> Path:
         return self.report or self.out.with_name(
             f"{Path(self.out.name.removesuffix('.gz')).stem}.report.html"

@@ -45,6 +45,8 @@ class Synthetic:
     kept: int = 0
     """How many rows are real ones, left as they were."""
     notes: tuple[str, ...] = ()
+    recipe: str | None = None
+    """JSON by which `anonymize --recipe` recodes another file alike."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,10 @@ class Synthesizer:
     """With fewer rows to replace, what it learns from them would be little else than the rows."""
     needs: str | None = None
     """The optional part that must be installed."""
+    own_rules: bool = False
+    """It takes the table as it is, and answers for rare values, rules, row count and row order itself."""
+    recodes: bool = False
+    """Its rows are the real ones, blurred, so it cannot make more than it is given."""
     version: str = "1"
     """Raise it when its results change, so that stored ones are computed again."""
 

@@ -9,6 +9,7 @@ from privgrain.errors import InputError, listing
 from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.synthesize import arf, cart, gaussian_copula, neural, privatesmote
 from privgrain.synthesize.base import Setting, Settings, Synthesizer
+from privgrain.synthesize.mondrian import synthesizer as mondrian
 
 SYNTHESIZERS: dict[str, Synthesizer] = {
     "privatesmote": privatesmote.SYNTHESIZER,
@@ -20,6 +21,7 @@ SYNTHESIZERS: dict[str, Synthesizer] = {
     "cart": cart.SYNTHESIZER,
     "gaussian_copula": gaussian_copula.SYNTHESIZER,
     "arf": arf.SYNTHESIZER,
+    "mondrian": mondrian.SYNTHESIZER,
 }
 
 PAPER_SYNTHESIZERS = ("privatesmote", "copulagan", "tvae", "ctgan", "dpgan", "pategan")
@@ -88,7 +90,9 @@ def missing_part(name: str, environment: NeuralEnvironment) -> str | None:
 
 def _settings_of(name: str) -> dict[str, Setting]:
     synthesizer = SYNTHESIZERS[name]
-    return {**synthesizer.settings, "replace": Setting(synthesizer.replaces, words=("risky", "all"))}
+    # A guarantee of the whole table would not survive real rows left among the others.
+    words = ("all",) if synthesizer.own_rules else ("risky", "all")
+    return {**synthesizer.settings, "replace": Setting(synthesizer.replaces, words=words)}
 
 
 def _checked(name: str, key: str, setting: Setting, given: Any) -> Any:

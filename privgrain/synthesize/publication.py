@@ -12,6 +12,8 @@ from privgrain.table.column import Column
 
 
 def publishable(order: Order, config: Config) -> Synthetic:
+    if config.synthesizer.own_rules:
+        return synthesize(order, config)
     table, notes = screened(order.table, order.target, order.random("screen"))
     made = synthesize(replace(order, table=table), config, risky_rows(order))
     made = replace(made, notes=(*notes, *made.notes))

@@ -33,6 +33,8 @@ def random_qi_set(features: Table, seed: int, number: int) -> tuple[str, ...]:
 def synthesize(order: Order, config: Config, risky: Flags | None = None) -> Synthetic:
     """A variant as the paper makes it, shuffled. `risky` overrides which rows count as risky."""
     synthesizer, settings, table = config.synthesizer, config.settings, order.table
+    if synthesizer.own_rules:
+        return synthesizer.make(order, np.arange(len(table)), len(table), settings)
     if settings["replace"] == "all":
         risky = np.ones(len(table), dtype=bool)
     elif risky is None:

@@ -1,0 +1,75 @@
+"""Mondrian among the synthesizers: a recipe is fitted to the table, and the table is recoded by it."""
+
+import numpy as np
+
+from privgrain.errors import InputError
+from privgrain.synthesize.base import Order, Setting, Settings, Synthesizer, Synthetic, grid
+from privgrain.synthesize.mondrian.partition import Demand, partition
+from privgrain.synthesize.mondrian.recipe import Recipe, shareable_schema
+from privgrain.synthesize.mondrian.recoding import recode
+from privgrain.synthesize.mondrian.scale import Scale
+from privgrain.synthesize.mondrian.unblurred import without_telling_values
+from privgrain.table import plain
+from privgrain.table.column import Codes, Column
+from privgrain.table.table import Table
+
+CLASSES_OF_A_NUMBER = 8
+
+
+def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthetic:
+    """Fewer rows are sampled before they are grouped, since a sample of a group is smaller than k."""
+    random, source = order.random("mondrian"), order.table.source
+    if order.rows is not None and order.rows > len(sources):
+        raise InputError(
+            f"{source}: mondrian publishes real rows and has {len(sources):,} to publish. Repeating them "
+            "would fake k. Give fewer --rows, or choose a synthesizer such as cart."
+        )
+    chosen = random.permutation(sources)[: order.rows]
+    table = order.table.take(chosen)
+    recipe = fit_recipe(table, order.target, order.qi, settings, keep_every_row=order.rows is not None)
+    recoded = recode(table, recipe, random)
+    if not recoded.within_limit:
+        raise InputError(
+            f"{source}: k={settings['k']} and l={settings['l']} would suppress {recoded.suppressed:,} of "
+            f"{len(table):,} rows, more than suppress={settings['suppress']:g} allows. Lower k or l, raise "
+            "suppress, or give --hierarchies."
+        )
+    return Synthetic(recoded.table, chosen[recoded.origin], notes=recoded.notes, recipe=plain.dumps(recipe))
+
+
+def fit_recipe(
+    table: Table, target: str | None, qi: tuple[str, ...] | None, settings: Settings, keep_every_row: bool
+) -> Recipe:
+    names, demand = [n for n in qi or table.names if n != target], Demand(settings["k"], settings["l"])
+    if not names:
+        raise InputError(f"{table.source}: mondrian never blurs the target. Name another column in --qi.")
+    if target is None and demand.diversity > 1:
+        raise InputError(f"{table.source}: l counts the target's values in each group. Give --target.")
+    scales = tuple(Scale.of(table[name], table.hierarchies.get(name)) for name in names)
+    bins = np.column_stack(
+        [s.locate(table[s.name], s.meanings(table.hierarchies.get(s.name), table.source)) for s in scales]
+    )
+    classes = (np.zeros(len(table), int), 1) if target is None else _classes(table[target], demand)
+    strays = 0 if keep_every_row else int(settings["suppress"] * len(table))
+    regions = tuple(partition(scales, bins, *classes, demand, strays))
+    return Recipe(demand, settings["suppress"], target, shareable_schema(table), scales, regions)
+
+
+def _classes(target: Column, demand: Demand) -> tuple[Codes, int]:
+    """Each row's class and how many there are. A target that is not shown is the class after the last."""
+    if not target.kind.ordered:
+        return np.minimum(target.codes, len(target.values)), len(target.values)
+    shown, count = without_telling_values(target), max(CLASSES_OF_A_NUMBER, 2 * demand.diversity)
+    sizes = shown.entry_counts()
+    ranks = (np.cumsum(sizes) - sizes) * count // max(1, shown.is_exact.sum())
+    return np.where(shown.is_exact, ranks[shown.codes], count), count
+
+
+SYNTHESIZER = Synthesizer(
+    "k-anonymity: real rows, written as intervals and groups that at least k people share.",
+    make,
+    {"k": Setting(10, 2), "l": Setting(1, 1, 100), "suppress": Setting(0.05, 0, 1)},
+    [*grid(k=(5, 10, 25, 50)), *grid(k=(10,), l=(2,))],
+    own_rules=True,
+    recodes=True,
+)
