@@ -3,7 +3,7 @@
 import io
 import json
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -27,7 +27,9 @@ def inspect(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show how a table is understood: each column's kind, and its exact, generalized and missing cells."""
+    """Show how a table is understood: each column's kind and cells, and the rules that its rows obey."""
+    from privgrain.synthesize.rules.finding import find_rules
+    from privgrain.table.facts_file import rule_settings
     from privgrain.table.schema import Schema
     from privgrain.table.schema_file import save_schema
     from privgrain.table.summary import summarize
@@ -36,11 +38,13 @@ def inspect(
         check_output(write_schema, file, hierarchies, reader.schema)
     table = reader.read(file, target, hierarchies=hierarchies)
     columns = [summarize(column) for column in table]
+    rules = find_rules(table) if table.facts.rules is None else table.facts.rules
     if write_schema:
-        save_schema(Schema.of(table), write_schema)
+        save_schema(replace(Schema.of(table), facts=replace(table.facts, rules=rules)), write_schema)
         note(f"Wrote {write_schema}. Correct it, and pass it to any command with --schema.")
     if as_json:
-        say(json.dumps({"rows": len(table), "columns": [asdict(column) for column in columns]}))
+        found = {"columns": list(map(asdict, columns)), "rules": list(map(rule_settings, rules))}
+        say(json.dumps({"rows": len(table), **found}))
         return
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Examples may hold characters that the terminal's encoding lacks.
@@ -53,5 +57,7 @@ def inspect(
             for c in columns
         ),
     )
+    if rules:
+        say("\nRules that every release will obey:\n" + "\n".join(f"  {rule}" for rule in rules))
     if not write_schema:
-        note("To correct a column, write a schema file with --write-schema FILE.")
+        note("To correct a column or a rule, write a schema file with --write-schema FILE.")

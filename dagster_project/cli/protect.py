@@ -122,7 +122,8 @@ def show_protection(outcome: "Protection") -> None:
             f"from the real rows, {outcome.score_original:.3f}."
         )
     if outcome.release:
-        say(f"Release: {outcome.release} ({outcome.rows:,} rows, {outcome.kept_rows:,} of them real)")
+        real = "all real, and blurred" if outcome.recipe else f"{outcome.kept_rows:,} of them real"
+        say(f"Release: {outcome.release} ({outcome.rows:,} rows, {real})")
     if outcome.recipe:
         say(f"Recipe: {outcome.recipe} (for `privgrain anonymize --recipe`)")
     say(f"Report: {outcome.report}")

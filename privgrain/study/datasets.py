@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from privgrain.runtime.rows import DatasetRow
 from privgrain.study.documents import read_document, write_document
 from privgrain.table import plain
 from privgrain.table.digest import digest
+from privgrain.table.facts import Facts
 from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.parquet import load_table, save_table
 from privgrain.table.reading import require_listed
@@ -51,10 +52,11 @@ def register(
 
     features, hierarchies = labelled.features, dict(labelled.features.hierarchies)
     stored = labelled.whole
+    facts = [] if table.facts == Facts() else [plain.dumps(table.facts)]
     dataset = DatasetRow(
         dataset=name,
         name=name,
-        data_version=digest(stored, positive, plain.dumps(hierarchies, Hierarchies)),
+        data_version=digest(stored, positive, plain.dumps(hierarchies, Hierarchies), *facts),
         target=target,
         positive=positive,
         rows=len(features),
@@ -67,6 +69,8 @@ def register(
     folder.mkdir(parents=True, exist_ok=True)
     save_table(stored, folder / "source.parquet", {"_row": np.arange(len(stored))})
     write_document(folder / "hierarchies.json", hierarchies, Hierarchies)
+    if facts:
+        write_document(folder / "facts.json", table.facts)
     before = records.find(DatasetRow, {"dataset": name})
     records.write(dataset)
     return Registration(dataset, bool(before and before.data_version != dataset.data_version), labelled.notes)
@@ -85,6 +89,8 @@ def find_dataset(home: Home, name: str) -> DatasetRow:
 
 def load_dataset(home: Home, dataset: DatasetRow) -> Labelled:
     table, beside = load_table(home.version_folder(dataset.name, dataset.data_version) / "source.parquet")
+    if (facts := home.version_folder(dataset.name, dataset.data_version) / "facts.json").exists():
+        table = replace(table, facts=read_document(facts, Facts))
     features = table.drop([dataset.target]).with_hierarchies(load_hierarchies(home, dataset))
     return Labelled(features, table[dataset.target], beside["_row"])
 

@@ -7,6 +7,8 @@ import numpy as np
 from privgrain.synthesize.base import Order, Synthetic
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.risky import risky_rows, synthesize
+from privgrain.synthesize.rules.finding import find_rules
+from privgrain.synthesize.rules.obeying import obeying
 from privgrain.synthesize.screening import screened
 from privgrain.table.column import Column
 
@@ -19,7 +21,10 @@ def publishable(order: Order, config: Config) -> Synthetic:
     made = replace(made, notes=(*notes, *made.notes))
     if order.target is not None and order.has_classes:
         made = _with_every_class(made, table[order.target], order.random("classes"))
-    return made
+    stated = order.table.facts.rules
+    rules = find_rules(order.table) if stated is None else stated
+    mended, notes = obeying(made.table, rules, order.table, table, order.target, order.random("rules"))
+    return replace(made, table=mended, notes=(*made.notes, *notes))
 
 
 def _with_every_class(made: Synthetic, real: Column, random: np.random.Generator) -> Synthetic:

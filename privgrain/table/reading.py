@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from privgrain.errors import InputError, listing
+from privgrain.table.facts import Facts
+from privgrain.table.facts_file import under_names
 from privgrain.table.groupings.files import HierarchyFile
 from privgrain.table.groupings.folder import match_files
 from privgrain.table.hierarchy import Hierarchy
@@ -77,7 +79,8 @@ def read_table(
         if absent := [key for key in schema.names if key not in columns]:
             notes.append(f"{name} lacks {listing(absent)}, which the schema names.")
     found = {reading.column.name: reading.hierarchy for reading in readings if reading.hierarchy}
-    return Table(tuple(reading.column for reading in readings), found, name, tuple(notes))
+    facts = under_names(schema.facts or Facts(), names, name)
+    return Table(tuple(reading.column for reading in readings), found, name, tuple(notes), facts)
 
 
 def require_listed(table: Table) -> None:

@@ -6,6 +6,7 @@ from privgrain.table.cells.missing import MISSING_WORDS
 from privgrain.table.cells.numbers import Notation
 from privgrain.table.cells.ranges import number_span
 from privgrain.table.column import Column
+from privgrain.table.facts import Facts
 from privgrain.table.sets import CellSet, Interval, Missing, Unexplained
 from privgrain.table.sources.raw import among, matching
 from privgrain.table.style import Kind, Style
@@ -60,6 +61,8 @@ class ColumnSchema:
 class Schema:
     columns: tuple[ColumnSchema, ...]
     format_version: int = FORMAT_VERSION
+    facts: Facts | None = None
+    """Only a user's file has them."""
 
     @classmethod
     def of(cls, table: Table) -> "Schema":

@@ -8,7 +8,9 @@ import tomli_w
 
 from privgrain.errors import InputError, listing
 from privgrain.files import replacing
+from privgrain.table import facts_file
 from privgrain.table.cells.missing import is_missing_number
+from privgrain.table.facts import Facts
 from privgrain.table.schema import FORMAT_VERSION, ColumnSchema, Schema
 from privgrain.table.sets import Missing
 from privgrain.table.sources.decoding import as_utf8
@@ -34,9 +36,13 @@ _LISTS = ("missing", "values")
 
 
 def save_schema(schema: Schema, path: Path) -> None:
-    document = {"format_version": FORMAT_VERSION, "columns": {c.name: _settings(c) for c in schema.columns}}
+    facts, columns = schema.facts or Facts(), {c.name: _settings(c) for c in schema.columns}
+    for name in columns.keys() & facts.domains.keys():
+        columns[name] |= facts_file.domain_settings(facts.domains[name])
+    rules = {} if facts.rules is None else {"rules": list(map(facts_file.rule_settings, facts.rules))}
+    document = {"format_version": FORMAT_VERSION, **rules, "columns": columns}
     with replacing(path) as scratch:
-        scratch.write_text(_GUIDE + tomli_w.dumps(document), encoding="utf-8")
+        scratch.write_text(_GUIDE + facts_file.GUIDE + tomli_w.dumps(document), encoding="utf-8")
 
 
 def load_schema(path: Path) -> Schema:
@@ -52,7 +58,8 @@ def load_schema(path: Path) -> Schema:
         raise InputError(f"{path} has format {version}, and this privgrain reads {FORMAT_VERSION}. {remedy}")
     if not isinstance(columns, dict) or not all(isinstance(settings, dict) for settings in columns.values()):
         raise InputError(f"{path} has no sections like [columns.age]. {remedy}")
-    return Schema(tuple(_column(name, settings, path) for name, settings in columns.items()))
+    read = tuple(_column(name, settings, path) for name, settings in columns.items())
+    return Schema(read, facts=facts_file.read_facts(document, path))
 
 
 def _settings(column: ColumnSchema) -> dict[str, Any]:
@@ -70,11 +77,14 @@ def _settings(column: ColumnSchema) -> dict[str, Any]:
 def _column(name: str, settings: dict[str, Any], path: Path) -> ColumnSchema:
     place = f'{path}, column "{name}"'
     for key, value in ({"kind": None} | settings).items():
+        if key in facts_file.DOMAIN_SETTINGS:
+            continue
         if key in _LISTS:
             if not isinstance(value, list):
                 raise InputError(f'{place}: write {key} as a list, such as {key} = ["NA"].')
         elif key not in _CHOICES:
-            raise InputError(f'{place}: "{key}" is no setting. Use {listing([*_CHOICES, *_LISTS])}.')
+            known = [*_CHOICES, *_LISTS, *facts_file.DOMAIN_SETTINGS]
+            raise InputError(f'{place}: "{key}" is no setting. Use {listing(known)}.')
         elif value not in _CHOICES[key]:
             raise InputError(
                 f"{place}: set {key} to one of {listing(str(x).lower() for x in _CHOICES[key])}."

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from privgrain.errors import InputError, listing
 from privgrain.table.column import TEXT_DTYPE, Column, Grain, concat_columns
+from privgrain.table.facts import Facts
 from privgrain.table.hierarchy import Hierarchy
 
 
@@ -24,6 +25,8 @@ class Table:
     """What to call the table in a message."""
     notes: tuple[str, ...] = ()
     """What the reader assumed or set aside, for the user's eyes. They hold no person's value."""
+    facts: Facts = field(default_factory=Facts)
+    """The rules and public domains in the user's schema file."""
 
     def __post_init__(self) -> None:
         if len({len(column) for column in self.columns}) > 1:

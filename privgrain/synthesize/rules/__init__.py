@@ -1,0 +1,1 @@
+"""Rules that every real row obeys, and that every published row must."""
