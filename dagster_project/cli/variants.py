@@ -56,7 +56,10 @@ def variants(
         "search": search,
         "retry": retry,
     }
-    resources = {"plan": plan | {"configs": list(map(str, configs))}, "synthesizers": {"seconds": timeout}}
+    resources: dict[str, Any] = {
+        "plan": plan | {"configs": list(map(str, configs))},
+        "synthesizers": {"seconds": timeout},
+    }
     partitions = [
         (dataset.name, name) for dataset in datasets for name in dict.fromkeys(c.name for c in configs)
     ]

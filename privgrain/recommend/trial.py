@@ -52,7 +52,7 @@ def run_trial(bench: Bench, config: Config, sealed: int) -> Trial:
     made, seconds = bench.make(config)
     audit = bench.auditor.audit(made.table)
     likeness = fidelity(made.table, bench.order.table, bench.test, seed=bench.settings.seed)
-    ours, theirs = (utility and utility.score for utility in (bench.utility(made), bench.baseline))
+    ours, theirs = (utility.score if utility else None for utility in (bench.utility(made), bench.baseline))
     relative = None
     if ours is not None and theirs is not None:
         relative = ours / max(theirs, 0.5) if bench.order.has_classes else 1 + ours - theirs

@@ -34,7 +34,8 @@ Orders = Callable[[Experience, Task], Sequence[Sequence[int]]]
 
 
 def ours(past: Experience, task: Task) -> list[list[int]]:
-    strategy, order = Strategy.of(forecast(past, task.traits).among(task.configs), fidelity_weight=0), []
+    strategy = Strategy.of(forecast(past, task.traits).among(task.configs), fidelity_weight=0)
+    order: list[int] = []
     while len(order) < max(TRIALS) and (position := strategy.take_next()) is not None:
         order.append(task.configs.index(strategy.configs[position]))
         seen = {name: task.outcomes[name][order[-1]] for name in OUTCOMES}
@@ -53,7 +54,8 @@ def best_fixed(past: Experience, task: Task) -> list[list[int]]:
     worth = np.where(past.outcomes["passed"] == 1, np.nan_to_num(past.outcomes["relative_auc"]), NOTHING)[
         :, columns
     ]
-    held, order = np.full((len(worth), 1), NOTHING), []
+    held = np.full((len(worth), 1), NOTHING)
+    order: list[int] = []
     for _ in columns:
         gains = np.maximum(worth, held).mean(axis=0) + 1e-6 * worth.mean(axis=0)
         gains[order] = -1

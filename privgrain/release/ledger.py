@@ -57,7 +57,7 @@ class Ledger:
             meta_features=traits,
             auc=trial.score if classes else None,
             auc_original=trial.score_original if classes else None,
-            **{name: trial.figures.get(name) for name in figures},
+            **dict.fromkeys(figures) | {name: trial.figures[name] for name in figures if trial.figures},
             seconds=trial.seconds,
             failure=trial.failure,
         )
@@ -70,7 +70,7 @@ class Ledger:
             reasons=list(audit.reasons),
             threat=audit.threat.sentence,
             max_risk=audit.max_risk,
-            report=report and str(report.absolute()),
+            report=str(report.absolute()) if report else None,
             **audit_figures(audit),
         )
         Records(self.home).write(row)
@@ -87,7 +87,7 @@ class Ledger:
                 release=name,
                 file=str(outcome.release.absolute()),
                 config=outcome.config,
-                verdict=outcome.audit and outcome.audit.verdict.value,
+                verdict=outcome.audit.verdict.value if outcome.audit else None,
                 forced=not outcome.passed,
                 rows=outcome.rows,
                 auc=scores["auc"],

@@ -87,10 +87,11 @@ def protect_intake(
     for path in (request.out, request.report_path, request.recipe_path):
         check_output(path, Path(intake.table.source))
     bench, notes = _sealed_bench(intake, request), (*intake.notes, *ledger.earlier_releases())
-    config, trials = request.config, []
+    config = request.config
+    trials: list[Trial] = []
     if config is None:
         trials, winner = choose(bench, request.budget, ledger, on_trial)
-        config = winner and Config.parse(winner.config)
+        config = Config.parse(winner.config) if winner else None
     # A release that may yet fail stays in a private folder.
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=ledger.home.datasets) as folder:
         draft = Path(folder) / request.out.name
@@ -121,7 +122,7 @@ def protect_intake(
 def _sealed_bench(intake: Intake, request: Request) -> Bench:
     seed = secrets.randbits(128) if request.seed is None else request.seed
     table, random = intake.table, generator(seed, "seal")
-    count = int(np.clip(WANTED_SEALED_ROWS, *(share * len(table) for share in SEALED_SHARES)))
+    count = int(np.clip(WANTED_SEALED_ROWS / len(table), *SEALED_SHARES) * len(table))
     train, sealed = set_aside(table, count, intake.target, random)
     order = replace(intake.order(seed=seed, compute=request.compute, neural=request.neural), table=train)
     settings = Settings(intake.qi, request.sensitive, None, request.max_risk, library_seed(random))
@@ -163,9 +164,9 @@ def _drafted(intake: Intake, bench: Bench, config: Config, request: Request, dra
         fidelity(written, train, bench.test, seed=bench.settings.seed),
         intake.target,
         "r2" if intake.target and not bench.order.has_classes else "auc",
-        ours and ours.score,
-        theirs and theirs.score,
-        ours and ours.learner,
+        ours.score if ours else None,
+        theirs.score if theirs else None,
+        ours.learner if ours else None,
         len(made.table),
         made.kept,
         provenance,

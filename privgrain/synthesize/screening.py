@@ -14,7 +14,9 @@ ROUND_STEPS = 200
 
 def screened(table: Table, target: str | None, random: np.random.Generator) -> tuple[Table, list[str]]:
     """The table without rare categories and without extremes, and what to tell the user. Classes stay."""
-    columns, rare, emptied = [], [], []
+    columns = []
+    rare: list[str] = []
+    emptied: list[str] = []
     for column in table:
         if column.kind.ordered:
             columns.append(_without_extremes(column))

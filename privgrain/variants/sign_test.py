@@ -20,7 +20,7 @@ def sign_test(differences: Floats, seed: int = 0) -> tuple[float, float, float]:
     """The posterior probabilities that losing, drawing or winning is the commonest outcome."""
     lose, win = np.sum(differences < -REGION_PERCENT), np.sum(differences > REGION_PERCENT)
     counts = np.array([lose, len(differences) - lose - win, win])
-    likeliest = generator(seed, "sign test").dirichlet(counts + PRIOR, SAMPLES).argmax(axis=1)
+    likeliest = generator(seed, "sign test").dirichlet(np.add(counts, PRIOR), SAMPLES).argmax(axis=1)
     lose, draw, win = np.bincount(likeliest, minlength=3) / SAMPLES
     return float(lose), float(draw), float(win)
 

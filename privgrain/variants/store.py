@@ -91,7 +91,7 @@ class VariantStore:
         self, configs: Sequence[Config], profile: Profile, compute: Compute
     ) -> Iterator[UtilityRow]:
         bench = replace(self.bench, profile=profile, order=replace(self.bench.order, compute=compute))
-        more = {"profile": profile.name, "search": profile.search}
+        more: dict[str, Any] = {"profile": profile.name, "search": profile.search}
         for config in self._made(configs):
             if (row := self.find(UtilityRow, config, **more)) is None:
                 found = bench.utility(self._load(config))
@@ -122,7 +122,7 @@ class VariantStore:
     def _original_auc(self, bench: Bench, more: dict[str, Any]) -> float | None:
         """It is the same for every variant and threat, and a search is slow, so it has a row of its own."""
         names = {"qi_set": ANY_COLUMN, "config": ORIGINAL, "synthesizer": ORIGINAL, "code_version": "1"}
-        identity = self._place() | names | more
+        identity: dict[str, Any] = self._place() | names | more
         if (row := Records(self.home).find(UtilityRow, identity)) is None:
             found = bench.baseline
             assert found
