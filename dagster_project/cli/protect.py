@@ -44,6 +44,10 @@ def protect(
         str | None, typer.Option(help="The columns that an attacker guesses: A,B. Else each.")
     ] = None,
     config: Annotated[str | None, typer.Option(help="Such as cart:leaf=30. Else a search chooses.")] = None,
+    epsilon: Annotated[
+        float | None,
+        typer.Option(help="Ask for differential privacy. There is no search; the audit is advice."),
+    ] = None,
     max_risk: Annotated[float, typer.Option(help="The limit on each attack's risk.")] = MAX_RISK,
     budget: Annotated[float, typer.Option(help="Seconds for the search.")] = 120,
     rows: Annotated[int | None, typer.Option(help="Rows to release. Else as many as the table has.")] = None,
@@ -69,17 +73,17 @@ def protect(
     reader: Reader,
 ) -> None:
     """Write a release of a table, if its audit passes, and a report. Exit 1 if it does not."""
+    from privgrain.release.guarantee import chosen_config, is_private
     from privgrain.release.ledger import Ledger
     from privgrain.release.protecting import protect_intake
     from privgrain.release.request import Request
     from privgrain.runtime.home import Home
     from privgrain.runtime.sandbox import Limits
-    from privgrain.synthesize.config import Config
     from privgrain.variants.intake import Intake
 
-    chosen = None if config is None else Config.parse(config)
+    chosen = chosen_config(config, epsilon)
     table = reader.read(file, hierarchies=hierarchies)
-    intake = Intake.of(table.drop(table.resolve_list(drop)), target, qi, person)
+    intake = Intake.of(table.drop(table.resolve_list(drop)), target, qi, person, private=is_private(chosen))
     secrets = None if sensitive is None else tuple(table.resolve_list(sensitive))
     limits, compute = Limits(timeout), Compute.choose(device, threads)
     request = Request(
@@ -94,7 +98,9 @@ def protect(
         print(json.dumps(outcome.to_dict(), indent=2, allow_nan=False))
     else:
         show_protection(outcome)
-    if not outcome.passed:
+    if outcome.guarantee and not outcome.passed:
+        note("The audit did not pass. Under differential privacy it is advice, and the release was written.")
+    elif not outcome.passed:
         written = (
             "The release was written, as --force asks." if outcome.release else "No release was written."
         )
@@ -121,6 +127,8 @@ def show_protection(outcome: "Protection") -> None:
             f'{measure} for "{outcome.target}": {outcome.score:.3f}; '
             f"from the real rows, {outcome.score_original:.3f}."
         )
+    if outcome.guarantee:
+        say("\n" + "\n".join(outcome.guarantee.statements) + "\n")
     if outcome.release:
         real = "all real, and blurred" if outcome.recipe else f"{outcome.kept_rows:,} of them real"
         say(f"Release: {outcome.release} ({outcome.rows:,} rows, {real})")

@@ -88,7 +88,7 @@ class Ledger:
                 file=str(outcome.release.absolute()),
                 config=outcome.config,
                 verdict=outcome.audit.verdict.value if outcome.audit else None,
-                forced=not outcome.passed,
+                forced=not outcome.passed and outcome.guarantee is None,
                 rows=outcome.rows,
                 auc=scores["auc"],
                 auc_original=scores["auc_original"],

@@ -1,12 +1,13 @@
 """What came of protecting a table. It holds figures and column names: no person's value, and no seed."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from privgrain.audit.fidelity import Fidelity
 from privgrain.audit.result import Audit
 from privgrain.recommend.trial import Trial
+from privgrain.release.guarantee import Guarantee
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,8 @@ class Protection:
     advice: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     recipe: Path | None = None
+    guarantee: Guarantee | None = None
+    """Set only for a differentially private release, whose audit is advice."""
 
     @property
     def passed(self) -> bool:
@@ -47,6 +50,8 @@ class Protection:
             "report": str(self.report),
             "release": self.release and str(self.release),
             "recipe": self.recipe and str(self.recipe),
+            "differential_privacy": self.guarantee
+            and asdict(self.guarantee) | {"statements": self.guarantee.statements},
             "rows": self.rows,
             "kept_rows": self.kept_rows,
             "learner": self.learner,

@@ -21,7 +21,10 @@ def write_release_page(outcome: Protection, title: str) -> None:
     chart = frontier_chart(points, outcome.measure, outcome.trials[0].score_original) if points else None
     content = {"outcome": outcome, "title": title, "frontier": chart}
     if outcome.audit is None:
-        write_page(outcome.report, render("no_release.html", **content))
+        write_page(
+            outcome.report,
+            render("unaudited_release.html" if outcome.release else "no_release.html", **content),
+        )
     else:
         write_page(
             outcome.report,

@@ -17,9 +17,11 @@ from privgrain.errors import WorkFailed
 from privgrain.files import check_output, replacing
 from privgrain.recommend.trial import Trial
 from privgrain.release.choosing import WHAT_TO_CHANGE, advice_after, choose
+from privgrain.release.guarantee import chosen_config, is_private
 from privgrain.release.ledger import Ledger
 from privgrain.release.outcome import Protection
 from privgrain.release.page import write_release_page
+from privgrain.release.private import private_draft
 from privgrain.release.request import DEFAULT_BUDGET, Request
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.database import Database
@@ -47,6 +49,7 @@ def protect(
     *,
     target: str | None = None,
     config: str | None = None,
+    epsilon: float | None = None,
     qi: Iterable[str] | str | None = None,
     sensitive: Iterable[str] | None = None,
     person: str | None = None,
@@ -63,10 +66,11 @@ def protect(
     """Write a release of the table to `out` if its audit passes, and a report beside it in any case.
 
     With no `config`, a search takes up to `budget` seconds. With no `seed`, the randomness is secret.
+    With `epsilon`, the release is differentially private, and is written whatever the audit says.
     """
     request = Request(
         Path(out),
-        None if config is None else Config.parse(config),
+        chosen_config(config, epsilon),
         (sensitive,) if isinstance(sensitive, str) else None if sensitive is None else tuple(sensitive),
         max_risk,
         budget,
@@ -76,7 +80,7 @@ def protect(
         seed,
         compute=Compute.choose(device),
     )
-    intake = Intake.of(source, target, qi, person, hierarchies)
+    intake = Intake.of(source, target, qi, person, hierarchies, is_private(request.config))
     return protect_intake(intake, request, Ledger.of_file(Home.open(home), intake.table))
 
 
@@ -99,6 +103,8 @@ def protect_intake(
             outcome = Protection(
                 None, None, request.report_path, None, advice=tuple(advice_after(trials, request))
             )
+        elif is_private(request.config):
+            outcome = private_draft(intake, config, request, draft, lambda on: _made(on, config, request))
         else:
             outcome = _drafted(intake, bench, config, request, draft)
         outcome = replace(outcome, trials=tuple(trials), notes=(*notes, *outcome.notes))

@@ -28,6 +28,8 @@ class Order:
     """How many rows to make. None is as many as the synthesizer makes by nature."""
     compute: Compute = field(default_factory=Compute)
     neural: NeuralEnvironment = field(default_factory=NeuralEnvironment.locate)
+    sampled_share: float = 1.0
+    """The public chance with which each row of the whole table came into this one."""
 
     def random(self, purpose: str) -> np.random.Generator:
         return generator(self.seed, "synthesize", purpose)

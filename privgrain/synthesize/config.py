@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 from privgrain.errors import InputError, listing
 from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.synthesize import arf, cart, gaussian_copula, neural, privatesmote
 from privgrain.synthesize.base import Setting, Settings, Synthesizer
+from privgrain.synthesize.dp import synthesizer as dp_marginals
 from privgrain.synthesize.mondrian import synthesizer as mondrian
 
 SYNTHESIZERS: dict[str, Synthesizer] = {
@@ -21,6 +23,7 @@ SYNTHESIZERS: dict[str, Synthesizer] = {
     "cart": cart.SYNTHESIZER,
     "gaussian_copula": gaussian_copula.SYNTHESIZER,
     "arf": arf.SYNTHESIZER,
+    "dp_marginals": dp_marginals.SYNTHESIZER,
     "mondrian": mondrian.SYNTHESIZER,
 }
 
@@ -85,6 +88,8 @@ def missing_part(name: str, environment: NeuralEnvironment) -> str | None:
     """How to install what this synthesizer lacks, if it lacks anything."""
     if SYNTHESIZERS[name].needs == "neural" and not environment.installed:
         return f"{name} needs the neural synthesizers. Run `privgrain install neural`."
+    if SYNTHESIZERS[name].needs == "dp" and find_spec("opendp") is None:
+        return f"{name} needs OpenDP. In privgrain's folder, run `pip install '.[dp]'`."
     return None
 
 

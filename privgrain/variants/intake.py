@@ -40,9 +40,10 @@ class Intake:
         qi: Iterable[str] | str | None = None,
         person: str | None = None,
         hierarchies: str | Path | Mapping[str, Hierarchy] | None = None,
+        private: bool = False,
     ) -> "Intake":
         table = source if isinstance(source, Table) else read_table(source, hierarchies=hierarchies)
-        table, notes = _one_row_each(table, person)
+        table, notes = _one_row_each(table, person, private)
         target = None if target is None else table.resolve(target)
         known = (
             None if qi is None else table.resolve_list(qi) if isinstance(qi, str) else map(table.resolve, qi)
@@ -69,7 +70,7 @@ class Intake:
         return Order(self.table, self.target, self.qi, **options)
 
 
-def _one_row_each(table: Table, person: str | None) -> tuple[Table, list[str]]:
+def _one_row_each(table: Table, person: str | None, private: bool) -> tuple[Table, list[str]]:
     if person is None:
         if repeating := repeating_identifiers(table):
             raise InputError(
@@ -78,7 +79,8 @@ def _one_row_each(table: Table, person: str | None) -> tuple[Table, list[str]]:
                 "each, or --drop it if it does not name people."
             )
         return table, []
-    shuffled = generator(0, "one row each").permutation(len(table))
+    # Under a fixed seed, adding one person would change which row is kept of everybody else.
+    shuffled = (np.random.default_rng() if private else generator(0, "one row each")).permutation(len(table))
     firsts = np.unique(person_codes(table[person], table.source)[shuffled], return_index=True)[1]
     kept = table.take(np.sort(shuffled[firsts])).drop([person])
     return kept, [f"Kept one row for each of {len(kept):,} people, of {len(table):,} rows."]

@@ -1,0 +1,95 @@
+"""`dp_marginals`. The rows reach it only as counts to which OpenDP has added noise."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from privgrain.errors import InputError, listing
+from privgrain.synthesize.base import Order, Setting, Settings, Synthesizer, Synthetic, grid
+from privgrain.synthesize.rules.obeying import obeying
+from privgrain.table.column import Codes, Column
+from privgrain.table.facts import Domain
+from privgrain.table.table import Table
+
+NAME = "dp_marginals"
+
+# Shares of the budget for finding the bins: with everything declared, and otherwise.
+BINNING_SHARES = 0.15, 0.4
+# A category must clear a far higher threshold than a cell of a public grid, and a lost class costs most.
+CATEGORY_WEIGHT, TARGET_WEIGHT = 3, 10
+
+
+def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthetic:
+    """Neither the order's seed nor its number of rows is used. Only rows that were asked for count."""
+    from privgrain.synthesize.dp.binning import category_bins
+    from privgrain.synthesize.dp.budget import ROOM, Budget, noise_for
+    from privgrain.synthesize.dp.intervals import histograms_needed, interval_bins
+    from privgrain.synthesize.dp.marginals import fit_marginals
+
+    table, random = order.table, np.random.default_rng()
+    domains = {column.name: declared_domain(table, column) for column in table}
+    weights = {
+        name: 1
+        if is_declared(d) or d.kind.ordered
+        else TARGET_WEIGHT
+        if name == order.target
+        else CATEGORY_WEIGHT
+        for name, d in domains.items()
+    }
+    units = sum(histograms_needed(d) if d.kind.ordered else weights[name] for name, d in domains.items())
+    budget = Budget.of(settings["epsilon"], settings["delta"])
+    share = BINNING_SHARES[not all(map(is_declared, domains.values()))]
+    rho, delta = budget.rho * ROOM, budget.delta * ROOM / len(domains)
+    binnings = []
+    for column in table:
+        domain, noise = domains[column.name], noise_for(rho * share * weights[column.name] / units)
+        binnings.append(
+            interval_bins(column, domain, budget, noise, settings["bins"])
+            if column.kind.ordered
+            else category_bins(column, domain, budget, noise, delta)
+        )
+
+    varying = [binning for binning in binnings if binning.size > 1]
+    if not varying:
+        raise InputError(
+            f"{table.source}: at ε = {settings['epsilon']:g} the noise hides every column. Declare bounds "
+            "and categories in a --schema file, or raise --epsilon. This attempt has spent ε too."
+        )
+    binned = {b.name: (b.encode(table[b.name], random), b.size) for b in varying}
+    target = order.target if order.target in binned and len(binned) > 1 else None
+    classes = (np.zeros(len(table), int), 1) if target is None else binned.pop(target)
+    model = fit_marginals(list(binned.values()), classes, budget, rho * (1 - share))
+
+    count = order.rows or max(1, round(model.classes.sum() / order.sampled_share))
+    labels, bins = model.sample(count, random)
+    drawn = {target: labels, **dict(zip(binned, bins, strict=True))}
+    columns = (binning.decode(drawn.get(binning.name, np.zeros(count, int)), random) for binning in binnings)
+    made = Table(tuple(columns), source=table.source)
+    public_rules = [rule for rule in table.facts.rules or () if not rule.found]
+    made, notes = obeying(made, public_rules, made, made, order.target, random)
+    if lost := [b.name for b in binnings if len(b.counts) < (1 if b.kind.ordered else 2)]:
+        notes.append(
+            f"The noise hid all values, or all but one, of {listing(lost, 40)}. Declare their bounds or "
+            "categories in a --schema file."
+        )
+    return Synthetic(made, notes=tuple(notes))
+
+
+def declared_domain(table: Table, column: Column) -> Domain:
+    """A target of a few numbers is read as classes, and then its bounds say nothing."""
+    domain = table.facts.domains.get(column.name, Domain(column.kind))
+    return domain if domain.kind is column.kind else replace(domain, kind=column.kind, bounds=None)
+
+
+def is_declared(domain: Domain) -> bool:
+    return (domain.bounds if domain.kind.ordered else domain.categories) is not None
+
+
+SYNTHESIZER = Synthesizer(
+    "Noisy marginals. Differentially private when `protect --epsilon` makes it.",
+    make,
+    {"epsilon": Setting(1.0, 0.001, 100), "delta": Setting(1e-9, 1e-12, 1e-5), "bins": Setting(12, 2, 100)},
+    grid(epsilon=(0.5, 1, 3, 10)),
+    needs="dp",
+    own_rules=True,
+)
