@@ -22,7 +22,7 @@ from privgrain.runtime.sandbox import Limits
 from privgrain.synthesize.config import Config
 from privgrain.variants.intake import Intake
 
-BESIDE_SDV = ("compas", "credit_data", "flchain", "nwtco", "wells", "income")
+BESIDE_SDV = ("cmc", "credit_data", "nwtco", "titanic", "wells", "income")
 SDV_DEFAULTS = "epochs=300,batch=500,replace=all"
 CONFIGS = ("cart", "arf", "gaussian_copula", f"tvae:{SDV_DEFAULTS}", f"ctgan:{SDV_DEFAULTS}")
 
