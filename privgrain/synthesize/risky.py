@@ -53,7 +53,7 @@ def synthesize(order: Order, config: Config, risky: Flags | None = None) -> Synt
     if new and not len(sources):
         raise InputError(f"{table.source}: no row is risky, so none is made. Add replace=all to the config.")
     made = synthesizer.make(order, sources, new, settings) if new else Synthetic(table.take(safe[:0]))
-    whole = concat_tables([made.table, table.take(safe)])
+    whole = concat_tables([made.table, table.take(safe)]) if len(safe) else made.table
     origin = None if made.origin is None else np.concatenate([made.origin, safe])
     notes = (f"{len(safe):,} real rows are not risky, and are left as they were.",) if len(safe) else ()
     shuffled = random.permutation(len(whole))
