@@ -18,6 +18,8 @@ def screened(table: Table, target: str | None, random: np.random.Generator) -> t
     rare: list[str] = []
     emptied: list[str] = []
     for column in table:
+        if column.name != target or column.kind.ordered:
+            column = _without_rare_gaps(column, random)
         if column.kind.ordered:
             columns.append(_without_extremes(column))
             continue
@@ -34,6 +36,14 @@ def screened(table: Table, target: str | None, random: np.random.Generator) -> t
             f"Every category of {listing(emptied)} is held by under {FEWEST_HOLDERS} people, and is withheld."
         )
     return table.with_columns(columns), notes
+
+
+def _without_rare_gaps(column: Column, random: np.random.Generator) -> Column:
+    """Where nearly everybody answers, a missing cell points to a person as a rare category does."""
+    rare = (column.entry_counts() < FEWEST_HOLDERS)[column.codes] & ~column.is_exact
+    if not rare.any() or rare.all():
+        return column
+    return column.take(np.where(rare, random.choice(np.flatnonzero(~rare), len(rare)), np.arange(len(rare))))
 
 
 def _without_rare(column: Column, random: np.random.Generator) -> Column:
