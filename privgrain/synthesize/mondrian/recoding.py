@@ -97,12 +97,23 @@ def _standing_regions(recipe: Recipe, deepest: Codes, secret: Column | None) -> 
     order = np.argsort(deepest, kind="stable")
     members = np.split(order, np.searchsorted(deepest[order], np.arange(1, len(recipe.regions) + 1)))
     regions, demand = np.zeros_like(deepest), recipe.demand
+    parents = [0, *(region.parent for region in recipe.regions)]
+    standing_below: list[list[int]] = [[] for _ in parents]
     for number in range(len(recipe.regions), 0, -1):
-        rows, parent = members[number], recipe.regions[number - 1].parent
-        if len(rows) >= demand.k and (secret is None or _diversity(secret, rows) >= demand.diversity):
-            regions[rows] = number
-        elif len(rows):
+        rows, parent, below = members[number], parents[number], standing_below[number]
+        stands = len(rows) >= demand.k and (secret is None or _diversity(secret, rows) >= demand.diversity)
+        # A group just below can take the rows in. Next to the root any can, since suppression comes next.
+        hosts = [other for other in below if parents[other] == number or not parent]
+        if len(rows) and not stands and hosts:
+            host = min(hosts, key=lambda other: len(members[other]))
+            below.remove(host)
+            members[number], stands = np.concatenate([rows, members[host]]), True
+        if stands:
+            regions[members[number]] = number
+            below.append(number)
+        else:
             members[parent] = np.concatenate([members[parent], rows])
+        standing_below[parent] += below
     return regions
 
 

@@ -141,7 +141,11 @@ class _Mender:
                 if len(fitting := source.codes[due == code]):
                     own = rows & (fixed.codes == code)
                     choice[own] = self._random.choice(fitting, own.sum())
-            self.columns[source.name], rows = source.with_values(source.values, choice), rows & (choice < 0)
+            source, rows = source.with_values(source.values, choice), rows & (choice < 0)
+            if fixed.name == self._target:
+                # A class is kept even if only rare categories lead to it.
+                source, rows = source.with_sets([WITHHELD], np.where(rows, 0, -1)), np.zeros_like(rows)
+            self.columns[source.name] = source
         values = self._allowed[fixed.name].values
         due = np.where(rows, self._due(rule, values), -2)
         # A value that may not be shown, such as the one that a rare class fixes, is withheld.
