@@ -4,6 +4,7 @@ import dagster as dg
 
 from assets.datasets import hierarchies, source_table
 from assets.study.anonymized import anonymized_table
+from assets.study.llm import llm_assets
 
 describe_dataset = dg.define_asset_job(
     "describe_dataset",
@@ -13,8 +14,15 @@ describe_dataset = dg.define_asset_job(
 
 study = dg.define_asset_job(
     "study",
-    dg.AssetSelection.assets(anonymized_table).downstream() - dg.AssetSelection.assets("anonymized_audit"),
+    dg.AssetSelection.assets(anonymized_table).downstream()
+    - dg.AssetSelection.assets("anonymized_audit", *llm_assets),
     description="Anonymize, prepare, fit and score one dataset × distribution × scenario.",
+)
+
+llm_study = dg.define_asset_job(
+    "llm_study",
+    [anonymized_table, *llm_assets],
+    description="The study's LLM methods. They need the url and model of the llm resource.",
 )
 
 describe_for_protection = dg.define_asset_job(
@@ -31,6 +39,10 @@ variants = dg.define_asset_job(
 
 gather_variants = dg.define_asset_job(
     "gather_variants", ["meta_dataset", "sign_tests"], description="Bring all datasets' variants together."
+)
+
+plan_blurring = dg.define_asset_job(
+    "plan_blurring", ["blurring_plan"], description="What blurring each column costs and gains."
 )
 
 make_release = dg.define_asset_job(

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass, replace
@@ -49,7 +50,11 @@ def describe_datasets(home: Home, names: Sequence[str], *, only_new: bool = Fals
 
 def run_study(home: Home, plan: Sequence[Work], compute: Compute) -> Iterator[Finished]:
     describe_datasets(home, sorted({work.dataset for work in plan}), only_new=True)
-    return _side_by_side([partial(_run_case, home, work) for work in plan], compute)
+    if runs := [partial(_run_case, home, work) for work in plan if not work.asks_llm]:
+        yield from _side_by_side(runs, compute)
+    # One at a time, so that the cap and the bound on concurrency hold for the whole command.
+    llm = {"cap_shared_with": uuid.uuid4().hex}
+    yield from (_run_llm_case(home, work, llm, compute) for work in plan if work.asks_llm)
 
 
 def run_variants(
@@ -95,13 +100,29 @@ def run_job(
     return failures if failures or result.success else {"run": "see the run in `privgrain ui`"}
 
 
-def _run_case(home: Home, work: Work, compute: Compute) -> Finished:
-    steps = [f"{stage}_{method.name}" for method in work.methods for stage in ("prepared", "model")]
-    experiment = {
+def _steps(work: Work) -> list[str]:
+    return [f"{stage}_{method.name}" for method in work.methods for stage in ("prepared", "model")]
+
+
+def _experiment(work: Work) -> dict[str, Any]:
+    return {
         "seed": work.case.seed,
         "pattern": work.case.pattern.value,
+        "sample": work.case.sample,
         "settings": [str(method) for method in work.methods if method.changes],
     }
+
+
+def _run_llm_case(home: Home, work: Work, llm: Mapping[str, Any], compute: Compute) -> Finished:
+    resources = {"experiment": _experiment(work), "compute": vars(compute), "llm": llm}
+    partition = study_partition(work.dataset, work.case.key)
+    return Finished(
+        work, run_job(home, "llm_study", partition, resources, ["anonymized_table", *_steps(work)])
+    )
+
+
+def _run_case(home: Home, work: Work, compute: Compute) -> Finished:
+    steps, experiment = _steps(work), _experiment(work)
     run = partial(run_job, home, "study", study_partition(work.dataset, work.case.key))
     failures = run(
         {"experiment": experiment, "compute": vars(compute)}, ["anonymized_table", *steps, *RESULT_ASSETS]

@@ -6,16 +6,20 @@ import dagster as dg
 from pydantic import Field
 
 from privgrain.learn.methods import METHODS, MethodChoice
+from privgrain.study.datasets import FEWEST_ROWS
 
 
 class Experiment(dg.ConfigurableResource):
-    """The seed, the pattern of privacy choices and method settings: all part of a result's identity."""
+    """The seed, the pattern of privacy choices, the sample and settings: all part of a result's identity."""
 
     seed: int = Field(
         default=0, ge=0, lt=2**31, description="Seed of the split, the anonymizer and the models."
     )
     pattern: Literal["random", "cautious", "unusual"] = Field(
         default="random", description="Which cells are blurred."
+    )
+    sample: int | None = Field(
+        default=None, ge=FEWEST_ROWS, lt=2**31, description="Use only so many rows. SQL: `metrics_history`."
     )
     settings: list[str] = Field(
         default=[], description='Methods not at their defaults: ["specialization:variants=3"].'

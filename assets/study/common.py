@@ -1,14 +1,14 @@
 """What the study's assets share."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import dagster as dg
 
 from assets.failures import guarded
 from privgrain.anonymize.distribution import Pattern
 from privgrain.learn.methods import MethodChoice
-from privgrain.runtime.rows import FailureRow
+from privgrain.runtime.rows import FailureRow, MetricsRow, ModelRow
 from privgrain.study.case import Case
 from privgrain.study.case_store import CaseStore
 from privgrain.study.datasets import find_dataset
@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 def case_store(context: dg.AssetExecutionContext, store: Store, experiment: Experiment) -> CaseStore:
     keys, home = context.multi_partition_key.keys_by_dimension, store.open()
-    case = Case.from_key(keys["privacy"], experiment.seed, Pattern(experiment.pattern))
+    case = Case.from_key(keys["privacy"], experiment.seed, Pattern(experiment.pattern), experiment.sample)
     return CaseStore(home, guarded(lambda: find_dataset(home, keys["dataset"])), case)
 
 
@@ -43,9 +43,23 @@ def materialized(case: CaseStore, outcome: Outcome) -> dg.MaterializeResult:
     )
 
 
+def model_metadata(case: CaseStore, stored: ModelRow, scores: MetricsRow) -> dict[str, Any]:
+    return {
+        "f1_macro": scores.f1_macro,
+        "auc": scores.auc,
+        "threshold": scores.threshold,
+        "fit_seconds": scores.fit_seconds,
+        "device": stored.device,
+        "bytes": stored.bytes,
+        "file": stored.path,
+        **provenance(case),
+    }
+
+
 def provenance(case: CaseStore) -> dict[str, int | str]:
     return {
         "seed": case.case.seed,
         "pattern": case.case.pattern.value,
+        "sample": case.case.sample or "all rows",
         "data_version": case.dataset.data_version,
     }

@@ -1,12 +1,12 @@
-"""A prepared table and a model for each method in the registry."""
+"""A prepared table and a model for each method in the registry that needs no language model."""
 
 import dagster as dg
 
 from assets.checks import blocking_check
 from assets.partitions import STUDY_GRID
 from assets.study.anonymized import anonymized_table
-from assets.study.common import attempt, case_store, materialized, provenance
-from privgrain.learn.methods import METHODS, MethodChoice
+from assets.study.common import attempt, case_store, materialized, model_metadata
+from privgrain.learn.methods import DEFAULT_METHODS, METHODS, MethodChoice
 from privgrain.study.case_store import code_version
 from privgrain.study.steps import fit_case, prepare_case
 from resources.compute import ComputeResource
@@ -55,21 +55,10 @@ def model_asset(name: str) -> dg.AssetsDefinition:
     ) -> dg.MaterializeResult:
         case, method = case_store(context, store, experiment), experiment.methods()[name]
         stored, scores = attempt(case, method, lambda: compute.run(fit_case, case, method))
-        return dg.MaterializeResult(
-            metadata={
-                "f1_macro": scores.f1_macro,
-                "auc": scores.auc,
-                "threshold": scores.threshold,
-                "fit_seconds": scores.fit_seconds,
-                "device": stored.device,
-                "bytes": stored.bytes,
-                "file": stored.path,
-                **provenance(case),
-            }
-        )
+        return dg.MaterializeResult(metadata=model_metadata(case, stored, scores))
 
     return model
 
 
-prepared_tables = [prepared_asset(name) for name in METHODS]
-models = [model_asset(name) for name in METHODS]
+prepared_tables = [prepared_asset(name) for name in DEFAULT_METHODS]
+models = [model_asset(name) for name in DEFAULT_METHODS]

@@ -12,7 +12,9 @@ from dagster_project.cli.audit import audit
 from dagster_project.cli.demo import demo
 from dagster_project.cli.inspect import inspect
 from dagster_project.cli.install import install
+from dagster_project.cli.llm import llm
 from dagster_project.cli.output import SOME_STEPS_FAILED, fail
+from dagster_project.cli.plan import plan
 from dagster_project.cli.predict import predict
 from dagster_project.cli.protect import protect
 from dagster_project.cli.recommend import recommend
@@ -47,7 +49,9 @@ for command in (
     variants,
     recommend,
     protect,
+    plan,
     install,
+    llm,
     split,
     audit,
 ):

@@ -10,13 +10,33 @@ from dagster_project.cli.output import note, say
 
 class Part(StrEnum):
     NEURAL = "neural"
+    LLM = "llm"
 
 
-def install(part: Annotated[Part, typer.Argument(help="neural: torch, SDV and synthcity.")]) -> None:
-    """Install an optional part. This is the one command that downloads anything."""
+def install(
+    part: Annotated[
+        Part, typer.Argument(help="neural: torch, SDV and synthcity. llm: llama.cpp and a small model.")
+    ],
+) -> None:
+    """Install an optional part. Only this command and the first `privgrain llm` download anything."""
+    if part is Part.LLM:
+        _install_llm()
+    else:
+        _install_neural()
+
+
+def _install_llm() -> None:
+    from privgrain.runtime.llm.local import LocalModel
+
+    model = LocalModel.locate()
+    model.install()
+    say(f"Installed the local model in {model.folder}. Start it with `privgrain llm`.")
+
+
+def _install_neural() -> None:
     from privgrain.runtime.neural import NeuralEnvironment
 
     environment = NeuralEnvironment.locate()
     note("SDV is under the Business Source License 1.1, which is not open source. This takes some minutes.")
     environment.install()
-    say(f"Installed the {part} synthesizers in {environment.path}.")
+    say(f"Installed the neural synthesizers in {environment.path}.")

@@ -24,11 +24,19 @@ def study(
     distribution: Annotated[list[str] | None, typer.Option(help="Such as 33-33-34. Else all six.")] = None,
     scenario: Annotated[list[str] | None, typer.Option(help="AnTr, AnTe or AnBo. Else all three.")] = None,
     method: Annotated[
-        list[str] | None, typer.Option(help="Such as grain, or specialization:variants=3. Else all.")
+        list[str] | None,
+        typer.Option(help="Such as grain, or specialization:variants=3. Else all but the LLM methods."),
     ] = None,
     seeds: Annotated[int, typer.Option(min=1, max=1000, help="How many seeds, counting from --seed.")] = 1,
     seed: SeedOption = 0,
     pattern: PatternOption = Pattern.RANDOM,
+    sample: Annotated[
+        int | None,
+        typer.Option(min=20, max=2**31 - 1, help="Use only so many rows. Results go to metrics_history."),
+    ] = None,
+    estimate: Annotated[
+        bool, typer.Option("--estimate", help="Only print what the LLM methods would cost.")
+    ] = False,
     device: DeviceOption = Device.AUTO,
     threads: ThreadsOption = None,
     home: HomeOption = None,
@@ -37,14 +45,24 @@ def study(
     from privgrain.learn.methods import choose_methods
     from privgrain.runtime.compute import Compute
     from privgrain.runtime.home import Home
+    from privgrain.runtime.llm.settings import LlmSettings
     from privgrain.study.case import choose_cases
     from privgrain.study.datasets import find_dataset
+    from privgrain.study.llm_notes import describe_cost
 
-    cases = choose_cases(distribution or [], scenario or [], range(seed, seed + seeds), pattern)
-    methods, compute, opened = choose_methods(method or []), Compute.choose(device, threads), Home.open(home)
-    run_and_show(
-        opened, [find_dataset(opened, name) for name in dict.fromkeys(names)], cases, methods, compute
-    )
+    cases = choose_cases(distribution or [], scenario or [], range(seed, seed + seeds), pattern, sample)
+    methods = choose_methods(method or [], sampled=sample is not None)
+    compute, opened = Compute.choose(device, threads), Home.open(home)
+    datasets = [find_dataset(opened, name) for name in dict.fromkeys(names)]
+    if not any(choice.method.llm_stage for choice in methods):
+        if estimate:
+            fail("--estimate is for the LLM methods. Add --method llm_imputation or --method llm_prediction.")
+        run_and_show(opened, datasets, cases, methods, compute)
+        return
+    settings = LlmSettings.resolve()
+    (say if estimate else note)(describe_cost(opened, datasets, cases, methods, settings))
+    if not estimate:
+        run_and_show(opened, datasets, cases, methods, compute, settings.model)
 
 
 def run_and_show(
@@ -53,21 +71,25 @@ def run_and_show(
     cases: Sequence["Case"],
     methods: Sequence["MethodChoice"],
     compute: "Compute",
+    llm_model: str | None = None,
 ) -> None:
     from privgrain.runtime.database import BUSY, Database
+    from privgrain.study.llm_notes import caveats
     from privgrain.study.plan import remaining_work
     from privgrain.study.summary import mean_f1
 
-    plan = remaining_work(home, datasets, cases, methods)
+    plan = remaining_work(home, datasets, cases, methods, llm_model)
     failures = _run(home, plan, compute) if plan else []
     if not plan:
         note("Everything asked for is already done.")
     if not Database(home).publish():
         note(BUSY)
     for dataset in datasets:
-        scores = mean_f1(home, dataset, cases, methods)
-        say(f"\n{dataset.name}: macro F1, mean over the scenarios and seeds")
+        scores = mean_f1(home, dataset, cases, methods, llm_model)
+        sample = f", a sample of {cases[0].sample} rows" if cases[0].sample else ""
+        say(f"\n{dataset.name}{sample}: macro F1, mean over the scenarios and seeds")
         print_table(["method", *scores.distributions, "mean"], scores.rows)
+        note(*caveats(home, dataset, cases, methods, llm_model))
     if failures:
         note(*failures)
         fail(

@@ -17,6 +17,7 @@ from dagster_project.cli.options import (
 from dagster_project.cli.output import note, print_table, progress_bar, say
 from dagster_project.cli.reading import Reader, with_reader
 from privgrain.anonymize.distribution import Distribution
+from privgrain.errors import InputError
 from privgrain.files import check_output
 from privgrain.runtime.compute import Compute, Device
 
@@ -35,7 +36,7 @@ def train(
     expect: Annotated[
         str | None, typer.Option(help="How anonymized the rows to predict will be: 33-33-34. Else any grain.")
     ] = None,
-    method: Annotated[str, typer.Option(help="Any method of the study.")] = "grain",
+    method: Annotated[str, typer.Option(help="Any method of the study but the LLM ones.")] = "grain",
     drop: DropOption = "",
     seed: SeedOption = 0,
     device: DeviceOption = Device.AUTO,
@@ -50,8 +51,11 @@ def train(
     from privgrain.learn.target import Labelled
     from privgrain.learn.validation import FEWEST_ROWS, Validation, validate_folds
     from privgrain.prepare.base import Context
+    from privgrain.runtime.llm.questions import STUDY_ONLY
 
     choice, expected = MethodChoice.parse(method), Distribution.parse(expect) if expect else None
+    if choice.method.llm_stage:
+        raise InputError(STUDY_ONLY)
     context = Context(seed, expect=expected, compute=Compute.choose(device, threads))
     check_output(out, file, hierarchies, reader.schema)
     table = reader.read(file, target, hierarchies=hierarchies)

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self
+from typing import Any, Literal, Protocol, Self
 
 from privgrain.errors import InputError, listing
 from privgrain.learn.grain.learner import GrainLearner
+from privgrain.learn.llm_prediction import LlmPrediction
 from privgrain.learn.plain_trees import PlainTrees
 from privgrain.learn.target import Target
 from privgrain.prepare.base import Context, Preparation
 from privgrain.prepare.forced_generalization import ForcedGeneralization
+from privgrain.prepare.llm_imputation import LlmImputation
 from privgrain.prepare.mice import ConstrainedMice, Mice
 from privgrain.prepare.simple_imputation import SimpleImputation
 from privgrain.prepare.specialization import Specialization
@@ -41,6 +43,8 @@ class Method:
     """The values that each setting may take. The first is its default."""
     constrained: bool = False
     """Whether it promises that each value it fills in lies inside the cell's set."""
+    llm_stage: Literal["prepared", "model"] | None = None
+    """The stage that asks a language model, if one does."""
     version: str = "1"
     """Raise it when the method's results change, so that stored ones are computed again."""
 
@@ -67,7 +71,22 @@ METHODS: dict[str, Method] = {
         GrainLearner,
         choices={"sets": ("on", "off"), "copies": ("on", "off"), "threshold": ("on", "off")},
     ),
+    "llm_imputation": Method(
+        "A language model fills each cell that is not exact, inside the cell's own set.",
+        LlmImputation,
+        constrained=True,
+        llm_stage="prepared",
+    ),
+    "llm_prediction": Method(
+        "A language model names each test row's label, with no training.",
+        Unchanged,
+        LlmPrediction,
+        llm_stage="model",
+    ),
 }
+
+LLM_METHODS = [name for name, method in METHODS.items() if method.llm_stage]
+DEFAULT_METHODS = [name for name in METHODS if name not in LLM_METHODS]
 
 
 @dataclass(frozen=True)
@@ -113,6 +132,12 @@ class MethodChoice:
         return f"{self.name}:{self.changes}" if self.changes else self.name
 
 
-def choose_methods(texts: Sequence[str]) -> list[MethodChoice]:
-    """The methods that a user named, or all of them."""
-    return list(dict.fromkeys(map(MethodChoice.parse, texts or list(METHODS))))
+def choose_methods(texts: Sequence[str], *, sampled: bool = False) -> list[MethodChoice]:
+    """The methods that a user named, or all that need no language model.
+
+    Scores on a sample compare with no others, so LLM methods named alone bring the rest along.
+    """
+    named = list(dict.fromkeys(map(MethodChoice.parse, texts)))
+    if not named or (sampled and all(choice.method.llm_stage for choice in named)):
+        return [*map(MethodChoice, DEFAULT_METHODS), *named]
+    return named

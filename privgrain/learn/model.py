@@ -46,6 +46,7 @@ class Model:
     ) -> "Model":
         features, labels = labelled.features, labelled.labels
         target = Target(labelled.target.codes[prepared.origin], len(labels), prepared.weights)
+        context = replace(context, target=labelled.target.name, labels=labels)
         learner = method.method.learner.fit(prepared.table, target, context)
         reading = Schema.of(features), dict(features.hierarchies)
         return cls(method, labelled.target.name, labels, features.names, *reading, preparation, learner)

@@ -8,6 +8,7 @@ import numpy as np
 
 from privgrain.anonymize.distribution import Distribution
 from privgrain.runtime.compute import Compute
+from privgrain.runtime.llm.questions import Oracle
 from privgrain.table.column import Codes
 from privgrain.table.sets import Floats
 from privgrain.table.table import Table
@@ -22,6 +23,10 @@ class Context:
     expect: Distribution | None = None
     """How anonymized the rows to predict will be. None means any grain."""
     compute: Compute = field(default_factory=Compute)
+    llm: Oracle | None = None
+    target: str = ""
+    labels: tuple[str, ...] = ()
+    """The target's name and its labels are given to learners, never to preparations."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,6 @@ from privgrain.runtime.home import Home
 from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.records import Records, read_record
 from privgrain.runtime.rows import AuditRow, DatasetRow, ReleaseRow
-from privgrain.study.case import split
 from privgrain.study.case_store import CaseStore
 from privgrain.study.datasets import load_dataset
 from privgrain.synthesize.base import Order
@@ -60,10 +59,10 @@ def latest_release_audit(home: Home, dataset: DatasetRow) -> AuditRow:
 
 def audit_case(store: CaseStore) -> AuditRow:
     case, dataset = store.case, store.dataset
-    truth, release = split(load_dataset(store.home, dataset), case.seed), store.load_anonymized().train.whole
+    truth, release = store.truth(), store.load_anonymized().train.whole
     original, control = truth.train.whole, truth.test.whole
     audit = Auditor(original, control, Settings(seed=case.seed)).audit(release)
-    subject = f"{case.key}-{case.pattern}-{case.seed}"
+    subject = f"{case.key}-{case.draw}"
     report = _reports_folder(store.home, dataset, "audits") / f"{subject}.html"
     write_audit_page(
         report, audit, fidelity(release, original, control), title=f"{dataset.name} at {case.key}"

@@ -97,8 +97,8 @@ def _rebuild_public_tables(connection: duckdb.DuckDBPyConnection, row_type: type
         ORDER BY {", ".join(f"result.{field}" for field in row_type.identity)};
 
         CREATE OR REPLACE TABLE {name} AS
-        SELECT * EXCLUDE (stale, settings, pattern) FROM {name}_history
-        WHERE NOT stale AND settings = '' AND pattern = 'random'
+        SELECT * EXCLUDE (stale, settings, pattern, sample) FROM {name}_history
+        WHERE NOT stale AND settings = '' AND pattern = 'random' AND sample IS NULL
     """)
 
 

@@ -33,10 +33,11 @@ class DatasetRow(Row):
 
 @dataclass(frozen=True, kw_only=True)
 class StudyRow(Row):
-    """Its table shows the current data at default settings; `<table>_history` shows everything."""
+    """Its table shows all of the current data at default settings; `<table>_history` shows everything."""
 
     identity: ClassVar[tuple[str, ...]] = (
         *("dataset", "data_version", "distribution", "scenario", "seed", "pattern", "method", "settings"),
+        "sample",
     )
 
     distribution: str
@@ -45,6 +46,7 @@ class StudyRow(Row):
     seed: int
     pattern: str
     settings: str
+    sample: int | None = None
     code_version: str
 
 
@@ -62,6 +64,39 @@ class MetricsRow(StudyRow):
     fit_seconds: float
     train_rows: int
     test_rows: int
+    llm_model: str | None = None
+    llm_rows: int | None = None
+    llm_unanswered_rows: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LlmUsageRow(Row):
+    """One for each time that a step asked a language model, however the step ended."""
+
+    table = "llm_usage"
+    identity = ("dataset", "step")
+
+    distribution: str
+    scenario: str
+    method: str
+    seed: int
+    pattern: str
+    sample: int | None
+    run: str
+    step: str
+    model: str
+    host: str
+    reply_format: str
+    estimated_requests: int
+    estimated_tokens: int
+    requests: int
+    prompt_tokens: int
+    reply_tokens: int
+    rows: int
+    cached_rows: int
+    unanswered_rows: int | None
+    """None if the step stopped before it had asked about every row."""
+    seconds: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -284,8 +319,29 @@ class ReleaseRow(Row):
     auc_original: float | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class PlanRow(Row):
+    """One column blurred to one level for everybody, against the table as it is."""
+
+    table = "plans"
+    identity = ("dataset", "column_name", "level")
+
+    column_name: str
+    level: int
+    answers: int
+    """How many different answers are left. 0 when the column is withheld."""
+    f1_macro: float
+    f1_cost: float
+    f1_margin: float
+    risk: float
+    risk_gain: float
+    unique_share: float
+    qi: list[str]
+    seed: int
+
+
 ROW_TYPES: tuple[type[Row], ...] = (
-    *(DatasetRow, MetricsRow, PrivacyRow, ModelRow, CheckRow, FailureRow),
+    *(DatasetRow, MetricsRow, PrivacyRow, ModelRow, CheckRow, FailureRow, LlmUsageRow),
     *(QiSetRow, SynthesisRow, UtilityRow, RiskRow, MetaFeaturesRow, SignTestRow, AuditRow, ReleaseRow),
-    *(MetaRow, RecommendationRow),
+    *(PlanRow, MetaRow, RecommendationRow),
 )

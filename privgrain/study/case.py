@@ -34,15 +34,22 @@ class Case:
     scenario: Scenario
     seed: int = 0
     pattern: Pattern = Pattern.RANDOM
+    sample: int | None = None
+    """How many of the dataset's rows are split into the two sides. None means all."""
 
     @classmethod
-    def from_key(cls, key: str, seed: int, pattern: Pattern) -> "Case":
+    def from_key(cls, key: str, seed: int, pattern: Pattern, sample: int | None = None) -> "Case":
         distribution, scenario = key.split("_")
-        return cls(Distribution.parse(distribution), Scenario(scenario), seed, pattern)
+        return cls(Distribution.parse(distribution), Scenario(scenario), seed, pattern, sample)
 
     @property
     def key(self) -> str:
         return f"{self.distribution}_{self.scenario}"
+
+    @property
+    def draw(self) -> str:
+        """What tells the cases of one partition apart, as part of a file name."""
+        return f"{self.pattern}-{self.seed}" + (f"-sample-{self.sample}" if self.sample else "")
 
     @property
     def distributions(self) -> dict[str, Distribution]:
@@ -57,6 +64,20 @@ class Case:
             )
             sides[name] = replace(side, features=features)
         return Sides(**sides)
+
+
+def sampled(dataset: Labelled, size: int | None, seed: int) -> Labelled:
+    """About `size` rows, with each class at its share. A rare class keeps a row for each side."""
+    rows = len(dataset.features)
+    if size is None or size >= rows:
+        return dataset
+    shuffled = generator(seed, "sample").permutation(rows)
+    classes = dataset.target.codes[shuffled]
+    kept = [
+        shuffled[classes == label][: max(2, round(count * size / rows))]
+        for label, count in enumerate(dataset.target.entry_counts())
+    ]
+    return dataset.take(np.sort(np.concatenate(kept)))
 
 
 def split(dataset: Labelled, seed: int) -> Sides:
@@ -75,7 +96,11 @@ def split(dataset: Labelled, seed: int) -> Sides:
 
 
 def choose_cases(
-    distributions: Sequence[str], scenarios: Sequence[str], seeds: Iterable[int], pattern: Pattern
+    distributions: Sequence[str],
+    scenarios: Sequence[str],
+    seeds: Iterable[int],
+    pattern: Pattern,
+    sample: int | None = None,
 ) -> list[Case]:
     """The part of the grid that a user named. Naming no distribution, or no scenario, means all."""
     chosen = list(dict.fromkeys(map(Distribution.parse, distributions))) or list(STUDY_DISTRIBUTIONS)
@@ -88,5 +113,8 @@ def choose_cases(
         raise InputError(f"There is no scenario {listing(unknown)}. Choose among {listing(Scenario)}.")
     sides = list(dict.fromkeys(known[name.lower()] for name in scenarios)) or list(Scenario)
     return [
-        Case(distribution, side, seed, pattern) for seed in seeds for distribution in chosen for side in sides
+        Case(distribution, side, seed, pattern, sample)
+        for seed in seeds
+        for distribution in chosen
+        for side in sides
     ]

@@ -13,8 +13,8 @@ from privgrain.prepare.base import Preparation, Prepared
 from privgrain.runtime.home import Home
 from privgrain.runtime.records import Records
 from privgrain.runtime.rows import DatasetRow, MetricsRow, PrivacyRow, StudyRow
-from privgrain.study.case import Case, Sides
-from privgrain.study.datasets import Hierarchies
+from privgrain.study.case import Case, Sides, sampled, split
+from privgrain.study.datasets import Hierarchies, load_dataset
 from privgrain.study.documents import read_document, write_document
 from privgrain.table.parquet import load_table, save_table
 from privgrain.table.plain import converter
@@ -28,12 +28,22 @@ SIDES = ("train", "test")
 R = TypeVar("R", bound=StudyRow)
 
 
+@dataclass(frozen=True)
+class Answered:
+    """How much of a result is a language model's work. The names are columns of `metrics`."""
+
+    llm_model: str
+    llm_rows: int
+    llm_unanswered_rows: int
+
+
 @dataclass(frozen=True, eq=False)
 class PreparedSides:
     preparation: Preparation
     train: Prepared
     test: Prepared
     seconds: float
+    answered: Answered | None = None
 
 
 def code_version(method: MethodChoice | None) -> str:
@@ -59,6 +69,7 @@ class CaseStore:
             "scenario": self.case.scenario.value,
             "seed": self.case.seed,
             "pattern": self.case.pattern.value,
+            "sample": self.case.sample,
             "method": method.name if method else "",
             "settings": method.changes if method else "",
             "code_version": code_version(method),
@@ -69,8 +80,18 @@ class CaseStore:
         row = self.records.find(row_type, self.identity(method))
         return row if row and row.code_version == code_version(method) else None
 
-    def is_done(self, method: MethodChoice) -> bool:
-        return bool(self.find(MetricsRow, method) and self.find(PrivacyRow, method))
+    def scores(self, method: MethodChoice, llm_model: str | None = None) -> MetricsRow | None:
+        """The stored scores, unless they are another language model's."""
+        row = self.find(MetricsRow, method)
+        return row if row and row.llm_model in (None, llm_model) else None
+
+    def is_done(self, method: MethodChoice, llm_model: str | None = None) -> bool:
+        return bool(self.scores(method, llm_model) and self.find(PrivacyRow, method))
+
+    def truth(self) -> Sides:
+        """The case's rows before they are anonymized."""
+        dataset = load_dataset(self.home, self.dataset)
+        return split(sampled(dataset, self.case.sample, self.case.seed), self.case.seed)
 
     def save_anonymized(self, sides: Sides) -> None:
         write_document(self._new("hierarchies.json"), dict(sides.train.features.hierarchies), Hierarchies)
@@ -83,7 +104,11 @@ class CaseStore:
         return Sides(*(whole.take(beside["_side"] == side) for side in SIDES))
 
     def save_prepared(self, method: MethodChoice, sides: Sides, prepared: PreparedSides) -> None:
-        fitted = {"seconds": prepared.seconds, "preparation": converter.unstructure(prepared.preparation)}
+        fitted = {
+            "seconds": prepared.seconds,
+            "preparation": converter.unstructure(prepared.preparation),
+            "answered": converter.unstructure(prepared.answered),
+        }
         write_document(self._new(f"prepared/{_slug(method)}.json"), fitted)
         both = [prepared.train, prepared.test]
         beside = {
@@ -107,7 +132,8 @@ class CaseStore:
         )
         fitted = read_document(path.with_suffix(".json"), dict[str, Any])
         preparation = converter.structure(fitted["preparation"], method.method.preparation)
-        return PreparedSides(preparation, train, test, fitted["seconds"])
+        answered = Answered(**fitted["answered"]) if fitted.get("answered") else None
+        return PreparedSides(preparation, train, test, fitted["seconds"], answered)
 
     def model_path(self, method: MethodChoice) -> Path:
         return self._new(f"models/{_slug(method)}.json")
@@ -115,7 +141,7 @@ class CaseStore:
     @property
     def _folder(self) -> Path:
         version = self.home.version_folder(self.dataset.name, self.dataset.data_version)
-        return version / "study" / self.case.key / f"{self.case.pattern}-{self.case.seed}"
+        return version / "study" / self.case.key / self.case.draw
 
     def _new(self, name: str) -> Path:
         path = self._folder / name
@@ -142,6 +168,7 @@ class CaseStore:
             "_scenario": self.case.scenario.value,
             "_seed": self.case.seed,
             "_pattern": self.case.pattern.value,
+            "_sample": self.case.sample or 0,
             "_side": np.repeat(SIDES, [len(table) for table in tables]),
             "_row": np.concatenate([side.rows[p.origin] for side, p in pairs]),
         }

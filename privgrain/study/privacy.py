@@ -7,15 +7,13 @@ from privgrain.audit.anonymity import classical_anonymity, set_aware_anonymity
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.target import Labelled
 from privgrain.runtime.rows import PrivacyRow
-from privgrain.study.case import split
 from privgrain.study.case_store import CaseStore
-from privgrain.study.datasets import load_dataset
 from privgrain.table.table import Table
 
 
 def measure_privacy(store: CaseStore, methods: Iterable[MethodChoice]) -> list[PrivacyRow]:
     """Record a row for each of these methods whose table has been prepared."""
-    truth = split(load_dataset(store.home, store.dataset), store.case.seed).train
+    truth = store.truth().train
     before = figures_before(store.load_anonymized().train.features, truth)
     rows = []
     for method in filter(store.has_prepared, methods):

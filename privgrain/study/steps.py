@@ -1,7 +1,7 @@
 """The study's steps. Each reads what the step before it stored, and stores its own result."""
 
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 from sklearn.metrics import f1_score
@@ -14,9 +14,9 @@ from privgrain.learn.scores import score
 from privgrain.prepare.base import Context
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.rows import CheckRow, MetricsRow, ModelRow
-from privgrain.study.case import Case, Sides, split
+from privgrain.study.case import Case, Sides
 from privgrain.study.case_store import CaseStore, PreparedSides
-from privgrain.study.datasets import load_dataset
+from privgrain.study.llm import LlmStep
 
 Faults = dict[str, int]
 """How many cells or rows fail a check, by place. Empty when it passes."""
@@ -28,12 +28,12 @@ class Outcome:
     checks: dict[str, Faults]
 
 
-def method_context(case: Case, method: MethodChoice, compute: Compute) -> Context:
-    return Context(case.seed, method.settings, case.distributions["test"], compute)
+def method_context(case: Case, method: MethodChoice, compute: Compute, llm: LlmStep | None = None) -> Context:
+    return Context(case.seed, method.settings, case.distributions["test"], compute, llm)
 
 
 def anonymize_case(store: CaseStore) -> Outcome:
-    truth = split(load_dataset(store.home, store.dataset), store.case.seed)
+    truth = store.truth()
     store.save_anonymized(store.case.anonymize(truth))
     # What later steps will read is what is checked.
     stored = store.load_anonymized()
@@ -65,9 +65,13 @@ def prepare_sides(sides: Sides, method: MethodChoice, context: Context) -> Prepa
     return PreparedSides(preparation, train, test, time.perf_counter() - started)
 
 
-def prepare_case(store: CaseStore, method: MethodChoice, compute: Compute) -> Outcome:
+def prepare_case(
+    store: CaseStore, method: MethodChoice, compute: Compute, llm: LlmStep | None = None
+) -> Outcome:
     sides = store.load_anonymized()
-    prepared = prepare_sides(sides, method, method_context(store.case, method, compute))
+    prepared = prepare_sides(sides, method, method_context(store.case, method, compute, llm))
+    if llm:
+        prepared = replace(prepared, answered=llm.conclude())
     store.save_prepared(method, sides, prepared)
     found = {}
     if method.method.constrained:
@@ -86,23 +90,30 @@ def prepare_case(store: CaseStore, method: MethodChoice, compute: Compute) -> Ou
     return Outcome(figures, _recorded(store, method, found))
 
 
-def fit_case(store: CaseStore, method: MethodChoice, compute: Compute) -> tuple[ModelRow, MetricsRow]:
+def fit_case(
+    store: CaseStore, method: MethodChoice, compute: Compute, llm: LlmStep | None = None
+) -> tuple[ModelRow, MetricsRow]:
     """Each method records its own scores, so that another's failure cannot lose them."""
     sides, prepared = store.load_anonymized(), store.load_prepared(method)
-    context = method_context(store.case, method, compute)
+    context = method_context(store.case, method, compute, llm)
     started = time.perf_counter()
     model = Model.fit_prepared(sides.train, method, context, prepared.preparation, prepared.train)
     fit_seconds = time.perf_counter() - started
+    probabilities = model.prepared_probabilities(prepared.test)
+    truth, predicted = sides.test.codes_among(model.labels), model.decide(probabilities)
+    scores, answered = score(truth, probabilities, predicted), prepared.answered
+    if llm:
+        # Its work is in the asking, and the bare labels that it gives rank nothing.
+        answered, fit_seconds = llm.conclude(), time.perf_counter() - started
+        scores = replace(scores, auc=None)
     path = store.model_path(method)
     save_model(model, path)
 
-    probabilities = model.prepared_probabilities(prepared.test)
-    truth, predicted = sides.test.codes_among(model.labels), model.decide(probabilities)
     f1_positive = threshold = None
     if positive := store.dataset.positive:
         code = model.labels.index(positive)
         f1_positive = float(f1_score(truth == code, predicted == code, zero_division=0))
-        threshold = model.threshold(positive)
+        threshold = None if llm else model.threshold(positive)
     identity = store.identity(method)
     stored = ModelRow(
         **identity,
@@ -112,7 +123,8 @@ def fit_case(store: CaseStore, method: MethodChoice, compute: Compute) -> tuple[
     )
     metrics = MetricsRow(
         **identity,
-        **asdict(score(truth, probabilities, predicted)),
+        **asdict(scores),
+        **(asdict(answered) if answered else {}),
         f1_positive=f1_positive,
         threshold=threshold,
         prepare_seconds=prepared.seconds,

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from privgrain.learn.methods import MethodChoice
 from privgrain.runtime.home import Home
-from privgrain.runtime.rows import DatasetRow, MetricsRow
+from privgrain.runtime.rows import DatasetRow
 from privgrain.study.case import Case
 from privgrain.study.case_store import CaseStore
 
@@ -19,14 +19,18 @@ class Summary:
 
 
 def mean_f1(
-    home: Home, dataset: DatasetRow, cases: Sequence[Case], methods: Sequence[MethodChoice]
+    home: Home,
+    dataset: DatasetRow,
+    cases: Sequence[Case],
+    methods: Sequence[MethodChoice],
+    llm_model: str | None = None,
 ) -> Summary:
     """A mean that lacks one of its cases is left empty, since it could not be compared with the others."""
     distributions = list(dict.fromkeys(str(case.distribution) for case in cases))
     groups = [[case for case in cases if str(case.distribution) == name] for name in distributions]
     means = {}
     for method in methods:
-        found = {case: CaseStore(home, dataset, case).find(MetricsRow, method) for case in cases}
+        found = {case: CaseStore(home, dataset, case).scores(method, llm_model) for case in cases}
         scores = {case: row.f1_macro for case, row in found.items() if row}
         means[str(method)] = [
             fmean(scores[case] for case in group) if scores.keys() >= set(group) else None

@@ -7,7 +7,7 @@ import pytest
 
 from privgrain.anonymize.distribution import Pattern
 from privgrain.errors import InputError
-from privgrain.learn.methods import METHODS, MethodChoice
+from privgrain.learn.methods import DEFAULT_METHODS, MethodChoice
 from privgrain.learn.model import Model
 from privgrain.learn.model_file import load_model, save_model
 from privgrain.learn.scores import score
@@ -20,7 +20,7 @@ def fit(train, method):
     return Model.fit(train, MethodChoice.parse(method), Context())
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", DEFAULT_METHODS)
 @pytest.mark.parametrize("labels", [("<=50K", ">50K"), ("low", "mid", "high")], ids=["binary", "three"])
 def test_every_method_learns_and_survives_its_file(tmp_path, hierarchies, method, labels):
     truth = split(labelled(people(700, labels=labels), hierarchies), 0)
@@ -32,7 +32,7 @@ def test_every_method_learns_and_survives_its_file(tmp_path, hierarchies, method
     assert np.array_equal(load_model(tmp_path / "model").probabilities(sides.test.features), probabilities)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", DEFAULT_METHODS)
 @pytest.mark.parametrize("key", ["33-33-34_AnBo", "0-66-34_AnTr", "0-66-34_AnTe"])
 def test_awkward_columns_and_a_class_of_one(tmp_path, method, key):
     frame = people(60).assign(

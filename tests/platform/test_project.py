@@ -21,7 +21,7 @@ def test_imports_run_one_way():
 def test_help_imports_no_heavy_library():
     script = "import sys, dagster_project.cli; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert not {"numpy", "pandas", "dagster", "xgboost"} & set(loaded.split())
+    assert not {"numpy", "pandas", "dagster", "xgboost", "openai"} & set(loaded.split())
 
 
 def test_asset_keys_are_a_contract_and_each_asset_is_documented():

@@ -10,7 +10,7 @@ from dagster_project.instance import open_instance
 from dagster_project.launch import run_study
 from privgrain.anonymize.distribution import Pattern
 from privgrain.errors import InputError
-from privgrain.learn.methods import METHODS, choose_methods
+from privgrain.learn.methods import DEFAULT_METHODS, choose_methods
 from privgrain.prepare.simple_imputation import SimpleImputation
 from privgrain.prepare.specialization import Specialization
 from privgrain.runtime.compute import Compute
@@ -61,15 +61,15 @@ def test_commands_run_the_study_from_a_folder_with_its_own_assets(cli, tmp_path,
     assert "already done" in cli(*part).stderr
 
     found = json.loads(cli("sql", "FROM metrics WHERE scenario = 'AnTr'", "--json", *home).stdout)
-    assert {row["method"] for row in found} == set(METHODS)
+    assert {row["method"] for row in found} == set(DEFAULT_METHODS)
     assert all(0.55 < row["auc"] <= 1 and row["distribution"] == "33-33-34" for row in found)
     with duckdb.connect(tmp_path / "home/results.duckdb") as plain:
         for table in ("metrics", "privacy_metrics", "models"):
-            assert len(plain.table(table)) == 2 * len(METHODS)
+            assert len(plain.table(table)) == 2 * len(DEFAULT_METHODS)
         assert plain.sql("SELECT count(*), bool_and(passed) FROM checks").fetchall() == [(10, True)]
         assert len(plain.sql("FROM people.people_anonymized")) == 800
         assert plain.sql("SELECT count(DISTINCT _method) FROM people.people_prepared").fetchall() == [
-            (len(METHODS),)
+            (len(DEFAULT_METHODS),)
         ]
 
 

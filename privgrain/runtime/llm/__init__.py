@@ -1,0 +1,1 @@
+"""Asking a language model about rows, and running a small one locally."""

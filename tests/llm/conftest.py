@@ -1,0 +1,36 @@
+import os
+import threading
+
+import pytest
+
+from privgrain.runtime.llm.asker import Asker
+from privgrain.runtime.llm.cache import ReplyCache
+from privgrain.runtime.llm.local import ENVIRONMENT_VARIABLE
+from privgrain.runtime.llm.settings import LlmSettings
+from tests.llm.server import Server
+
+
+@pytest.fixture(autouse=True)
+def unconfigured(monkeypatch):
+    """No test may reach the user's own model, or spend their key."""
+    for name in list(os.environ):
+        if name.startswith(("PRIVGRAIN_LLM_", "OPENAI_")) and name != ENVIRONMENT_VARIABLE:
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
+        yield running
+        running.closing.set()
+        running.shutdown()
+
+
+@pytest.fixture
+def asker(server, tmp_path):
+    def make(**settings):
+        resolved = LlmSettings.resolve(**{"url": server.url, "model": "tiny", "concurrency": 1} | settings)
+        return Asker(resolved, ReplyCache(tmp_path / "cache.sqlite"))
+
+    return make

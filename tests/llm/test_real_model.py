@@ -1,0 +1,65 @@
+import http.client
+import json
+import shlex
+import socket
+import subprocess
+import time
+from contextlib import closing, suppress
+
+import pytest
+
+from tests.conftest import PRIVGRAIN
+from tests.people import people
+
+
+def call(port, path, body=None):
+    with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request("POST" if body else "GET", path, body and json.dumps(body))
+        return json.load(connection.getresponse())
+
+
+@pytest.fixture
+def local_model(monkeypatch):
+    """The documented command, with the settings that it prints."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [PRIVGRAIN, "llm", "--port", str(port), "--threads", "1"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            for setting in shlex.split(process.stdout.readline())[1:]:
+                monkeypatch.setenv(*setting.split("="))
+            while process.poll() is None:
+                with suppress(OSError):
+                    if call(port, "/health").get("status") == "ok":
+                        break
+                time.sleep(0.2)
+            assert process.poll() is None, "`privgrain llm` ended"
+            yield port
+        finally:
+            process.kill()
+
+
+@pytest.mark.full
+def test_both_methods_under_llama_cpp(cli, local_model, tmp_path, hierarchies, monkeypatch):
+    # A schema gets valid answers even from scrambled weights, so the conversion is tested without one.
+    question = {"messages": [{"role": "user", "content": "What is the capital of France?"}]}
+    reply = call(local_model, "/v1/chat/completions", question | {"temperature": 0, "max_tokens": 16})
+    assert "Paris" in reply["choices"][0]["message"]["content"]
+
+    people(60).drop(columns="hours").to_csv(tmp_path / "people.csv", index=False)
+    cli("add", tmp_path / "people.csv", "--target", "outcome", "--hierarchies", hierarchies)
+    study = ["study", "people", "--distribution", "33-33-34", "--scenario", "AnTe", "--threads", 1]
+    cli(*study, "--method", "llm_imputation", "--method", "llm_prediction")
+    query = """
+        SELECT method, llm_rows, llm_unanswered_rows, prompt_tokens, reply_format
+        FROM metrics JOIN llm_usage USING (method) ORDER BY method
+    """
+    found = json.loads(cli("sql", query, "--json").stdout)
+    assert [row["method"] for row in found] == ["llm_imputation", "llm_prediction"]
+    for row in found:
+        assert (row["llm_unanswered_rows"], row["reply_format"]) == (0, "json")
+        assert row["llm_rows"] >= 10
+        assert row["prompt_tokens"] > 100
+
+    monkeypatch.setenv("PRIVGRAIN_LLM_MODEL", "another-model")
+    assert "has no model" in cli(*study, "--method", "llm_prediction", code=3).stderr
