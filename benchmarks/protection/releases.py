@@ -1,12 +1,12 @@
 """What `protect` gives on whole tables."""
 
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from benchmarks.clock import ProcessorClock
 from benchmarks.learning.data import Source, sources
 from benchmarks.markdown import markdown
 from benchmarks.resuming import measured
@@ -19,20 +19,31 @@ from privgrain.release.request import Request
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.home import Home
 from privgrain.runtime.sandbox import Limits
+from privgrain.seeds import generator
 from privgrain.synthesize.config import Config
 from privgrain.variants.intake import Intake
 
-BESIDE_SDV = ("cmc", "credit_data", "nwtco", "titanic", "wells", "income")
+BESIDE_SDV = ("titanic", "cmc", "wells", "nwtco", "credit_data", "income")
+# CTGAN's defaults take most of an hour on all of Income, so the larger tables are sampled.
+SAMPLES = {"wells": 2000, "nwtco": 2000, "credit_data": 2000, "income": 7500}
 SDV_DEFAULTS = "epochs=300,batch=500,replace=all"
 CONFIGS = ("cart", "arf", "gaussian_copula", f"tvae:{SDV_DEFAULTS}", f"ctgan:{SDV_DEFAULTS}")
 
 
 def beside_sdv(data: Path, results: Path) -> str:
     tables = sources(data, "corpus") | sources(data, "study")
-    cases = [{"table": table, "config": config} for config in CONFIGS for table in BESIDE_SDV]
-    rows = measured(results / "beside_sdv.csv", cases, lambda table, config: _protect(tables[table], config))
-    cells = [f"{r.auc / r.auc_original:.1%}, {r.verdict}, {r.seconds:.0f} s" for r in rows.itertuples()]
-    named = rows.assign(cell=cells, config=rows["config"].str.partition(":")[0])
+    cases = [{"table": t, "rows": SAMPLES.get(t, 0), "config": c} for t in BESIDE_SDV for c in CONFIGS]
+    cases += [{"table": "income", "rows": 0, "config": config} for config in CONFIGS[:-1]]
+    found = measured(
+        results / "beside_sdv.csv",
+        cases,
+        lambda table, rows, config: _protect(tables[table], config, rows=rows),
+    )
+    named = found.assign(
+        table=[f"{r.table}, {r.rows:,} rows" if r.rows else r.table for r in found.itertuples()],
+        config=found["config"].str.partition(":")[0],
+        cell=[f"{r.auc / r.auc_original:.1%}, {r.verdict}, {r.seconds:.0f} s" for r in found.itertuples()],
+    )
     means = named.groupby("config")[["marginal_error", "pair_error", "discriminator_auc"]].mean()
     return f"{markdown(named.pivot(index='table', columns='config', values='cell'))}\n\n{markdown(means)}"
 
@@ -54,8 +65,11 @@ def defaults(data: Path, results: Path) -> str:
     )
 
 
-def _protect(source: Source, config: str | None, family: str = "") -> dict[str, Any]:
-    intake = Intake.of(source.load().whole, source.target)
+def _protect(source: Source, config: str | None, family: str = "", rows: int = 0) -> dict[str, Any]:
+    table = source.load().whole
+    intake = Intake.of(
+        table.take(generator(0, "sample").permutation(len(table))[: rows or None]), source.target
+    )
     with tempfile.TemporaryDirectory() as folder:
         home = Home.open(Path(folder, "home"))
         use_models(home, Experience.of(load_meta_dataset()).without(family))
@@ -63,8 +77,8 @@ def _protect(source: Source, config: str | None, family: str = "") -> dict[str, 
         request = Request(
             Path(folder, "release.csv"), chosen, seed=0, limits=Limits(36_000), compute=Compute()
         )
-        started = time.perf_counter()
-        outcome = protect_intake(intake, request, Ledger.of_file(home, intake.table))
+        with ProcessorClock() as clock:
+            outcome = protect_intake(intake, request, Ledger.of_file(home, intake.table))
     likeness = outcome.fidelity.to_dict() if outcome.fidelity else {}
     return {
         "chosen": outcome.config,
@@ -74,5 +88,5 @@ def _protect(source: Source, config: str | None, family: str = "") -> dict[str, 
         "auc": outcome.score,
         "auc_original": outcome.score_original,
         **{name: likeness.get(name) for name in ("marginal_error", "pair_error", "discriminator_auc")},
-        "seconds": time.perf_counter() - started,
+        "seconds": clock.seconds,
     }
