@@ -1,0 +1,139 @@
+"""Measure differential privacy, learning from k-anonymous rows, and the shadow-model attack.
+
+    python -m benchmarks.releases DATA [--part dp|mondrian|shadow]
+
+DATA holds `study/income/` and `corpus/`. Each result is added to benchmarks/results/releases_PART.csv as it
+comes, so a stopped run goes on where it was. Delete a file to measure that part again.
+"""
+
+import argparse
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from benchmarks import shadow
+from benchmarks.learning.data import sources
+from benchmarks.learning.scores import BASELINES
+from benchmarks.markdown import markdown
+from privgrain.anonymize.distribution import UNTOUCHED
+from privgrain.audit.run import Auditor
+from privgrain.audit.settings import Settings
+from privgrain.learn.model import fit_model
+from privgrain.learn.scores import score
+from privgrain.seeds import generator
+from privgrain.study.case import Sides, split
+from privgrain.synthesize.base import Order
+from privgrain.synthesize.config import Config
+from privgrain.synthesize.publication import publishable
+from privgrain.table.column import Codes
+from privgrain.table.table import Table
+from privgrain.variants.bench import Bench
+
+RESULTS = Path(__file__).with_name("results")
+EPSILONS, RUNS = (1.0, 0.3, 3.0), 3
+SHADOW_TABLES = ("credit_data", "compas")
+# A copy and other people's rows calibrate the attack: it must catch the first and miss the second.
+SHADOW_CONFIGS = (
+    *("copy", "fresh", "privatesmote", "cart:labels=own"),
+    *("gaussian_copula:labels=own", "mondrian", "arf:labels=own"),
+)
+POPULATION, SAMPLE, RELEASES = 3000, 800, 100
+
+Figures = dict[str, Any]
+Cases = Iterator[tuple[str, Callable[[], Figures]]]
+
+
+def dp_cases(data: Path) -> Cases:
+    sides = split(sources(data, "study")["income"].load(), 0)
+    bench = Bench(Order(sides.train.whole, sides.train.target.name), sides.test.whole, Settings())
+    for epsilon in EPSILONS:
+        for run in range(RUNS):
+            yield f"income, epsilon {epsilon:g}, run {run}", partial(_dp, bench, epsilon)
+
+
+def _dp(bench: Bench, epsilon: float) -> Figures:
+    made, seconds = bench.make(Config.parse(f"dp_marginals:epsilon={epsilon}"))
+    ours, theirs = bench.utility(made), bench.baseline
+    assert ours and ours.score and theirs and theirs.score
+    return {
+        "auc": ours.score,
+        "auc_original": theirs.score,
+        "kept": ours.score / theirs.score,
+        "seconds": seconds,
+    }
+
+
+def mondrian_cases(data: Path) -> Cases:
+    sides = split(sources(data, "study")["income"].load(), 0)
+    release = publishable(Order(sides.train.whole, sides.train.target.name), Config.parse("mondrian:k=10"))
+    for method in ("grain", *BASELINES):
+        yield method, partial(_learned, release.table, sides, method)
+
+
+def _learned(release: Table, sides: Sides, method: str) -> Figures:
+    started = time.process_time()
+    model = fit_model(release, sides.train.target.name, method, expect=UNTOUCHED)
+    chances = model.probabilities(sides.test.features)
+    scores = score(sides.test.codes_among(model.labels), chances, model.decide(chances))
+    return asdict(scores) | {"seconds": time.process_time() - started}
+
+
+def shadow_cases(data: Path) -> Cases:
+    for name in SHADOW_TABLES:
+        labelled = sources(data, "corpus")[name].load()
+        table = labelled.take(generator(0, "population").permutation(len(labelled.rows))[:POPULATION]).whole
+        targets = shadow.most_unusual(table)
+        for config in SHADOW_CONFIGS:
+            yield f"{name}, {config}", partial(_attacked, table, labelled.target.name, targets, config)
+
+
+def _attacked(table: Table, target: str, targets: Codes, config: str) -> Figures:
+    others = generator(0, "audit").permutation(np.setdiff1d(np.arange(len(table)), targets))
+
+    def make(rows: Codes, seed: int) -> Table:
+        if config == "copy":
+            return table.take(rows)
+        if config == "fresh":
+            return table.take(generator(seed, "fresh").permutation(others[2 * SAMPLE :])[:SAMPLE])
+        return publishable(Order(table.take(rows), target, seed=seed), Config.parse(config)).table
+
+    members, control = np.append(targets, others[len(targets) : SAMPLE]), others[SAMPLE : 2 * SAMPLE]
+    audit = Auditor(table.take(members), table.take(control)).audit(make(members, 0))
+    aucs = shadow.attack(table, targets, make, SAMPLE, RELEASES)
+    return {
+        "verdict": audit.verdict.value,
+        "audit_risk": audit.risk,
+        "mean_auc": np.mean(aucs),
+        "worst_auc": max(aucs),
+    }
+
+
+PARTS = {"dp": dp_cases, "mondrian": mondrian_cases, "shadow": shadow_cases}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--part", action="append", choices=list(PARTS), help="Else all.")
+    arguments = parser.parse_args()
+    RESULTS.mkdir(exist_ok=True)
+    for part in arguments.part or PARTS:
+        path = RESULTS / f"releases_{part}.csv"
+        done = set(pd.read_csv(path)["case"]) if path.exists() else set()
+        with threadpool_limits(1):
+            for case, measure in PARTS[part](arguments.data):
+                if case not in done:
+                    row = pd.DataFrame([{"case": case, **measure()}]).round(4)
+                    row.to_csv(path, mode="a", header=not path.exists(), index=False)
+        print(markdown(pd.read_csv(path).set_index("case")), end="\n\n")
+
+
+if __name__ == "__main__":
+    main()
