@@ -83,8 +83,9 @@ def llm_asset(name: str, stage: str, step: Step, upstream: Any, description: str
             store.publish()
             yield from _check_results(asking)
             raise
+        published = {"in_results_duckdb": store.publish()} if stage == "model" else {}
         yield dg.MaterializeResult(
-            metadata={**(result.metadata or {}), **_use(asking), "in_results_duckdb": store.publish()},
+            metadata={**(result.metadata or {}), **_use(asking), **published},
             check_results=[*result.check_results, *_check_results(asking)],
         )
 

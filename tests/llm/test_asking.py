@@ -163,7 +163,12 @@ def test_concurrency_is_bounded_and_used(server, asker):
 
 def test_passing_faults_are_retried_after_the_wait_that_is_asked_for(server, asker, pauses):
     past = "Wed, 21 Oct 2015 07:28:00 GMT"
-    server.script = [error(429, Retry_After=17), error(503, Retry_After=past), error(500), None]
+    server.script = [
+        error(429, "Too many tokens", Retry_After=17),
+        error(503, Retry_After=past),
+        error(500),
+        None,
+    ]
     assert asker().ask(TASK, questions(2)) == expected(2)
     assert (len(server.requests), pauses[:2]) == (5, [17, 0])
 

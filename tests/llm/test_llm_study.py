@@ -83,13 +83,18 @@ def test_with_nothing_configured_all_else_runs_and_the_llm_assets_say_how(home):
     assert rows(home, "SELECT method FROM metrics") == [("none",)]
 
 
-def test_both_methods_reach_sql_and_the_key_reaches_nothing(home, server, configured, monkeypatch):
+def test_a_capped_command_resumes_into_sql_and_the_key_reaches_nothing(home, server, configured, monkeypatch):
+    monkeypatch.setenv("PRIVGRAIN_LLM_MAX_REQUESTS", "3")
+    assert "The cap stopped" in study(home, "llm_prediction", "llm_imputation")["prepared_llm_imputation"]
+    assert len(server.requests) == 3
+
+    monkeypatch.delenv("PRIVGRAIN_LLM_MAX_REQUESTS")
     assert study(home, *LLM_METHODS) == {}
     found = "SELECT method, llm_model, llm_unanswered_rows, auc IS NULL FROM metrics ORDER BY 1"
     assert rows(home, found) == [("llm_imputation", "tiny", 0, False), ("llm_prediction", "tiny", 0, True)]
     sent = len(server.requests)
-    used = "SELECT sum(requests)::INT, sum(estimated_requests)::INT, sum(prompt_tokens)::INT FROM llm_usage"
-    assert rows(home, used) == [(sent, sent, 100 * sent)]
+    used = "SELECT requests, estimated_requests, prompt_tokens FROM llm_usage ORDER BY recorded_at"
+    assert rows(home, used) == [(2, 2, 200), (1, sent - 2, 100), (sent - 3, sent - 3, 100 * (sent - 3))]
     assert last_check(home, "prepared_llm_imputation", "values_inside_sets").passed
     assert (home.datasets / "people" / "llm-cache.sqlite").exists()
 
@@ -115,13 +120,6 @@ def test_too_few_answers_fail_the_check_and_give_no_score(home, server, configur
     monkeypatch.setenv("PRIVGRAIN_LLM_MAX_UNANSWERED", "0.5")
     assert study(home, "llm_prediction") == {}
     assert rows(home, "SELECT llm_unanswered_rows FROM metrics") == [counted] != [(0,)]
-
-
-def test_one_cap_holds_for_all_steps_of_a_command(home, server, configured, monkeypatch):
-    monkeypatch.setenv("PRIVGRAIN_LLM_MAX_REQUESTS", "3")
-    assert "The cap stopped" in study(home, "llm_prediction", "llm_imputation")["prepared_llm_imputation"]
-    assert len(server.requests) == 3
-    assert rows(home, "SELECT requests FROM llm_usage ORDER BY method") == [(1,), (2,)]
 
 
 def test_a_sample_scores_methods_on_the_same_rows_apart_from_metrics(home, server, configured):

@@ -86,8 +86,7 @@ class ChatClient:
         except openai.APIConnectionError as error:
             raise self._unreachable(error) from None
         except openai.APIStatusError as error:
-            said = _said(error)
-            if error.status_code == 413 or _TOO_LONG.search(said) or _FILTERED.search(said):
+            if _refuses_batch(error):
                 return Reply(None, 0, 0)
             if prompt.structured and _refuses_schema(error):
                 raise SchemaRefused from None
@@ -161,6 +160,12 @@ def _said(error: openai.APIStatusError) -> str:
     return str(error.body).lower()
 
 
+def _refuses_batch(error: openai.APIStatusError) -> bool:
+    """A 429 may speak of too many tokens too, but means too many in a minute."""
+    blames_rows = _TOO_LONG.search(_said(error)) or _FILTERED.search(_said(error))
+    return error.status_code == 413 or (error.status_code in (400, 422, 500) and bool(blames_rows))
+
+
 def _refuses_schema(error: openai.APIStatusError) -> bool:
     return error.status_code in (400, 422, 500, 501) and bool(_NO_SCHEMA.search(_said(error)))
 
@@ -168,7 +173,7 @@ def _refuses_schema(error: openai.APIStatusError) -> bool:
 def _may_pass(error: BaseException) -> bool:
     if not isinstance(error, openai.APIStatusError):
         return isinstance(error, openai.APIConnectionError)
-    lasting = _NO_QUOTA.search(_said(error)) or _TOO_LONG.search(_said(error)) or _refuses_schema(error)
+    lasting = _NO_QUOTA.search(_said(error)) or _refuses_batch(error) or _refuses_schema(error)
     if lasting or (_retry_after(error) or 0) > LONGEST_WAIT_SECONDS:
         return False
     return error.status_code in (408, 429) or error.status_code >= 500

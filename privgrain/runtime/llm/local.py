@@ -51,6 +51,8 @@ class LocalModel:
             *("--host", "127.0.0.1", "--port", str(port), "--no-webui", "--no-slots"),
             *("--ctx-size", str(CONTEXT_TOKENS), "--parallel", "1", "--cache-ram", "0"),
             *("--threads", str(threads)),
+            # conda-forge's build has no half-precision instructions, which slows attention on long prompts.
+            *("--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32"),
         ]
 
     @staticmethod
