@@ -72,7 +72,7 @@ def _with_advice(outcome: Protection, bench: Bench, release: Table) -> Protectio
         outcome,
         audit=bench.auditor.audit(release),
         fidelity=fidelity(release, bench.order.table, bench.test, seed=bench.settings.seed),
-        score=ours and ours.score,
-        score_original=theirs and theirs.score,
-        learner=ours and ours.learner,
+        score=ours.score if ours else None,
+        score_original=theirs.score if theirs else None,
+        learner=ours.learner if ours else None,
     )

@@ -51,8 +51,8 @@ class Budget:
             dp.l02inf_distance(dp.absolute_distance(T="i64")),
         )
 
-        def made(threshold: int) -> dp.Measurement:
-            return dp.m.make_gaussian_threshold(*space, noise, threshold)
+        def made(threshold: float) -> dp.Measurement:
+            return dp.m.make_gaussian_threshold(*space, noise, int(threshold))
 
         bounds = (2, int(40 * noise) + 10)
         measurement = made(dp.binary_search(lambda t: made(t).map((1, 1, 1))[1] <= delta, bounds, T=int))

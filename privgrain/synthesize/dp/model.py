@@ -40,7 +40,7 @@ class Model:
     def link(self, a: int, b: int, noisy: Floats, noise: float) -> None:
         """Iterative proportional fitting. What the pair adds is shrunk by the share of it that is noise."""
         first, second, expected = self.with_target[a], self.with_target[b], self.expected(a, b)
-        trust = max(0.0, 1 - noise**2 / max(TINY, np.mean((noisy - expected) ** 2)))
+        trust = max(0.0, 1 - noise**2 / max(TINY, float(np.mean((noisy - expected) ** 2))))
         pair = _nearest_counts((expected + trust * (noisy - expected)).ravel(), expected.sum())
         joint = first[:, :, None] * second[:, None, :]
         for _ in range(FITTING_ROUNDS):

@@ -62,7 +62,7 @@ def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthet
 
     count = order.rows or max(1, round(model.classes.sum() / order.sampled_share))
     labels, bins = model.sample(count, random)
-    drawn = {target: labels, **dict(zip(binned, bins, strict=True))}
+    drawn = dict(zip(binned, bins, strict=True)) | ({} if target is None else {target: labels})
     columns = (binning.decode(drawn.get(binning.name, np.zeros(count, int)), random) for binning in binnings)
     made = Table(tuple(columns), source=table.source)
     public_rules = [rule for rule in table.facts.rules or () if not rule.found]

@@ -49,9 +49,9 @@ def fit_recipe(
     bins = np.column_stack(
         [s.locate(table[s.name], s.meanings(table.hierarchies.get(s.name), table.source)) for s in scales]
     )
-    classes = (np.zeros(len(table), int), 1) if target is None else _classes(table[target], demand)
+    classes, count = (np.zeros(len(table), int), 1) if target is None else _classes(table[target], demand)
     strays = 0 if keep_every_row else int(settings["suppress"] * len(table))
-    regions = tuple(partition(scales, bins, *classes, demand, strays))
+    regions = tuple(partition(scales, bins, classes, count, demand, strays))
     return Recipe(demand, settings["suppress"], target, shareable_schema(table), scales, regions)
 
 
