@@ -45,11 +45,11 @@ SUITES = {
     "corpus": Suite("corpus", 1),
     "patterns": Suite("study", 1, patterns=(Pattern.CAUTIOUS, Pattern.UNUSUAL)),
     "parts": Suite(
-        "study", 2, ("grain", "grain:sets=off", "grain:copies=off", "grain:threshold=off", "none")
+        "study", 1, ("grain", "grain:sets=off", "grain:copies=off", "grain:threshold=off", "none")
     ),
     "variants": Suite(
         "study",
-        2,
+        1,
         (
             "specialization",
             *(f"specialization:variants={n}" for n in (1, 3, 5)),

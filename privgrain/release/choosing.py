@@ -12,6 +12,7 @@ from privgrain.recommend.traits import traits
 from privgrain.recommend.trial import Trial
 from privgrain.release.ledger import Ledger
 from privgrain.release.request import Request
+from privgrain.synthesize.config import Config
 from privgrain.variants.bench import Bench, set_aside
 from privgrain.variants.store import ANY_COLUMN
 
@@ -37,6 +38,9 @@ def choose(
         on_trial(trial)
 
     expected = forecast_for(order, models_in_use(ledger.home), order.neural)
+    if (final.order.rows or 0) > len(final.order.table):
+        # Recoding gives one row for each real row, and no more.
+        expected = expected.among([c for c in expected.configs if not Config.parse(c).synthesizer.recodes])
     workers = 1 if order.compute.device == "cuda" else final.order.compute.threads
     return search(bench, expected, budget, len(final.test), workers, record)
 

@@ -48,6 +48,7 @@ class Ledger:
             "pair_error",
             "discriminator_auc",
         )
+        measured: dict[str, Any] = {name: trial.figures.get(name) for name in figures}
         row = MetaRow(
             **self._place(),
             family=self.dataset,
@@ -57,7 +58,7 @@ class Ledger:
             meta_features=traits,
             auc=trial.score if classes else None,
             auc_original=trial.score_original if classes else None,
-            **dict.fromkeys(figures) | {name: trial.figures[name] for name in figures if trial.figures},
+            **measured,
             seconds=trial.seconds,
             failure=trial.failure,
         )
