@@ -1,6 +1,6 @@
 """Score the LLM methods beside the others on a sample, and print the table of docs/llm.md.
 
-    python -m benchmarks.llm DATA [--rows 200] [--results benchmarks/results]
+    python -m benchmarks.llm DATA [--rows 150] [--results benchmarks/results]
 
 DATA holds `study/<name>/` (`data.csv[.gz]`, `hierarchies/`). The model is the one that PRIVGRAIN_LLM_URL and
 PRIVGRAIN_LLM_MODEL name. Nothing is cached between runs, so the times are those of asking.
@@ -69,7 +69,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--dataset", action="append", help="Else credit and income.")
-    parser.add_argument("--rows", type=int, default=200, help="The sample; a fifth of it is for testing.")
+    parser.add_argument("--rows", type=int, default=150, help="The sample; a fifth of it is for testing.")
     parser.add_argument("--case", default="66-17-17_AnTe")
     parser.add_argument("--results", type=Path, default=Path("benchmarks/results"))
     arguments = parser.parse_args()

@@ -47,7 +47,9 @@ class LlmSettings(BaseModel):
     def resolve(cls, **given: Any) -> Self:
         """Each setting as given, else from its PRIVGRAIN_LLM_ variable, else at its default."""
         found = {name: os.environ.get(variable(name)) for name in cls.model_fields if name != "key"}
-        values = {name: value for part in (found, given) for name, value in part.items() if _is_set(value)}
+        values: dict[str, Any] = {
+            name: value for part in (found, given) for name, value in part.items() if _is_set(value)
+        }
         if not {"url", "model"} <= values.keys():
             raise InputError(f"No language model is configured. {HOW_TO_CONFIGURE}")
         key_variable = values.get("key_variable", cls.model_fields["key_variable"].default)
