@@ -14,6 +14,8 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from privgrain.audit.people import repeating_identifiers
+from privgrain.audit.split import one_row_each
 from privgrain.recommend.meta_dataset import export_meta_dataset, gather
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.home import Home
@@ -63,6 +65,8 @@ def stages() -> dict[str, Stage]:
 
 def register_sample(home: Home, data: Path, entry: pd.Series, rows: int) -> DatasetRow:
     table = read_table(data / "corpus" / entry["file"], target=entry["target"])
+    for person in repeating_identifiers(table):
+        table = one_row_each(table, person)[0]
     sample = table.take(generator(0, "sample").permutation(len(table))[:rows])
     return register(home, sample, f"{entry['name']}-{len(sample)}", entry["target"]).dataset
 

@@ -25,6 +25,7 @@ class DatasetForm(dg.Config):
     schema_file: str | None = Field(default=None, description="A schema file from `privgrain inspect`.")
     sheet: str | None = Field(default=None, description="The sheet of an Excel file.")
     drop: list[str] = Field(default=[], description="Columns to leave out.")
+    person: str | None = Field(default=None, description="Keep one random row for each value of this column.")
 
 
 class InboxFile(dg.Config):

@@ -1,5 +1,7 @@
 """Everything that Dagster loads."""
 
+import warnings
+
 import dagster as dg
 
 import assets
@@ -9,6 +11,9 @@ from resources.experiment import Experiment
 from resources.llm import LanguageModel
 from resources.store import Store
 from resources.synthesis import SynthesizerEnvironment, VariantPlan
+
+# Dagster gives this warning to itself when it copies a sensor; we set no owners.
+warnings.filterwarnings("ignore", "Parameter `owners` of initializer `SensorDefinition", dg.BetaWarning)
 
 definitions = dg.Definitions(
     assets=dg.load_assets_from_package_module(assets),

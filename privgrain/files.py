@@ -28,6 +28,8 @@ def check_output(path: Path, *inputs: Path | None) -> None:
         raise InputError(f"{path} is a folder. Give a file name for the output.")
     if not path.absolute().parent.is_dir():
         raise InputError(f"{path}: the folder {path.parent} does not exist. Create it, or write elsewhere.")
+    if not os.access(path.absolute().parent, os.W_OK):
+        raise InputError(f"{path}: you cannot write in the folder {path.parent}. Write elsewhere.")
     if not path.exists():
         return
     for source in filter(None, inputs):

@@ -6,6 +6,7 @@ import typer
 
 from dagster_project.cli.options import DropOption, FileArgument, HierarchiesOption, HomeOption, TargetOption
 from dagster_project.cli.output import note, say
+from dagster_project.cli.protect import OnePersonOption
 from dagster_project.cli.reading import Reader, with_reader
 
 
@@ -19,6 +20,7 @@ def add(
     ] = None,
     hierarchies: HierarchiesOption = None,
     drop: DropOption = "",
+    person: OnePersonOption = None,
     home: HomeOption = None,
     *,
     reader: Reader,
@@ -31,7 +33,7 @@ def add(
     check_name(name)
     table = reader.read(file, target, hierarchies=hierarchies)
     opened = Home.open(home)
-    registration = register(opened, table, name, target, positive, table.resolve_list(drop))
+    registration = register(opened, table, name, target, positive, table.resolve_list(drop), person)
     note(*registration.notes)
     if registration.replaced:
         note(f"This replaces other data named {name}. Its results are stale, and stay in metrics_history.")

@@ -71,6 +71,7 @@ def train(
         model = Model.fit(labelled, choice, context)
         progress.advance(task)
     save_model(model, out)
+    note("A model file holds values from the table. Share it only with those who may see the table.")
 
     say(f"Wrote {out}: {choice} on {len(labelled.features)} rows and {len(model.features)} columns.")
     if len(model.labels) == 2:

@@ -28,6 +28,8 @@ class RepeatedRows:
     """Of the original's rows, those that the control repeats."""
     excess_low: float
     """A lower bound on the share of members repeated beyond chance."""
+    excess_high: float
+    """An upper bound on it. Without a control, both are the estimate."""
     is_copy: bool
     """The release has exactly the original's rows, each as many times."""
 
@@ -36,14 +38,15 @@ def repeated_rows(pairings: Sequence[Pairing], people: People) -> RepeatedRows:
     members = people.member_rows
     if not pairings:
         chance = 0.0 if people.control_count else None
-        return RepeatedRows(0, 0, chance, chance, 0, False)
+        return RepeatedRows(0, 0, chance, chance, 0, 0, False)
     real, released = shared_keys(pairings)
     exact = np.isin(real, released)
     repeated = exact | np.isfinite(find_fits([_exact_cells(p) for p in pairings]).smallest)
     if people.control_count:
-        excess = advantage(people.highest(repeated) > 0, people.members).low
+        excess = advantage(people.highest(repeated) > 0, people.members)
+        low, high = excess.low, excess.high
     else:
-        excess = max(float(repeated.mean()) - twin_chance(pairings, people, len(released)), 0)
+        low = high = max(float(repeated.mean()) - twin_chance(pairings, people, len(released)), 0)
     return RepeatedRows(
         share=float(repeated[members].mean()),
         exact_share=float(exact[members].mean()),
@@ -51,7 +54,8 @@ def repeated_rows(pairings: Sequence[Pairing], people: People) -> RepeatedRows:
         repeated_by_control=float(np.isin(real[members], real[~members]).mean())
         if people.control_count
         else None,
-        excess_low=excess,
+        excess_low=low,
+        excess_high=high,
         is_copy=len(pairings) > 1 and np.array_equal(np.sort(real[members]), np.sort(released)),
     )
 

@@ -100,6 +100,7 @@ class Auditor:
         values = repeated_values(match.release, people, self._identifiers)
         doubts += caveats.borrowed_identifiers(match, values)
         groups = crowds(content, people, scene)
+        doubts += verdict.repeat_doubts(rows, settings.max_risk)
         failures = verdict.repeat_failures(rows, values, settings.max_risk)
         failures += too_many_alone(groups, telling, people, scene)
         if pointed is not None:

@@ -22,3 +22,13 @@ def split(
     size = min(max(round(count * control_share), 1), count - 1)
     in_control = (generator(seed, "split").permutation(count) < size)[persons]
     return table.take(~in_control), table.take(in_control)
+
+
+def one_row_each(
+    table: Table, person: str, random: np.random.Generator | None = None
+) -> tuple[Table, list[str]]:
+    """One random row of each person, without the column that names them, and a note that says so."""
+    shuffled = (random or generator(0, "one row each")).permutation(len(table))
+    firsts = np.unique(person_codes(table[person], table.source)[shuffled], return_index=True)[1]
+    kept = table.take(np.sort(shuffled[firsts])).drop([person])
+    return kept, [f"Kept one row for each of {len(kept):,} people, of {len(table):,} rows."]

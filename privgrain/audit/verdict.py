@@ -84,6 +84,15 @@ def repeat_failures(rows: RepeatedRows, values: Sequence[RepeatedValues], limit:
     return failures
 
 
+def repeat_doubts(rows: RepeatedRows, limit: float) -> list[str]:
+    if rows.excess_high < limit:
+        return []
+    return [
+        f"The release repeats {rows.share:.0%} of the original's rows, verbatim or within rounding. That "
+        f"may be {rows.excess_high:.0%} more than chance, and the limit is {limit:g}."
+    ]
+
+
 def decide(
     attacks: Sequence[AttackResult], failures: Sequence[str], doubts: Sequence[str]
 ) -> tuple[Status, tuple[str, ...]]:

@@ -22,7 +22,7 @@ WANTED_SELECTION_ROWS = 500
 
 
 def choose(
-    final: Bench, budget: float, ledger: Ledger, on_trial: Callable[[Trial], None]
+    final: Bench, budget: float, ledger: Ledger, on_trial: Callable[[Trial], None], all_rows: bool = False
 ) -> tuple[list[Trial], Trial | None]:
     """Each trial is recorded as it ends, so that a search that is stopped keeps what it measured."""
     order, random = final.order, final.order.random("selection")
@@ -38,11 +38,15 @@ def choose(
         on_trial(trial)
 
     expected = forecast_for(order, models_in_use(ledger.home), order.neural)
-    if (final.order.rows or 0) > len(final.order.table):
-        # Recoding gives one row for each real row, and no more.
-        expected = expected.among([c for c in expected.configs if not Config.parse(c).synthesizer.recodes])
+    expected = expected.among([c for c in expected.configs if _can_serve(Config.parse(c), final, all_rows)])
     workers = 1 if order.compute.device == "cuda" else final.order.compute.threads
     return search(bench, expected, budget, len(final.test), workers, record)
+
+
+def _can_serve(config: Config, final: Bench, all_rows: bool) -> bool:
+    """Recoding gives no more rows than there are. Which rows are risky changes with the rows used."""
+    too_many = config.synthesizer.recodes and (final.order.rows or 0) > len(final.order.table)
+    return not too_many and not (all_rows and config.settings["replace"] == "risky")
 
 
 def advice_after(trials: list[Trial], request: Request) -> list[str]:

@@ -90,6 +90,7 @@ class Ledger:
                 config=outcome.config,
                 verdict=outcome.audit.verdict.value if outcome.audit else None,
                 forced=not outcome.passed and outcome.guarantee is None,
+                audited_file=outcome.audited_file,
                 rows=outcome.rows,
                 auc=scores["auc"],
                 auc_original=scores["auc_original"],

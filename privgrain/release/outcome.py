@@ -32,6 +32,8 @@ class Protection:
     trials: tuple[Trial, ...] = ()
     advice: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    audited_file: bool = True
+    """False where the audit was of another file, made the same way from fewer rows."""
     recipe: Path | None = None
     guarantee: Guarantee | None = None
     """Set only for a differentially private release, whose audit is advice."""
@@ -56,6 +58,7 @@ class Protection:
             "kept_rows": self.kept_rows,
             "learner": self.learner,
             "fidelity": self.fidelity and self.fidelity.to_dict(),
+            "audited_file": self.audited_file,
             "provenance": self.provenance,
             "trials": [
                 {

@@ -94,7 +94,7 @@ def protect_intake(
     config = request.config
     trials: list[Trial] = []
     if config is None:
-        trials, winner = choose(bench, request.budget, ledger, on_trial)
+        trials, winner = choose(bench, request.budget, ledger, on_trial, request.all_rows)
         config = Config.parse(winner.config) if winner else None
     # A release that may yet fail stays in a private folder.
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=ledger.home.datasets) as folder:
@@ -130,7 +130,11 @@ def _sealed_bench(intake: Intake, request: Request) -> Bench:
     table, random = intake.table, generator(seed, "seal")
     count = int(np.clip(WANTED_SEALED_ROWS / len(table), *SEALED_SHARES) * len(table))
     train, sealed = set_aside(table, count, intake.target, random)
-    order = replace(intake.order(seed=seed, compute=request.compute, neural=request.neural), table=train)
+    order = replace(
+        intake.order(seed=seed, compute=request.compute, neural=request.neural),
+        table=train,
+        rows=request.rows,
+    )
     settings = Settings(intake.qi, request.sensitive, None, request.max_risk, library_seed(random))
     return Bench(order, sealed, settings.resolved(table))
 
@@ -178,6 +182,7 @@ def _drafted(intake: Intake, bench: Bench, config: Config, request: Request, dra
         provenance,
         advice=() if audit.passed else (WHAT_TO_CHANGE,),
         notes=made.notes,
+        audited_file=not (publish and request.all_rows),
         recipe=request.recipe_path if publish and made.recipe else None,
     )
 

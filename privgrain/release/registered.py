@@ -21,7 +21,7 @@ from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.records import Records, read_record
 from privgrain.runtime.rows import AuditRow, DatasetRow, ReleaseRow
 from privgrain.study.case_store import CaseStore
-from privgrain.study.datasets import load_dataset
+from privgrain.study.datasets import load_people
 from privgrain.synthesize.base import Order
 from privgrain.variants.bench import Bench, set_aside
 from privgrain.variants.intake import Intake
@@ -32,7 +32,7 @@ def default_release_path(home: Home, dataset: DatasetRow) -> Path:
 
 
 def protect_dataset(home: Home, dataset: DatasetRow, qi: list[str] | None, request: Request) -> Protection:
-    intake = Intake.of(load_dataset(home, dataset).whole, dataset.target, qi)
+    intake = Intake.of(load_people(home, dataset).whole, dataset.target, qi)
     return protect_intake(intake, request, Ledger(home, dataset.name, dataset.data_version))
 
 
@@ -40,7 +40,7 @@ def try_dataset(
     home: Home, dataset: DatasetRow, seconds: float, neural: NeuralEnvironment, compute: Compute
 ) -> list[Trial]:
     """The search of `protect`, with no release at its end."""
-    order = Order(load_dataset(home, dataset).whole, dataset.target, compute=compute, neural=neural)
+    order = Order(load_people(home, dataset).whole, dataset.target, compute=compute, neural=neural)
     train, aside = set_aside(order.table, len(order.table) // 5, order.target, order.random("seal"))
     bench = Bench(replace(order, table=train), aside, Settings())
     return choose(bench, seconds, Ledger(home, dataset.name, dataset.data_version), lambda trial: None)[0]
@@ -51,9 +51,12 @@ def latest_release_audit(home: Home, dataset: DatasetRow) -> AuditRow:
     releases = sorted(
         map(read_record, records.files(ReleaseRow, dataset.name)), key=lambda row: row["recorded_at"]
     )
+    releases = [row for row in releases if row["data_version"] == dataset.data_version]
     found = records.find(AuditRow, releases[-1] | {"subject": releases[-1]["release"]}) if releases else None
     if found is None:
-        raise InputError(f"{dataset.name} has no audited release. Materialize `release` first.")
+        raise InputError(
+            f"{dataset.name} has no audited release of its current data. Materialize `release` first."
+        )
     return found
 
 

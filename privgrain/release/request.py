@@ -39,8 +39,15 @@ class Request:
             raise InputError(f"--budget is {self.budget:g}. Give a number of seconds over 0.")
         if self.rows is not None and not 1 <= self.rows <= MOST_ROWS:
             raise InputError(f"--rows is {self.rows}. Give a number from 1 to {MOST_ROWS:,}.")
-        if self.report_path.absolute() == self.out.absolute():
-            raise InputError(f"{self.out} cannot be both the release and its report. Choose another name.")
+        if self.report_path.absolute() in (self.out.absolute(), self.recipe_path.absolute()):
+            raise InputError(
+                f"{self.report_path} cannot be both the report and another output. Name it otherwise."
+            )
+        if self.config and self.all_rows and self.config.settings["replace"] == "risky":
+            raise InputError(
+                "With --all-rows, a synthesizer of risky rows would keep more real rows than the audit saw. "
+                "Add replace=all to the config, or leave out --all-rows."
+            )
 
     @property
     def recipe_path(self) -> Path:

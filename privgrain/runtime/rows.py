@@ -29,6 +29,7 @@ class DatasetRow(Row):
     classes: int
     given_hierarchies: int
     source: str
+    repeating_identifiers: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -314,6 +315,8 @@ class ReleaseRow(Row):
     config: str
     verdict: str | None
     forced: bool
+    audited_file: bool
+    """False where the verdict is of another file, made the same way from fewer rows."""
     rows: int
     auc: float | None
     auc_original: float | None

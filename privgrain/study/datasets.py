@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from privgrain.audit.people import repeating_identifiers
+from privgrain.audit.split import one_row_each
 from privgrain.errors import InputError, listing
 from privgrain.learn.target import Labelled
 from privgrain.runtime.home import Home
@@ -22,6 +24,7 @@ from privgrain.table.reading import require_listed
 from privgrain.table.table import Table
 
 FEWEST_ROWS = 20
+ONE_ROW_ADVICE = "Add it with --person to keep one row each, or --drop the column if it does not name people."
 
 Hierarchies = dict[str, Hierarchy]
 
@@ -38,7 +41,13 @@ class Registration:
 
 
 def register(
-    home: Home, table: Table, name: str, target: str, positive: str | None = None, drop: Iterable[str] = ()
+    home: Home,
+    table: Table,
+    name: str,
+    target: str,
+    positive: str | None = None,
+    drop: Iterable[str] = (),
+    person: str | None = None,
 ) -> Registration:
     """Check everything, store the rows, and only then write the one record that makes the dataset exist."""
     records = Records(home)
@@ -46,7 +55,13 @@ def register(
     target, dropped = table.resolve(target), [table.resolve(column) for column in drop]
     if target in dropped:
         raise InputError(f'{table.source}: "{target}" is the target, so it cannot be dropped.')
-    labelled = Labelled.of(table.drop(dropped), target, FEWEST_ROWS)
+    table, notes = one_row_each(table.drop(dropped), person) if person else (table.drop(dropped), [])
+    labelled = Labelled.of(table, target, FEWEST_ROWS)
+    if repeating := repeating_identifiers(table):
+        notes.append(
+            f"The identifier {listing(repeating)} repeats, so a person may be on both sides of a split, "
+            f"and no release or audit will be made. {ONE_ROW_ADVICE}"
+        )
     require_listed(table.select(labelled.features.names))
     positive = _positive_label(labelled, positive, table.source)
 
@@ -64,6 +79,7 @@ def register(
         classes=len(labelled.labels),
         given_hierarchies=len(hierarchies),
         source=Path(table.source).name,
+        repeating_identifiers=repeating,
     )
     folder = home.version_folder(name, dataset.data_version)
     folder.mkdir(parents=True, exist_ok=True)
@@ -73,7 +89,9 @@ def register(
         write_document(folder / "facts.json", table.facts)
     before = records.find(DatasetRow, {"dataset": name})
     records.write(dataset)
-    return Registration(dataset, bool(before and before.data_version != dataset.data_version), labelled.notes)
+    return Registration(
+        dataset, bool(before and before.data_version != dataset.data_version), (*notes, *labelled.notes)
+    )
 
 
 def find_dataset(home: Home, name: str) -> DatasetRow:
@@ -85,6 +103,16 @@ def find_dataset(home: Home, name: str) -> DatasetRow:
             "or with the add_dataset job in the UI."
         )
     return dataset
+
+
+def load_people(home: Home, dataset: DatasetRow) -> Labelled:
+    """The dataset, for work whose figures hold only if each row is another person."""
+    if dataset.repeating_identifiers:
+        raise InputError(
+            f"{dataset.name}: the identifier {listing(dataset.repeating_identifiers)} repeated, so a "
+            f"person may have several rows. {ONE_ROW_ADVICE}"
+        )
+    return load_dataset(home, dataset)
 
 
 def load_dataset(home: Home, dataset: DatasetRow) -> Labelled:

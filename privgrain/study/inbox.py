@@ -29,13 +29,16 @@ class NewDataset:
     schema_file: str | None = None
     sheet: str | None = None
     drop: tuple[str, ...] = ()
+    person: str | None = None
 
     def add(self, home: Home, file: Path) -> Registration:
         options = ReadOptions(sheet=self.sheet)
         table = read_table(
             file, target=self.target, hierarchies=self.hierarchies, schema=self.schema_file, options=options
         )
-        added = register(home, table, self.name or default_name(file), self.target, self.positive, self.drop)
+        added = register(
+            home, table, self.name or default_name(file), self.target, self.positive, self.drop, self.person
+        )
         return replace(added, notes=(*table.notes, *added.notes))
 
 

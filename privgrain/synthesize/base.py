@@ -30,6 +30,8 @@ class Order:
     neural: NeuralEnvironment = field(default_factory=NeuralEnvironment.locate)
     sampled_share: float = 1.0
     """The public chance with which each row of the whole table came into this one."""
+    person: str | None = None
+    """The column that named people, of whom one row each was kept. The table no longer has it."""
 
     def random(self, purpose: str) -> np.random.Generator:
         return generator(self.seed, "synthesize", purpose)

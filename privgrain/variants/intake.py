@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privgrain.audit.people import person_codes, repeating_identifiers
+from privgrain.audit.people import repeating_identifiers
+from privgrain.audit.split import one_row_each
 from privgrain.errors import InputError, listing
 from privgrain.learn.target import MOST_CLASSES
-from privgrain.seeds import generator
 from privgrain.synthesize.base import Order
 from privgrain.table.column import Column
 from privgrain.table.hierarchy import Hierarchy
@@ -31,6 +31,7 @@ class Intake:
     target: str | None
     qi: tuple[str, ...] | None
     notes: tuple[str, ...]
+    person: str | None = None
 
     @classmethod
     def of(
@@ -54,7 +55,7 @@ class Intake:
                 f'{table.source}: "{target}" is an identifier or free text. Choose another target.'
             )
         table = table.with_columns(
-            _as_target(c, table.source) if c.name == target else c for c in table.drop(direct)
+            _as_target(c, table.source, private) if c.name == target else c for c in table.drop(direct)
         )
         qi = None if known is None else tuple(name for name in dict.fromkeys(known) if name not in direct)
         if qi == ():
@@ -64,10 +65,10 @@ class Intake:
                 f"{table.source} has {len(table)} rows and {len(table.columns)} columns beside identifiers "
                 f"and free text. A release needs at least {FEWEST_ROWS} rows and 2 columns."
             )
-        return cls(table, target, qi, tuple(notes))
+        return cls(table, target, qi, tuple(notes), person)
 
     def order(self, **options: Any) -> Order:
-        return Order(self.table, self.target, self.qi, **options)
+        return Order(self.table, self.target, self.qi, person=self.person, **options)
 
 
 def _one_row_each(table: Table, person: str | None, private: bool) -> tuple[Table, list[str]]:
@@ -80,13 +81,13 @@ def _one_row_each(table: Table, person: str | None, private: bool) -> tuple[Tabl
             )
         return table, []
     # Under a fixed seed, adding one person would change which row is kept of everybody else.
-    shuffled = (np.random.default_rng() if private else generator(0, "one row each")).permutation(len(table))
-    firsts = np.unique(person_codes(table[person], table.source)[shuffled], return_index=True)[1]
-    kept = table.take(np.sort(shuffled[firsts])).drop([person])
-    return kept, [f"Kept one row for each of {len(kept):,} people, of {len(table):,} rows."]
+    return one_row_each(table, person, np.random.default_rng() if private else None)
 
 
-def _as_target(column: Column, source: str) -> Column:
+def _as_target(column: Column, source: str, private: bool) -> Column:
+    if private and column.kind.ordered:
+        # Counting its values, which has no noise, must not change the form of a private release.
+        return column
     if len(column.values) < 2:
         raise InputError(
             f'{source}, target "{column.name}": every row has the same value. Choose one that varies.'

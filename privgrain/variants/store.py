@@ -19,7 +19,7 @@ from privgrain.runtime.records import Records
 from privgrain.runtime.rows import DatasetRow, QiSetRow, RiskRow, SynthesisRow, UtilityRow, VariantRow
 from privgrain.runtime.sandbox import Limits, Sandbox
 from privgrain.seeds import generator
-from privgrain.study.datasets import load_dataset
+from privgrain.study.datasets import load_people
 from privgrain.synthesize.base import Order, Synthetic
 from privgrain.synthesize.config import Config, missing_part
 from privgrain.synthesize.risky import random_qi_set, risky_rows
@@ -46,7 +46,7 @@ class VariantStore:
     @cached_property
     def bench(self) -> Bench:
         """The paper's random sets give the paper's variants; the other threats give publishable ones."""
-        labelled = load_dataset(self.home, self.dataset)
+        labelled = load_people(self.home, self.dataset)
         table = labelled.whole
         count, target = round(TEST_SHARE * len(table)), self.dataset.target
         train, test = set_aside(table, count, target, generator(self.seed, "variants"))

@@ -3,9 +3,17 @@ import json
 import pandas as pd
 import pytest
 
-from privgrain import InputError, protect
+from privgrain import InputError, audit, protect, read_table
+from privgrain.release.registered import protect_dataset
+from privgrain.release.request import Request
 from privgrain.runtime.database import Database
 from privgrain.runtime.home import Home
+from privgrain.seeds import generator
+from privgrain.study.datasets import register
+from privgrain.synthesize.config import Config
+from privgrain.synthesize.mondrian.recipe import load_recipe
+from privgrain.synthesize.mondrian.recoding import recode
+from privgrain.variants.intake import Intake
 from tests.people import people
 
 SAFE, LEAKY = "gaussian_copula:labels=own", "privatesmote:epsilon=1000"
@@ -97,3 +105,46 @@ def test_a_search_that_finds_nothing_says_what_to_change(patients, tmp_path):
     outcome = protect(patients, tmp_path / "release.csv", target="outcome", budget=0.01)
     assert (outcome.release, outcome.passed) == (None, False)
     assert "--budget" in outcome.report.read_text()
+
+
+def test_a_registered_table_with_several_rows_per_person_gives_no_release(tmp_path):
+    visits = read_table(
+        people(600).assign(patient_id=[f"P{n // 2:05d}" for n in range(600)]), target="outcome"
+    )
+    home, request = Home.open(), Request(tmp_path / "a.csv", Config.parse(SAFE))
+    added = register(home, visits, "visits", "outcome")
+    assert any("repeats" in note for note in added.notes)
+    with pytest.raises(InputError, match="--person"):
+        protect_dataset(home, added.dataset, None, request)
+    assert register(home, visits, "visits", "outcome", person="patient_id").dataset.rows == 300
+
+
+def test_all_rows_is_refused_where_real_rows_are_kept(tmp_path):
+    with pytest.raises(InputError, match="replace=all"):
+        protect(people(), tmp_path / "a.csv", config="privatesmote", all_rows=True)
+
+
+def test_repeats_that_may_be_over_the_limit_never_pass():
+    original, control = people(900), people(600, seed=1)
+    release = pd.concat([original[:185], people(715, seed=2)])
+    result = audit(release, original, control, qi=["sex", "country"])
+    assert result.verdict == "inconclusive"
+    assert any("repeats" in reason for reason in result.reasons)
+
+
+def test_a_recipe_remembers_who_a_person_is(tmp_path):
+    frame = people(600).assign(member=[n % 300 * 7 % 300 for n in range(600)])
+    outcome = protect(
+        frame, tmp_path / "a.csv", target="outcome", config="mondrian", person="member", force=True
+    )
+    recoded = recode(
+        read_table(frame.assign(member=frame["member"] % 40)), load_recipe(outcome.recipe), generator(0)
+    )
+    assert len(recoded.table) <= 40
+
+
+def test_counting_a_targets_values_does_not_shape_a_private_release():
+    table = read_table(people().assign(score=[10.5, 20.5, 30.5, 40.5] * 100))
+    assert [
+        Intake.of(table, "score", private=private).table["score"].kind.ordered for private in (False, True)
+    ] == [False, True]

@@ -28,6 +28,8 @@ class Recipe:
     schema: Schema
     scales: tuple[Scale, ...]
     regions: tuple[Region, ...]
+    person: str | None = None
+    """The column that names people. k counts them only if none has several rows."""
     format_version: int = FORMAT_VERSION
 
 

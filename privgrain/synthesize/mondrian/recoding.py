@@ -7,6 +7,7 @@ import numpy as np
 
 from privgrain.audit.keys import row_keys
 from privgrain.audit.people import repeating_identifiers
+from privgrain.audit.split import one_row_each
 from privgrain.errors import InputError, listing
 from privgrain.synthesize.mondrian.recipe import Recipe
 from privgrain.synthesize.mondrian.scale import Bins, Cell
@@ -66,9 +67,12 @@ def recode(table: Table, recipe: Recipe, random: np.random.Generator) -> Recoded
 
 
 def _recipe_columns(table: Table, recipe: Recipe) -> tuple[Table, list[str]]:
-    names, notes = recipe.schema.names, []
+    names = recipe.schema.names
+    notes: list[str] = []
     if absent := [name for name in names if name not in table]:
         raise InputError(f"{table.source} lacks {listing(absent)}, which the recipe has. Add each column.")
+    if recipe.person is not None:
+        table, notes = one_row_each(table, recipe.person)
     if repeating := repeating_identifiers(table):
         raise InputError(
             f"{table.source}: the identifier {listing(repeating)} repeats, so k rows may be fewer than k "

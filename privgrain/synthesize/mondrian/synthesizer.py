@@ -1,5 +1,7 @@
 """Mondrian among the synthesizers: a recipe is fitted to the table, and the table is recoded by it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from privgrain.errors import InputError
@@ -34,7 +36,8 @@ def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthet
             f"{len(table):,} rows, more than suppress={settings['suppress']:g} allows. Lower k or l, raise "
             "suppress, or give --hierarchies."
         )
-    return Synthetic(recoded.table, chosen[recoded.origin], notes=recoded.notes, recipe=plain.dumps(recipe))
+    saved = plain.dumps(replace(recipe, person=order.person))
+    return Synthetic(recoded.table, chosen[recoded.origin], notes=recoded.notes, recipe=saved)
 
 
 def fit_recipe(
