@@ -32,6 +32,7 @@ $(BIN)/python:
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev]"
+	@$(BIN)/python -m compileall -q privgrain dagster_project assets resources
 	@# The CUDA build of XGBoost is 35 times larger, so only a machine with a GPU gets it.
 	@if nvidia-smi >/dev/null 2>&1; then \
 		build=$$(sed -n 's/^xgboost-cpu==/xgboost==/p' constraints.txt); \
@@ -42,4 +43,5 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 $(VENV)/.installed-full: $(VENV)/.installed privgrain/runtime/neural-requirements.txt
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev,dp]"
 	$(BIN)/privgrain install neural
+	$(BIN)/privgrain install llm
 	@touch $@

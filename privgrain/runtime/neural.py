@@ -23,8 +23,15 @@ SYNTHCITY = "synthcity==0.2.12"
 
 _HERE = Path(__file__).parent
 
-# Opacus frees and takes large blocks at every step. Keeping them makes DPGAN three times faster.
-_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "2000000000", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
+_SETTINGS = {
+    # Opacus frees and takes large blocks at every step. Keeping them makes DPGAN three times faster.
+    "MALLOC_MMAP_THRESHOLD_": "2000000000",
+    "MALLOC_TRIM_THRESHOLD_": "4000000000",
+    # SDV would start a process per core to transform columns, each of which imports torch.
+    "JOBLIB_MULTIPROCESSING": "0",
+    "PYTHONHASHSEED": "0",
+    "PYTHONPATH": "",
+}
 
 
 @dataclass(frozen=True)
@@ -101,5 +108,5 @@ def _child(python: Path) -> subprocess.Popen[bytes]:
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         cwd=folder.name,
-        env=os.environ | _KEEP_MEMORY | {"HOME": folder.name, "PYTHONHASHSEED": "0", "PYTHONPATH": ""},
+        env=os.environ | _SETTINGS | {"HOME": folder.name},
     )
