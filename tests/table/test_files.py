@@ -148,7 +148,7 @@ def test_one_column(tmp_path):
         ("имя,город\nИван,Москва\n".encode("cp1251"), "--encoding"),
         (bytes(range(256)) * 8, "not a text file"),
         ('[{"a": 1}]', "JSON"),
-        (gzip.compress(b"a,b\n" * 999)[:30], "cut short"),
+        (gzip.compress(b"a,b\n" * 999, mtime=0)[:30], "cut short"),
         (b"PAR1\0secret", "damaged Parquet"),
         (b"PK\x03\x04secret", "not a workbook"),
         ("@relation r\n@attribute a real\n@data\n1\nsecret,2\n", "data row 2"),
