@@ -59,7 +59,7 @@ def synthesize(order: Order, config: Config, risky: Flags | None = None) -> Synt
     shuffled = random.permutation(len(whole))
     return replace(
         made,
-        table=whole.take(shuffled),
+        table=whole.reordered(shuffled),
         origin=None if origin is None else origin[shuffled],
         kept=len(safe),
         notes=(*made.notes, *notes),

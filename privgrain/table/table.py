@@ -72,6 +72,10 @@ class Table:
         """The rows at these positions, or where a mask is true."""
         return self.with_columns(column.take(np.asarray(rows)) for column in self.columns)
 
+    def reordered(self, permutation: NDArray[Any]) -> "Table":
+        """Every row once, in another order. It is quicker than `take`, as no entry falls out of use."""
+        return self.with_columns(replace(column, codes=column.codes[permutation]) for column in self.columns)
+
     def select(self, names: Iterable[str]) -> "Table":
         return self.with_columns(self[name] for name in names)
 
