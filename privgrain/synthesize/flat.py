@@ -79,7 +79,7 @@ def _restored(column: Column, made: dict[Variable, Floats], rows: int) -> Column
         values, codes = column.values, cells("category", column.codes[0]).astype(int)
     else:
         states, values = cells("state", _states(column)[0]).astype(int), np.zeros(rows)
-        if len(column.values):
-            values = column.style.round(cells("number", column.values[0])).clip(*column.values[[0, -1]])
+        if len(ends := column.values.to_numpy()):
+            values = column.style.round(cells("number", ends[0])).clip(ends[0], ends[-1])
         codes = np.where(states == 0, np.arange(rows), rows + states - 1)
     return Column.build(column.name, column.kind, values, column.sets, codes, column.style)

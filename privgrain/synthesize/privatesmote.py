@@ -40,13 +40,16 @@ def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthet
 
 def _neighbours(numbers: Floats, categories: Floats, sources: Codes, count: int) -> Codes:
     """The nearest other rows, on z-scores of the numbers and of one-hot categories less their first."""
-    parts, rows = [sparse.csr_array((numbers - numbers.mean(axis=0)) / numbers.std(axis=0))], len(numbers)
+    z_scores, rows = (numbers - numbers.mean(axis=0)) / numbers.std(axis=0), len(numbers)
+    parts = [sparse.csr_array((rows, 1))]
     for codes in categories.T.astype(int):
         shares = np.bincount(codes) / rows
         scale = 1 / np.sqrt(shares * (1 - shares))[codes]
         parts.append(sparse.csr_array((scale, (np.arange(rows), codes)))[:, 1:])
-    points = sparse.csr_matrix(sparse.hstack([*parts, sparse.csr_array((rows, 1))]))
-    points = points.toarray() if points.shape[1] <= WIDEST_DENSE else points
+    if sum(part.shape[1] for part in parts) <= WIDEST_DENSE:
+        points = np.hstack([z_scores, *(part.toarray() for part in parts)])
+    else:
+        points = sparse.csr_matrix(sparse.hstack([sparse.csr_array(z_scores), *parts]))
     count = min(count, rows - 1)
     nearest = NearestNeighbors(algorithm="brute").fit(points).kneighbors(points[sources], count + 1, False)
     # Among equal rows, a row need not come first in its own list.

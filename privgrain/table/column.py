@@ -62,7 +62,9 @@ class Column:
         used = np.bincount(codes, minlength=len(values) + len(sets)) > 0
         recode = np.zeros(len(used), dtype=np.int32)
         used_values = np.flatnonzero(used[: len(values)])
-        recode[used_values], distinct = _distinct(kind, values[used_values])
+        recode[used_values], distinct = _distinct(
+            kind, values if len(used_values) == len(values) else values[used_values]
+        )
         distinct_sets: dict[CellSet, int] = {}
         for position in np.flatnonzero(used[len(values) :]):
             code = distinct_sets.setdefault(sets[position], len(distinct) + len(distinct_sets))
