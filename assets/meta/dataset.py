@@ -13,7 +13,7 @@ from privgrain.runtime.records import Records
 from privgrain.runtime.rows import DatasetRow
 from privgrain.study.datasets import find_dataset
 from privgrain.variants.meta_features import record_meta_features
-from privgrain.variants.sign_test import record_sign_tests
+from privgrain.variants.sign_tests import record_sign_tests
 from resources.store import Store
 
 

@@ -24,7 +24,7 @@ from privgrain.synthesize.config import Config
 from privgrain.synthesize.risky import random_qi_set, synthesize
 from privgrain.table.reading import read_table
 from privgrain.variants.bench import set_aside
-from privgrain.variants.sign_test import against_the_best
+from privgrain.variants.sign_tests import against_the_best
 from privgrain.variants.utility import SEARCH_NAMES, Profile, measure_utility
 
 SEARCH_ROWS = 400

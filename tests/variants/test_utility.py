@@ -8,7 +8,7 @@ from privgrain.runtime.compute import Compute
 from privgrain.table.reading import read_table
 from privgrain.variants import searches
 from privgrain.variants.learners import learner_grid
-from privgrain.variants.sign_test import against_the_best, contenders, sign_test
+from privgrain.variants.sign_tests import against_the_best, contenders, sign_test
 from privgrain.variants.utility import SEARCH_NAMES, Profile, measure_utility
 from tests.people import people
 
