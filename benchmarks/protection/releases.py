@@ -24,7 +24,7 @@ from privgrain.synthesize.config import Config
 from privgrain.variants.intake import Intake
 
 BESIDE_SDV = ("titanic", "cmc", "wells", "nwtco", "credit_data", "income")
-# CTGAN's defaults take most of an hour on all of Income, so the larger tables are sampled.
+# SDV's defaults would take most of an hour on all of Income, so the larger tables are sampled.
 SAMPLES = {"wells": 2000, "nwtco": 2000, "credit_data": 2000, "income": 7500}
 SDV_DEFAULTS = "epochs=300,batch=500,replace=all"
 CONFIGS = ("cart", "arf", "gaussian_copula", f"tvae:{SDV_DEFAULTS}", f"ctgan:{SDV_DEFAULTS}")
@@ -33,7 +33,7 @@ CONFIGS = ("cart", "arf", "gaussian_copula", f"tvae:{SDV_DEFAULTS}", f"ctgan:{SD
 def beside_sdv(data: Path, results: Path) -> str:
     tables = sources(data, "corpus") | sources(data, "study")
     cases = [{"table": t, "rows": SAMPLES.get(t, 0), "config": c} for t in BESIDE_SDV for c in CONFIGS]
-    cases += [{"table": "income", "rows": 0, "config": config} for config in CONFIGS[:-1]]
+    cases += [{"table": "income", "rows": 0, "config": config} for config in CONFIGS if ":" not in config]
     found = measured(
         results / "beside_sdv.csv",
         cases,
