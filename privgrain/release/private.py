@@ -54,6 +54,7 @@ def private_draft(
         measure="r2" if intake.target and not order.has_classes else "auc",
         rows=len(made.table),
         provenance=provenance,
+        audited_file=not request.all_rows,
         notes=(*made.notes, *unseeded),
         guarantee=Guarantee.of(whole, config, request.rows is not None),
     )

@@ -21,7 +21,7 @@ from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.records import Records, read_record
 from privgrain.runtime.rows import AuditRow, DatasetRow, ReleaseRow
 from privgrain.study.case_store import CaseStore
-from privgrain.study.datasets import load_people
+from privgrain.study.datasets import load_people, require_one_row_each
 from privgrain.synthesize.base import Order
 from privgrain.variants.bench import Bench, set_aside
 from privgrain.variants.intake import Intake
@@ -62,6 +62,7 @@ def latest_release_audit(home: Home, dataset: DatasetRow) -> AuditRow:
 
 def audit_case(store: CaseStore) -> AuditRow:
     case, dataset = store.case, store.dataset
+    require_one_row_each(dataset)
     truth, release = store.truth(), store.load_anonymized().train.whole
     original, control = truth.train.whole, truth.test.whole
     audit = Auditor(original, control, Settings(seed=case.seed)).audit(release)

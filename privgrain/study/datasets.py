@@ -105,13 +105,17 @@ def find_dataset(home: Home, name: str) -> DatasetRow:
     return dataset
 
 
-def load_people(home: Home, dataset: DatasetRow) -> Labelled:
-    """The dataset, for work whose figures hold only if each row is another person."""
+def require_one_row_each(dataset: DatasetRow) -> None:
     if dataset.repeating_identifiers:
         raise InputError(
             f"{dataset.name}: the identifier {listing(dataset.repeating_identifiers)} repeated, so a "
             f"person may have several rows. {ONE_ROW_ADVICE}"
         )
+
+
+def load_people(home: Home, dataset: DatasetRow) -> Labelled:
+    """The dataset, for work whose figures hold only if each row is another person."""
+    require_one_row_each(dataset)
     return load_dataset(home, dataset)
 
 

@@ -4,11 +4,14 @@ import pandas as pd
 import pytest
 
 from privgrain import InputError, audit, protect, read_table
-from privgrain.release.registered import protect_dataset
+from privgrain.anonymize.distribution import Pattern
+from privgrain.release.registered import audit_case, protect_dataset
 from privgrain.release.request import Request
 from privgrain.runtime.database import Database
 from privgrain.runtime.home import Home
 from privgrain.seeds import generator
+from privgrain.study.case import Case
+from privgrain.study.case_store import CaseStore
 from privgrain.study.datasets import register
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.mondrian.recipe import load_recipe
@@ -116,6 +119,8 @@ def test_a_registered_table_with_several_rows_per_person_gives_no_release(tmp_pa
     assert any("repeats" in note for note in added.notes)
     with pytest.raises(InputError, match="--person"):
         protect_dataset(home, added.dataset, None, request)
+    with pytest.raises(InputError, match="--person"):
+        audit_case(CaseStore(home, added.dataset, Case.from_key("1-0-0_AnBo", 0, Pattern.RANDOM)))
     assert register(home, visits, "visits", "outcome", person="patient_id").dataset.rows == 300
 
 
