@@ -15,7 +15,7 @@ from privgrain.runtime.rows import DatasetRow, MetaFeaturesRow, MetaRow, RiskRow
 from privgrain.synthesize.config import SYNTHESIZERS, Config
 from privgrain.variants.store import VariantStore
 
-_FROM_RISK = (
+RISK_FIGURES = (
     "verdict",
     "risk",
     "risk_high",
@@ -57,7 +57,7 @@ def gather(home: Home, dataset: DatasetRow, family: str | None = None) -> list[M
                 meta_features=(described.features if described else {}) | own,
                 auc=utility.auc if utility else None,
                 auc_original=utility.auc_original if utility else None,
-                **{name: getattr(risk, name) if risk else None for name in _FROM_RISK},
+                **{name: getattr(risk, name) if risk else None for name in RISK_FIGURES},
                 seconds=made.seconds,
                 failure=made.failure,
             )

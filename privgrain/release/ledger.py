@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from privgrain.audit.result import Audit
+from privgrain.recommend.meta_dataset import RISK_FIGURES
 from privgrain.recommend.trial import Trial
 from privgrain.release.outcome import Protection
 from privgrain.runtime.home import Home
@@ -39,16 +40,7 @@ class Ledger:
         ]
 
     def record_trial(self, trial: Trial, qi_set: str, traits: dict[str, float], classes: bool) -> None:
-        figures = (
-            "verdict",
-            "risk",
-            "risk_high",
-            "linkability",
-            "marginal_error",
-            "pair_error",
-            "discriminator_auc",
-        )
-        measured: dict[str, Any] = {name: trial.figures.get(name) for name in figures}
+        measured: dict[str, Any] = {name: trial.figures.get(name) for name in RISK_FIGURES}
         row = MetaRow(
             **self._place(),
             family=self.dataset,

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from privgrain.errors import InputError, listing
-from privgrain.runtime.neural import NeuralEnvironment
+from privgrain.runtime.neural import INSTALL_ADVICE, NeuralEnvironment
 from privgrain.synthesize import arf, cart, gaussian_copula, neural, privatesmote
 from privgrain.synthesize.base import Setting, Settings, Synthesizer
 from privgrain.synthesize.dp import synthesizer as dp_marginals
@@ -87,7 +87,7 @@ def choose_configs(
 def missing_part(name: str, environment: NeuralEnvironment) -> str | None:
     """How to install what this synthesizer lacks, if it lacks anything."""
     if SYNTHESIZERS[name].needs == "neural" and not environment.installed:
-        return f"{name} needs the neural synthesizers. Run `privgrain install neural`."
+        return f"{name} needs the neural synthesizers. {INSTALL_ADVICE}"
     if SYNTHESIZERS[name].needs == "dp" and find_spec("opendp") is None:
         return f"{name} needs OpenDP. In privgrain's folder, run `pip install '.[dp]'`."
     return None
