@@ -32,21 +32,23 @@ from privgrain.variants.store import VariantStore
 from privgrain.variants.utility import Profile
 
 NEURAL_TABLES = ("wells", "flchain", "credit_data")
+# PATE-GAN at ε = 5 takes half an hour on 400 risky rows, so the whole grid gets threats that leave about 50.
+WHOLE_GRID_THREATS = {"compas": "random-1", "cmc": "random-2", "flchain": "random-3"}
 
 
 @dataclass(frozen=True)
 class Stage:
     rows: int
-    qi_set: str
+    threats: dict[str, str]
+    """Each table's quasi-identifier set."""
     configs: list[Config]
-    tables: tuple[str, ...] | None = None
 
 
-def stages() -> dict[str, Stage]:
-    grids = {name: grid_of(name) for name, synthesizer in SYNTHESIZERS.items()}
+def stages(tables: list[str]) -> dict[str, Stage]:
+    grids = {name: grid_of(name) for name in SYNTHESIZERS}
     fast = [config for name in grids if SYNTHESIZERS[name].needs is None for config in grids[name]]
     neural = [config for name in grids if SYNTHESIZERS[name].needs == "neural" for config in grids[name]]
-    # PrivateSMOTE's 45 configurations are much alike, so a fifth of them goes first.
+    # PrivateSMOTE's 45 configurations are much alike, so a ninth of them goes first.
     first = [c for c in fast if c.name != "privatesmote" or (c.settings["n"] == 1 and c.settings["knn"] == 3)]
     cheapest = [
         c
@@ -54,12 +56,11 @@ def stages() -> dict[str, Stage]:
         if (c.settings["epochs"], c.settings["batch"], c.settings.get("epsilon", 1)) == (100, 100, 1)
     ]
     return {
-        "fast": Stage(2500, "any", first),
-        "each": Stage(500, "random-1", [*first, *cheapest], NEURAL_TABLES),
-        "paper": Stage(500, "random-1", [*grids["privatesmote"], *neural], NEURAL_TABLES),
-        "fast-random": Stage(2500, "random-1", first),
-        "all": Stage(2500, "any", fast),
-        "all-random": Stage(2500, "random-1", fast),
+        "fast": Stage(2500, dict.fromkeys(tables, "any"), first),
+        "each": Stage(500, dict.fromkeys(NEURAL_TABLES, "random-1"), [*fast, *cheapest]),
+        "paper": Stage(500, WHOLE_GRID_THREATS, [*fast, *neural]),
+        "fast-random": Stage(2500, dict.fromkeys(tables, "random-1"), first),
+        "all": Stage(2500, dict.fromkeys(tables, "any"), fast),
     }
 
 
@@ -71,13 +72,15 @@ def register_sample(home: Home, data: Path, entry: pd.Series, rows: int) -> Data
     return register(home, sample, f"{entry['name']}-{len(sample)}", entry["target"]).dataset
 
 
-def measure(home: Home, dataset: DatasetRow, stage: Stage) -> None:
-    store, compute = VariantStore(home, dataset, 0, stage.qi_set), Compute()
+def measure(home: Home, dataset: DatasetRow, qi_set: str, configs: list[Config]) -> None:
+    store, compute = VariantStore(home, dataset, 0, qi_set), Compute()
     record_meta_features(home, dataset)
-    for made in store.synthesize(stage.configs, Limits(), NeuralEnvironment.locate(), False, compute):
+    # The first variant pays for what the others share, so each table has another first.
+    configs = [configs[i] for i in generator(0, dataset.name).permutation(len(configs))]
+    for made in store.synthesize(configs, Limits(), NeuralEnvironment.locate(), False, compute):
         config = [Config.parse(made.config)]
         measured = [*store.measure_utility(config, Profile(), compute), *store.measure_risk(config)]
-        print(dataset.name, stage.qi_set, made.config, "done" if measured else made.failure, file=sys.stderr)
+        print(dataset.name, qi_set, made.config, "done" if measured else made.failure, file=sys.stderr)
 
 
 def main() -> None:
@@ -85,15 +88,14 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--home", type=Path, required=True)
     parser.add_argument(
-        "--stage", action="append", choices=[*stages(), "export"], help="Else all, then export."
+        "--stage", action="append", choices=[*stages([]), "export"], help="Else all, then export."
     )
     parser.add_argument("--table", action="append", help="Else all.")
     arguments = parser.parse_args()
-    home, index = (
-        Home.open(arguments.home),
-        pd.read_csv(arguments.data / "corpus/index.csv").set_index("name", drop=False),
-    )
-    for name in arguments.stage or [*stages(), "export"]:
+    home = Home.open(arguments.home)
+    index = pd.read_csv(arguments.data / "corpus/index.csv").set_index("name", drop=False)
+    known = stages(list(index["name"]))
+    for name in arguments.stage or [*known, "export"]:
         if name == "export":
             rows: list[MetaRow] = []
             for dataset in Records(home).all(DatasetRow):
@@ -101,10 +103,11 @@ def main() -> None:
             export_meta_dataset(rows, SHIPPED_META_DATASET)
             print(f"Wrote {len(rows)} rows to {SHIPPED_META_DATASET}.")
             continue
-        stage = stages()[name]
-        for table in arguments.table or stage.tables or index["name"]:
+        stage = known[name]
+        for table in [table for table in arguments.table or stage.threats if table in stage.threats]:
+            dataset = register_sample(home, arguments.data, index.loc[table], stage.rows)
             with threadpool_limits(1):
-                measure(home, register_sample(home, arguments.data, index.loc[table], stage.rows), stage)
+                measure(home, dataset, stage.threats[table], stage.configs)
 
 
 if __name__ == "__main__":

@@ -60,6 +60,9 @@ def gather(home: Home, dataset: DatasetRow, family: str | None = None) -> list[M
                 **{name: getattr(risk, name) if risk else None for name in RISK_FIGURES},
                 seconds=made.seconds,
                 failure=made.failure,
+                measuring_seconds=utility.utility_seconds + risk.risk_seconds
+                if utility and risk and risk.risk_seconds
+                else None,
             )
     for row in found.values():
         if records.find(MetaRow, asdict(row)) != row:

@@ -213,6 +213,7 @@ class RiskRow(VariantRow):
     marginal_error: float | None
     pair_error: float | None
     discriminator_auc: float | None
+    risk_seconds: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -246,6 +247,8 @@ class MetaRow(Row):
     discriminator_auc: float | None
     seconds: float
     failure: str | None
+    measuring_seconds: float | None = None
+    """Of the audit, the fidelity and the utility. `seconds` is the synthesis alone."""
 
 
 @dataclass(frozen=True, kw_only=True)

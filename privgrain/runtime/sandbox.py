@@ -21,6 +21,9 @@ T = TypeVar("T")
 SECONDS_BETWEEN_LOOKS = 0.2
 DEFAULT_MEMORY_SHARE = 0.6
 
+# The limit also binds a library that names its own number of threads, as synthcity's PATE-GAN does.
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS")
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -85,7 +88,7 @@ class Sandbox:
 
     def _started(self) -> loky.ProcessPoolExecutor:
         if self._executor is None:
-            threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], str(self._threads))
+            threads = dict.fromkeys(_THREAD_VARIABLES, str(self._threads))
             self._executor = loky.ProcessPoolExecutor(
                 1, initializer=follow_parent, initargs=(os.getpid(),), env=threads | {"PYTHONSAFEPATH": "1"}
             )

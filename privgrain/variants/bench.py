@@ -1,6 +1,5 @@
 """A table with rows set aside, on which variants are made and measured."""
 
-import time
 import uuid
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,6 +11,7 @@ from privgrain.audit.fidelity import fidelity
 from privgrain.audit.result import Audit
 from privgrain.audit.run import Auditor
 from privgrain.audit.settings import Settings
+from privgrain.runtime.stopwatch import Stopwatch
 from privgrain.synthesize.base import Order, Synthetic
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.publication import publishable
@@ -46,9 +46,9 @@ class Bench:
         return {name: value for name, value in vars(self).items() if name not in ("baseline", "auditor")}
 
     def make(self, config: Config) -> tuple[Synthetic, float]:
-        started = time.perf_counter()
+        watch = Stopwatch()
         made = (publishable if self.for_publication else synthesize)(self.order, config)
-        return made, time.perf_counter() - started
+        return made, watch.seconds
 
     def utility(self, made: Synthetic) -> Utility | None:
         if self.order.target is None:

@@ -18,6 +18,7 @@ from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.records import Records
 from privgrain.runtime.rows import DatasetRow, QiSetRow, RiskRow, SynthesisRow, UtilityRow, VariantRow
 from privgrain.runtime.sandbox import Limits, Sandbox
+from privgrain.runtime.stopwatch import Stopwatch
 from privgrain.seeds import generator
 from privgrain.study.datasets import load_people
 from privgrain.synthesize.base import Order, Synthetic
@@ -111,7 +112,8 @@ class VariantStore:
     def measure_risk(self, configs: Sequence[Config]) -> Iterator[RiskRow]:
         for config in self._made(configs):
             if (row := self.find(RiskRow, config)) is None:
-                row = RiskRow(**self._identity(config), **self.bench.risk_and_fidelity(self._load(config)))
+                watch, figures = Stopwatch(), self.bench.risk_and_fidelity(self._load(config))
+                row = RiskRow(**self._identity(config), **figures, risk_seconds=watch.seconds)
                 Records(self.home).write(row)
             yield row
 

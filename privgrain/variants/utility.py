@@ -1,6 +1,5 @@
 """How well a model trained on a table predicts real rows that were set aside."""
 
-import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +14,7 @@ from privgrain.learn.scores import ranking_auc
 from privgrain.learn.target import Target
 from privgrain.prepare.base import Context
 from privgrain.runtime.compute import Compute
+from privgrain.runtime.stopwatch import Stopwatch
 from privgrain.table.column import Codes, Column, Grain
 from privgrain.table.sets import Floats
 from privgrain.table.table import Table
@@ -66,10 +66,7 @@ def measure_utility(
     origin: Codes | None = None,
 ) -> Utility:
     """A table with generalized cells is learned by grain, whatever the profile."""
-    started, context = (
-        time.perf_counter(),
-        Context(seed, {"threshold": "off"}, UNTOUCHED, compute.for_rows(len(train))),
-    )
+    watch, context = Stopwatch(), Context(seed, {"threshold": "off"}, UNTOUCHED, compute.for_rows(len(train)))
     origin = None if origin is None else origin[train[target].is_exact]
     train, test = train.take(train[target].is_exact), test.take(test[target].is_exact)
     features, labels, validation = train.drop([target]), train[target], None
@@ -86,9 +83,7 @@ def measure_utility(
             learner, validation, predicted = _searched(X, learned, origin, unseen, profile.search, context)
         else:
             learner, predicted = "xgboost", _quick(X, learned, unseen, context)
-    return Utility(
-        _score(predicted, labels, test[target]), learner, validation, time.perf_counter() - started
-    )
+    return Utility(_score(predicted, labels, test[target]), learner, validation, watch.seconds)
 
 
 def _quick(X: np.ndarray, target: Target, unseen: np.ndarray, context: Context) -> Floats:
