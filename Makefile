@@ -22,7 +22,7 @@ lint: install
 
 # Pins what is installed now. Run it after `make test-full` has passed on new versions.
 constraints:
-	$(BIN)/pip freeze --exclude-editable --exclude uv | grep -v ' @ ' | sed 's/+cpu$$//' > constraints.txt
+	$(BIN)/pip freeze --exclude-editable | grep -v ' @ ' | sed 's/+cpu$$//' > constraints.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info[:2] in ((3, 11), (3, 12)) or sys.exit( \
@@ -41,7 +41,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 	@touch $@
 
 $(VENV)/.installed-full: $(VENV)/.installed privgrain/runtime/neural-requirements.txt
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev,dp]"
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[full]"
 	$(BIN)/privgrain install neural
 	$(BIN)/privgrain install llm
 	@touch $@

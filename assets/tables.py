@@ -1,10 +1,11 @@
 """Figures as the UI shows them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import dagster as dg
 
+from privgrain.report.charts import small_bars
 from privgrain.runtime.rows import AuditRow
 
 
@@ -15,6 +16,10 @@ def markdown_table(rows: Iterable[object], columns: Sequence[str]) -> dg.Metadat
         *([_cell(getattr(row, name)) for name in columns] for row in rows),
     ]
     return dg.MetadataValue.md("\n".join(f"| {' | '.join(line)} |" for line in lines))
+
+
+def bar_chart(figures: Mapping[str, float], title: str) -> dg.MetadataValue:
+    return dg.MetadataValue.md(f"![{title}]({small_bars(figures, title)})")
 
 
 def audit_metadata(row: AuditRow) -> dict[str, Any]:

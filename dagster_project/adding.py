@@ -9,6 +9,7 @@ from pydantic import Field
 from assets.datasets import hierarchies, hierarchy_metadata, source_metadata, source_table
 from assets.failures import guarded
 from assets.partitions import DATASETS
+from dagster_project.forgetting import ADDED_TAG
 from privgrain.study import inbox
 from privgrain.study.datasets import Registration
 from resources.store import Store
@@ -65,6 +66,7 @@ def _announce(context: dg.OpExecutionContext, store: Store, registration: Regist
     for note in registration.notes:
         context.log.info(note)
     context.instance.add_dynamic_partitions(str(DATASETS.name), [dataset.name])
+    context.instance.add_run_tags(context.run_id, {ADDED_TAG: dataset.name})
     for asset, describe in ((source_table, source_metadata), (hierarchies, hierarchy_metadata)):
         metadata, version = describe(store.open(), dataset), {"dagster/data_version": dataset.data_version}
         context.log_event(

@@ -15,6 +15,7 @@ from privgrain.runtime.compute import core_count
 from privgrain.runtime.home import ENVIRONMENT_VARIABLE, Home
 
 OWNER_TAG = "privgrain/process"
+UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]
 
 SETTINGS = """\
 # privgrain writes this file once; it is yours to change.
@@ -25,6 +26,8 @@ nux:
 concurrency:
   runs:
     max_concurrent_runs: {cores}
+    tag_concurrency_limits:
+      - {{key: privgrain/llm, limit: 1}}
 """
 
 
@@ -70,8 +73,7 @@ def owner_tags() -> dict[str, str]:
 
 def close_abandoned_runs(instance: dg.DagsterInstance) -> None:
     """A killed command's runs would stay "started" for ever, and hold their places in the run queue."""
-    unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
-    for run in instance.get_runs(dg.RunsFilter(statuses=unfinished)):
+    for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED)):
         host, _, process = run.tags.get(OWNER_TAG, "").rpartition(":")
         if host == socket.gethostname() and not psutil.pid_exists(int(process)):
             instance.report_run_failed(run, "The command that launched this run was stopped.")

@@ -12,17 +12,28 @@ describe_dataset = dg.define_asset_job(
     description="Record a registered dataset's current version.",
 )
 
-study = dg.define_asset_job(
-    "study",
-    dg.AssetSelection.assets(anonymized_table).downstream()
-    - dg.AssetSelection.assets("anonymized_audit", *llm_assets),
-    description="Anonymize, prepare, fit and score one dataset × distribution × scenario.",
+_STUDY = dg.AssetSelection.assets(anonymized_table).downstream() - dg.AssetSelection.assets(
+    "anonymized_audit", "report", *llm_assets
 )
+
+study = dg.define_asset_job(
+    "study", _STUDY, description="Anonymize, prepare, fit and score one dataset × distribution × scenario."
+)
+
+study_and_reaudit = dg.define_asset_job(
+    "study_and_reaudit",
+    _STUDY | dg.AssetSelection.assets("reaudits"),
+    description="The weekly schedule's runs: each takes one case of the study, or the releases.",
+)
+
+write_report = dg.define_asset_job("write_report", ["report"], description="One page of all results.")
 
 llm_study = dg.define_asset_job(
     "llm_study",
     [anonymized_table, *llm_assets],
     description="The study's LLM methods. They need the url and model of the llm resource.",
+    # Such runs wait for each other in any case. This keeps the waiting ones out of the queue's slots.
+    run_tags={"privgrain/llm": "true"},
 )
 
 describe_for_protection = dg.define_asset_job(

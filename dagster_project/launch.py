@@ -13,18 +13,20 @@ import dagster as dg
 
 from assets.partitions import DATASETS, study_partition, variant_partition
 from dagster_project.definitions import definitions
+from dagster_project.executors import dask_address
 from dagster_project.instance import close_abandoned_runs, open_instance, owner_tags
+from dagster_project.study_runs import RESULT_ASSETS, assets_of, experiment_of
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.home import Home
 from privgrain.runtime.sandbox import follow_parent
 from privgrain.study.plan import Work
+from privgrain.synthesize.config import Config
+from privgrain.variants.store import VariantStore
 
 T = TypeVar("T")
 
 Resources = Mapping[str, Mapping[str, Any]]
 """Each resource's configuration."""
-
-RESULT_ASSETS = ["metrics", "privacy_metrics"]
 
 # Events go to the instance, where the UI shows them, and not to the terminal.
 _QUIET: dict[str, Any] = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -71,6 +73,12 @@ def run_variants(
     run_job(home, "gather_variants")
 
 
+def run_variant(store: VariantStore, config: Config, compute: Compute) -> list[str]:
+    plan = {"seed": store.seed, "qi_sets": [store.qi_set], "configs": [str(config)]}
+    describe_datasets(store.home, [store.dataset.name], only_new=True)
+    return _run_synthesizer(store.home, store.dataset.name, config.name, {"plan": plan}, compute)
+
+
 def run_job(
     home: Home,
     name: str,
@@ -85,48 +93,31 @@ def run_job(
         key: {name: {"config": dict(values)} for name, values in part.items()}
         for key, part in sections.items()
     }
+    selection = None if assets is None else list(map(dg.AssetKey, assets))
     with open_instance(home) as instance:
-        result = _job(name).execute_in_process(
-            _QUIET | config,
-            instance,
-            partition,
-            raise_on_error=False,
-            asset_selection=None if assets is None else list(map(dg.AssetKey, assets)),
-            tags=owner_tags(),
-        )
+        result: dg.ExecuteInProcessResult | dg.JobExecutionResult
+        if dask_address():
+            result = _execute_on_dask(home, instance, name, partition, _QUIET | config, selection)
+        else:
+            result = job_named(name).execute_in_process(
+                _QUIET | config, instance, partition, False, asset_selection=selection, tags=owner_tags()
+            )
     if result.dagster_run.status is dg.DagsterRunStatus.CANCELED:
         raise KeyboardInterrupt
     failures = {str(event.step_key): _reason(event) for event in result.get_step_failure_events()}
     return failures if failures or result.success else {"run": "see the run in `privgrain ui`"}
 
 
-def _steps(work: Work) -> list[str]:
-    return [f"{stage}_{method.name}" for method in work.methods for stage in ("prepared", "model")]
-
-
-def _experiment(work: Work) -> dict[str, Any]:
-    return {
-        "seed": work.case.seed,
-        "pattern": work.case.pattern.value,
-        "sample": work.case.sample,
-        "settings": [str(method) for method in work.methods if method.changes],
-    }
-
-
 def _run_llm_case(home: Home, work: Work, llm: Mapping[str, Any], compute: Compute) -> Finished:
-    resources = {"experiment": _experiment(work), "compute": vars(compute), "llm": llm}
+    resources = {"experiment": experiment_of(work), "compute": vars(compute), "llm": llm}
     partition = study_partition(work.dataset, work.case.key)
-    return Finished(
-        work, run_job(home, "llm_study", partition, resources, ["anonymized_table", *_steps(work)])
-    )
+    return Finished(work, run_job(home, "llm_study", partition, resources, assets_of(work)))
 
 
 def _run_case(home: Home, work: Work, compute: Compute) -> Finished:
-    steps, experiment = _steps(work), _experiment(work)
+    experiment = experiment_of(work)
     run = partial(run_job, home, "study", study_partition(work.dataset, work.case.key))
-    failures = run(
-        {"experiment": experiment, "compute": vars(compute)}, ["anonymized_table", *steps, *RESULT_ASSETS]
-    )
+    failures = run({"experiment": experiment, "compute": vars(compute)}, assets_of(work))
     if failures and "anonymized_table" not in failures:
         # Dagster skips whatever follows a failed step, but the other methods have results to gather.
         run({"experiment": experiment}, RESULT_ASSETS)
@@ -170,6 +161,22 @@ def _reason(event: dg.DagsterEvent) -> str:
     return failure.error.message.strip() if failure.error else "see the run in `privgrain ui`"
 
 
+def _execute_on_dask(
+    home: Home,
+    instance: dg.DagsterInstance,
+    name: str,
+    partition: str | None,
+    config: Mapping[str, Any],
+    selection: list[dg.AssetKey] | None,
+) -> dg.JobExecutionResult:
+    """Workers load the job by its name, from a folder that has no `assets.py` of the user's."""
+    job = dg.build_reconstructable_job(__name__, "job_named", (name,), None, str(home.dagster))
+    partitions = job_named(name).partitions_def
+    tags = partitions.get_tags_for_partition_key(partition) if partitions and partition else {}
+    job = job.get_subset(asset_selection=frozenset(selection)) if selection else job
+    return dg.execute_job(job, instance, config, {**tags, **owner_tags()}, asset_selection=selection)
+
+
 @cache
-def _job(name: str) -> dg.JobDefinition:
+def job_named(name: str) -> dg.JobDefinition:
     return definitions.resolve_job_def(name)

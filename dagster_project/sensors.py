@@ -8,7 +8,7 @@ import dagster as dg
 from assets.partitions import DATASETS
 from dagster_project import jobs
 from dagster_project.adding import add_from_inbox
-from dagster_project.instance import close_abandoned_runs
+from dagster_project.instance import UNFINISHED, close_abandoned_runs
 from privgrain.runtime.records import Records
 from privgrain.runtime.rows import DatasetRow, MetaRow, RiskRow, SynthesisRow, UtilityRow
 from privgrain.study.inbox import signatures
@@ -17,7 +17,6 @@ from resources.store import Store
 SECONDS_BETWEEN_TICKS = 15
 
 _ON = dg.DefaultSensorStatus.RUNNING
-_UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]
 
 
 @dg.sensor(minimum_interval_seconds=2 * SECONDS_BETWEEN_TICKS, default_status=_ON)
@@ -58,7 +57,7 @@ def retrain_when_quiet(context: dg.SensorEvaluationContext, store: Store) -> dg.
     """Retrains the twin models once new measurements have stopped coming, so many tables cause one run."""
     records, instance = Records(store.open()), context.instance
     feeding = {job.name for job in (add_from_inbox, jobs.learn_from_dataset, jobs.variants, jobs.retrain)}
-    if any(run.job_name in feeding for run in instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))):
+    if any(run.job_name in feeding for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED))):
         context.update_cursor(None)
         return dg.SkipReason("Tables are still being measured.")
     files = [path for kind in (MetaRow, SynthesisRow, UtilityRow, RiskRow) for path in records.files(kind)]

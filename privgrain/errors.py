@@ -9,6 +9,14 @@ class InputError(ValueError):
     """Bad input or usage. The message gives the place, the cause and the remedy, and no person's value."""
 
 
+class DamagedFile(InputError):
+    """A file in the home that cannot be read."""
+
+    @classmethod
+    def at(cls, path: Path) -> "DamagedFile":
+        return cls(f"{path} is damaged. Run `privgrain repair`.")
+
+
 class WorkFailed(RuntimeError):
     """Work that crashed, hung or ran out of memory. The message says which, and holds no person's value."""
 

@@ -8,6 +8,8 @@ from pydantic import Field
 from threadpoolctl import threadpool_limits
 
 from privgrain.runtime.compute import Compute
+from privgrain.runtime.slots import share_of_machine
+from resources.store import Store
 
 T = TypeVar("T")
 
@@ -15,6 +17,7 @@ T = TypeVar("T")
 class ComputeResource(dg.ConfigurableResource):
     """Where models are fitted."""
 
+    store: dg.ResourceDependency[Store]
     device: Literal["auto", "cpu", "cuda"] = Field(
         default="auto", description="auto takes a GPU if there is one."
     )
@@ -23,6 +26,7 @@ class ComputeResource(dg.ConfigurableResource):
     )
 
     def run(self, work: Callable[..., T], *arguments: Any) -> T:
-        """Call `work` with the device as its last argument, and all libraries held to the threads."""
-        with threadpool_limits(self.threads):
-            return work(*arguments, Compute.choose(self.device, self.threads))
+        """Call `work` in its turn, with the device as its last argument and libraries held to its threads."""
+        wanted = Compute.choose(self.device, self.threads)
+        with share_of_machine(self.store.open(), wanted) as compute, threadpool_limits(compute.threads):
+            return work(*arguments, compute)

@@ -14,16 +14,20 @@ from privgrain.runtime.rows import DatasetRow
 from privgrain.study.datasets import find_dataset
 from privgrain.variants.meta_features import record_meta_features
 from privgrain.variants.sign_tests import record_sign_tests
+from resources.compute import ComputeResource
 from resources.store import Store
 
 
 @dg.asset(
     partitions_def=DATASETS, group_name="protect", deps=[source_table], code_version="1", kinds={"duckdb"}
 )
-def meta_features(context: dg.AssetExecutionContext, store: Store) -> dg.MaterializeResult:
+def meta_features(
+    context: dg.AssetExecutionContext, store: Store, compute: ComputeResource
+) -> dg.MaterializeResult:
     """pymfe's description of the unprotected table. SQL: `meta_features`."""
     home = store.open()
-    row = guarded(lambda: record_meta_features(home, find_dataset(home, context.partition_key)))
+    dataset = guarded(lambda: find_dataset(home, context.partition_key))
+    row = guarded(lambda: compute.run(lambda _: record_meta_features(home, dataset)))
     store.publish()
     return dg.MaterializeResult(metadata={"features": len(row.features)})
 

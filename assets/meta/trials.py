@@ -9,6 +9,7 @@ from assets.datasets import source_table
 from assets.failures import guarded
 from assets.partitions import DATASETS
 from assets.tables import markdown_table
+from privgrain.release.defaults import DEFAULT_BUDGET
 from privgrain.release.registered import try_dataset
 from privgrain.study.datasets import find_dataset
 from resources.compute import ComputeResource
@@ -17,7 +18,7 @@ from resources.synthesis import SynthesizerEnvironment
 
 
 class TrialBudget(dg.Config):
-    seconds: float = Field(default=float(os.environ.get("PRIVGRAIN_TRIAL_SECONDS", 120)), gt=0)
+    seconds: float = Field(default=float(os.environ.get("PRIVGRAIN_TRIAL_SECONDS", DEFAULT_BUDGET)), gt=0)
 
 
 @dg.asset(

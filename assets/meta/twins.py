@@ -12,6 +12,7 @@ from assets.tables import markdown_table
 from privgrain.recommend.ranking import record_recommendations
 from privgrain.recommend.training import retrain
 from privgrain.study.datasets import find_dataset
+from resources.compute import ComputeResource
 from resources.store import Store
 
 NO_WORSE = (
@@ -25,9 +26,9 @@ NO_WORSE = (
     code_version="1",
     check_specs=[dg.AssetCheckSpec("no_worse_on_unseen_tables", asset="twin_models", description=NO_WORSE)],
 )
-def twin_models(store: Store) -> dg.MaterializeResult:
+def twin_models(store: Store, compute: ComputeResource) -> dg.MaterializeResult:
     """Predict each configuration's utility, risk and time. Worse models do not replace those in use."""
-    result = guarded(lambda: retrain(store.open()))
+    result = guarded(lambda: compute.run(lambda _: retrain(store.open())))
     check = dg.AssetCheckResult(
         passed=result.accepted, severity=dg.AssetCheckSeverity.WARN, metadata=asdict(result)
     )
@@ -41,10 +42,13 @@ def twin_models(store: Store) -> dg.MaterializeResult:
     code_version="1",
     kinds={"duckdb"},
 )
-def recommendations(context: dg.AssetExecutionContext, store: Store) -> dg.MaterializeResult:
+def recommendations(
+    context: dg.AssetExecutionContext, store: Store, compute: ComputeResource
+) -> dg.MaterializeResult:
     """The configurations most worth trying on this dataset, with no synthesis. SQL: `recommendations`."""
     home = store.open()
-    found = guarded(lambda: record_recommendations(home, find_dataset(home, context.partition_key)))
+    dataset = guarded(lambda: find_dataset(home, context.partition_key))
+    found = guarded(lambda: compute.run(lambda _: record_recommendations(home, dataset)))
     store.publish()
     for note in found.notes:
         context.log.warning(note)

@@ -5,15 +5,16 @@ from pathlib import Path
 import dagster as dg
 from pydantic import Field
 
-from assets.checks import blocking_check
+from assets.checks import partition_check
 from assets.failures import guarded
 from assets.meta.twins import recommendations
 from assets.partitions import DATASETS
 from assets.tables import audit_metadata
 from privgrain.audit.defaults import MAX_RISK
+from privgrain.release.defaults import DEFAULT_BUDGET
 from privgrain.release.outcome import Protection
 from privgrain.release.registered import default_release_path, latest_release_audit, protect_dataset
-from privgrain.release.request import DEFAULT_BUDGET, Request
+from privgrain.release.request import Request
 from privgrain.runtime.compute import Compute
 from privgrain.study.datasets import find_dataset
 from privgrain.synthesize.config import Config
@@ -41,6 +42,10 @@ def release(
 ) -> dg.MaterializeResult:
     """A file to publish. It is written only if its full audit passes, and its randomness is secret."""
     home = store.open()
+    # Dask repeats a step, even a finished one, when the worker that ran it is lost.
+    starts = context.instance.all_logs(context.run.run_id, dg.DagsterEventType.STEP_START)
+    if sum(start.step_key == "release" for start in starts) > 1:
+        raise dg.Failure("This run had begun a release already, and makes no second. See `releases` in SQL.")
 
     def work(device: Compute) -> Protection:
         dataset = find_dataset(home, context.partition_key)
@@ -75,7 +80,7 @@ def release(
     code_version="1",
     kinds={"duckdb"},
     check_specs=[
-        blocking_check("audit_passed", "audit", "Every attack ran and stayed under the limit.", DATASETS)
+        partition_check("audit_passed", "audit", "Every attack ran and stayed under the limit.", DATASETS)
     ],
 )
 def audit(context: dg.AssetExecutionContext, store: Store) -> dg.MaterializeResult:

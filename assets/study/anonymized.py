@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from assets.checks import blocking_check
+from assets.checks import partition_check
 from assets.datasets import hierarchies, source_table
 from assets.partitions import STUDY_GRID
 from assets.study.common import attempt, case_store, materialized
@@ -24,7 +24,7 @@ CHECKS = {
     deps=[source_table, hierarchies],
     code_version=STUDY_VERSION,
     kinds={"parquet"},
-    check_specs=[blocking_check(name, "anonymized_table", text) for name, text in CHECKS.items()],
+    check_specs=[partition_check(name, "anonymized_table", text) for name, text in CHECKS.items()],
 )
 def anonymized_table(
     context: dg.AssetExecutionContext, store: Store, experiment: Experiment

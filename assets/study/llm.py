@@ -1,17 +1,19 @@
 """The assets that ask a language model. No other result waits for them, since none may be configured."""
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from typing import Any
 
 import dagster as dg
 
-from assets.checks import blocking_check
+from assets.checks import partition_check
 from assets.failures import guarded
 from assets.partitions import STUDY_GRID
 from assets.study.anonymized import anonymized_table
 from assets.study.common import attempt, case_store, materialized, model_metadata
 from assets.study.methods import INSIDE_SETS
 from privgrain.learn.methods import LLM_METHODS, METHODS, MethodChoice
+from privgrain.runtime.slots import turn_at_server
 from privgrain.study.case_store import CaseStore, code_version
 from privgrain.study.llm import ANSWERS_VARY, ENOUGH_ANSWERED, LlmStep
 from privgrain.study.privacy import measure_privacy
@@ -61,7 +63,7 @@ def llm_asset(name: str, stage: str, step: Step, upstream: Any, description: str
         deps=[upstream],
         code_version=code_version(MethodChoice(name)),
         kinds={"openai" if asks else "parquet" if stage == "prepared" else "xgboost"},
-        check_specs=[blocking_check(check, key, text) for check, text in checks.items()],
+        check_specs=[partition_check(check, key, text) for check, text in checks.items()],
     )
     def run(
         context: dg.AssetExecutionContext,
@@ -74,11 +76,12 @@ def llm_asset(name: str, stage: str, step: Step, upstream: Any, description: str
         # Outside `attempt`: a model that nobody configured is no failure of the method.
         settings, asking = guarded(llm.settings), None
         try:
-            if asks:
-                cap = llm.cap_shared_with or context.run.tags.get(BACKFILL_TAG) or context.run.run_id
-                asking = attempt(case, method, lambda: LlmStep(case, method, settings, cap))
-                context.log.info(f"Estimate: {asking.estimate} for {settings.model} at {settings.host}.")
-            result = attempt(case, method, lambda: step(case, method, compute, asking))
+            with turn_at_server(case.home, settings.url) if asks else nullcontext():
+                if asks:
+                    cap = llm.cap_shared_with or context.run.tags.get(BACKFILL_TAG) or context.run.run_id
+                    asking = attempt(case, method, lambda: LlmStep(case, method, settings, cap))
+                    context.log.info(f"Estimate: {asking.estimate} for {settings.model} at {settings.host}.")
+                result = attempt(case, method, lambda: step(case, method, compute, asking))
         except dg.Failure:
             store.publish()
             yield from _check_results(asking)

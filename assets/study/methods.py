@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from assets.checks import blocking_check
+from assets.checks import partition_check
 from assets.partitions import STUDY_GRID
 from assets.study.anonymized import anonymized_table
 from assets.study.common import attempt, case_store, materialized, model_metadata
@@ -27,7 +27,7 @@ def prepared_asset(name: str) -> dg.AssetsDefinition:
         deps=[anonymized_table],
         code_version=code_version(MethodChoice(name)),
         kinds={"parquet"},
-        check_specs=[blocking_check("values_inside_sets", key, INSIDE_SETS)]
+        check_specs=[partition_check("values_inside_sets", key, INSIDE_SETS)]
         if METHODS[name].constrained
         else [],
     )

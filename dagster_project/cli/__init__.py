@@ -10,6 +10,7 @@ from dagster_project.cli.add import add
 from dagster_project.cli.anonymize import anonymize
 from dagster_project.cli.audit import audit
 from dagster_project.cli.demo import demo
+from dagster_project.cli.export import export
 from dagster_project.cli.inspect import inspect
 from dagster_project.cli.install import install
 from dagster_project.cli.llm import llm
@@ -18,8 +19,12 @@ from dagster_project.cli.plan import plan
 from dagster_project.cli.predict import predict
 from dagster_project.cli.protect import protect
 from dagster_project.cli.recommend import recommend
+from dagster_project.cli.remove import remove
+from dagster_project.cli.repair import repair
+from dagster_project.cli.report import report
 from dagster_project.cli.split import split
 from dagster_project.cli.sql import sql
+from dagster_project.cli.status import list_datasets, status
 from dagster_project.cli.study import study
 from dagster_project.cli.train import train
 from dagster_project.cli.ui import ui
@@ -37,25 +42,11 @@ app = typer.Typer(
 
 
 for command in (
-    demo,
-    ui,
-    add,
-    study,
-    sql,
-    inspect,
-    anonymize,
-    train,
-    predict,
-    variants,
-    recommend,
-    protect,
-    plan,
-    install,
-    llm,
-    split,
-    audit,
+    *(demo, inspect, anonymize, train, predict, recommend, protect, split, audit),
+    *(add, study, variants, plan, report, sql, ui, status, repair, export, remove, install, llm),
 ):
     app.command()(command)
+app.command("list")(list_datasets)
 
 
 def main() -> None:

@@ -22,6 +22,7 @@ def demo(
     from privgrain.learn.methods import choose_methods
     from privgrain.release.registered import default_release_path, protect_dataset
     from privgrain.release.request import Request
+    from privgrain.report.study.page import write_report
     from privgrain.runtime.compute import Compute
     from privgrain.runtime.home import Home
     from privgrain.study import demo_table
@@ -42,6 +43,7 @@ def demo(
     note(*outcome.notes, *outcome.advice)
     say()
     show_protection(outcome)
-    say(f"\nResults are in {opened.database}. Try:")
+    say(f"\nThe study's report: {write_report(opened, dataset.name).path}")
+    say(f"Results are in {opened.database}. Try:")
     say('  privgrain sql "SELECT method, avg(auc) FROM metrics GROUP BY ALL ORDER BY 2 DESC"')
     say("  privgrain ui")

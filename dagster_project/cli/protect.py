@@ -20,6 +20,7 @@ from dagster_project.cli.output import note, say
 from dagster_project.cli.reading import Reader, with_reader
 from privgrain.audit.defaults import MAX_RISK
 from privgrain.files import check_output
+from privgrain.release.defaults import DEFAULT_BUDGET
 from privgrain.runtime.compute import Compute, Device
 
 if TYPE_CHECKING:
@@ -49,13 +50,16 @@ def protect(
         typer.Option(help="Ask for differential privacy. There is no search; the audit is advice."),
     ] = None,
     max_risk: Annotated[float, typer.Option(help="The limit on each attack's risk.")] = MAX_RISK,
-    budget: Annotated[float, typer.Option(help="Seconds for the search.")] = 120,
+    budget: Annotated[float, typer.Option(help="Seconds for the search.")] = DEFAULT_BUDGET,
     rows: Annotated[int | None, typer.Option(help="Rows to release. Else as many as the table has.")] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Write the release even if its audit does not pass.")
     ] = False,
     all_rows: Annotated[
         bool, typer.Option("--all-rows", help="After the audit, make the release again from every row.")
+    ] = False,
+    reaudit: Annotated[
+        bool, typer.Option("--reaudit", help="Keep the table and the release in the home, for weekly audits.")
     ] = False,
     report: Annotated[Path | None, typer.Option(help="The report to write. Else beside the release.")] = None,
     person: OnePersonOption = None,
@@ -87,7 +91,19 @@ def protect(
     secrets = None if sensitive is None else tuple(table.resolve_list(sensitive))
     limits, compute = Limits(timeout), Compute.choose(device, threads)
     request = Request(
-        out, chosen, secrets, max_risk, budget, rows, force, all_rows, seed, report, limits, compute
+        out,
+        chosen,
+        secrets,
+        max_risk,
+        budget,
+        rows,
+        force,
+        all_rows,
+        seed,
+        report,
+        limits,
+        compute,
+        reaudit=reaudit,
     )
     for path in (out, request.report_path):
         check_output(path, file, hierarchies, reader.schema)

@@ -8,6 +8,7 @@ import typer
 from dagster_project.cli.options import DeviceOption, HomeOption, PatternOption, SeedOption, ThreadsOption
 from dagster_project.cli.output import SOME_STEPS_FAILED, fail, note, print_table, progress_bar, say
 from privgrain.anonymize.distribution import Pattern
+from privgrain.errors import DamagedFile
 from privgrain.runtime.compute import Device
 
 if TYPE_CHECKING:
@@ -47,13 +48,13 @@ def study(
     from privgrain.runtime.home import Home
     from privgrain.runtime.llm.settings import LlmSettings
     from privgrain.study.case import choose_cases
-    from privgrain.study.datasets import find_dataset
+    from privgrain.study.datasets import find_datasets
     from privgrain.study.llm_notes import describe_cost
 
     cases = choose_cases(distribution or [], scenario or [], range(seed, seed + seeds), pattern, sample)
     methods = choose_methods(method or [], sampled=sample is not None)
     compute, opened = Compute.choose(device, threads), Home.open(home)
-    datasets = [find_dataset(opened, name) for name in dict.fromkeys(names)]
+    datasets = find_datasets(opened, names)
     if not any(choice.method.llm_stage for choice in methods):
         if estimate:
             fail("--estimate is for the LLM methods. Add --method llm_imputation or --method llm_prediction.")
@@ -77,6 +78,7 @@ def run_and_show(
     from privgrain.study.llm_notes import caveats
     from privgrain.study.plan import remaining_work
     from privgrain.study.summary import mean_f1
+    from privgrain.upkeep.damage import damaged_files
 
     plan = remaining_work(home, datasets, cases, methods, llm_model)
     failures = _run(home, plan, compute) if plan else []
@@ -90,6 +92,7 @@ def run_and_show(
         say(f"\n{dataset.name}{sample}: macro F1, mean over the scenarios and seeds")
         print_table(["method", *scores.distributions, "mean"], scores.rows)
         note(*caveats(home, dataset, cases, methods, llm_model))
+        note(*(f"{DamagedFile.at(path)}" for path in damaged_files(home, dataset.name)))
     if failures:
         note(*failures)
         fail(

@@ -3,6 +3,7 @@
 import os
 import socket
 import sys
+from importlib import import_module
 from typing import Annotated
 
 import typer
@@ -29,6 +30,8 @@ def ui(
             f"Port {port} cannot be used; it may be taken. Choose another with --port."
         ) from None
     opened = Home.open(home)
+    # A bad setting is then named here, and not deep in the UI.
+    import_module("dagster_project.definitions")
     with open_instance(opened) as instance:
         close_abandoned_runs(instance)
     workspace = write_workspace(opened)

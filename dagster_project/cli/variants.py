@@ -34,7 +34,7 @@ def variants(
     from dagster_project.launch import run_variants
     from privgrain.runtime.home import Home
     from privgrain.runtime.neural import NeuralEnvironment
-    from privgrain.study.datasets import find_dataset
+    from privgrain.study.datasets import find_datasets
     from privgrain.synthesize.config import choose_configs
     from privgrain.variants.store import ANY_COLUMN, RANDOM_SETS, VariantStore
     from privgrain.variants.summary import summarize
@@ -42,10 +42,7 @@ def variants(
 
     opened, compute, measured = Home.open(home), Compute.choose(device, threads), Profile.of(profile, search)
     configs = choose_configs(synthesizer or [], config or [], NeuralEnvironment.locate())
-    datasets, qi_sets = (
-        [find_dataset(opened, name) for name in dict.fromkeys(names)],
-        qi or [ANY_COLUMN, *RANDOM_SETS],
-    )
+    datasets, qi_sets = find_datasets(opened, names), qi or [ANY_COLUMN, *RANDOM_SETS]
     stores = [VariantStore(opened, dataset, seed, qi_set) for dataset in datasets for qi_set in qi_sets]
     for store in stores:
         store.record_qi_set()

@@ -26,6 +26,8 @@ class Experience:
     @classmethod
     def of(cls, meta: pd.DataFrame) -> Self:
         figures = meta.drop(columns=["meta_features"]).apply(_numbers)
+        # Early records lack it, and measuring takes about as long as a quick synthesis.
+        measuring = figures["measuring_seconds"].fillna(figures["seconds"].median())
         rows = meta.assign(
             task=meta["dataset"] + " " + meta["data_version"] + " " + meta["qi_set"],
             auc_original=figures["auc_original"],
@@ -34,7 +36,7 @@ class Experience:
             linkability=figures["linkability"],
             passed=(meta["verdict"] == "pass").astype(float),
             infidelity=infidelity(figures["pair_error"], figures["discriminator_auc"]),
-            log_seconds=np.log(figures["seconds"] + 0.05),
+            log_seconds=np.log(figures["seconds"] + measuring + 0.05),
         ).drop_duplicates(["task", "config"], keep="last")
         tasks = rows.groupby("task").first()
         matrices = {name: rows.pivot(index="task", columns="config", values=name) for name in OUTCOMES}

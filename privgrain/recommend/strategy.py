@@ -10,8 +10,6 @@ from privgrain.table.sets import Floats
 
 # What a search is worth while nothing has passed, as a relative AUC.
 NOTHING = 0.7
-# Auditing a variant and scoring it take about as long as a quick synthesizer does.
-MEASURING_SHARE = 1.0
 PASS_NOISE = 0.15
 
 
@@ -51,8 +49,7 @@ class Strategy:
         gains = np.where(self.seconds <= most_seconds, self.gains(), -1)
         if not len(gains) or gains.max() < least_gain:
             return None
-        cost = self.seconds + MEASURING_SHARE * np.median(self.seconds)
-        position = int(np.argmax(np.where(gains >= least_gain, gains / np.sqrt(cost), -1)))
+        position = int(np.argmax(np.where(gains >= least_gain, gains / np.sqrt(self.seconds), -1)))
         self.taken.add(position)
         return position
 

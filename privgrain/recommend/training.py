@@ -37,6 +37,12 @@ def use_models(home: Home, experience: Experience) -> None:
     write_document(_path(home), experience)
 
 
+def forget_dataset(home: Home, name: str) -> None:
+    """Models that learned from it give way to the shipped ones, until the next retraining."""
+    if _path(home).exists() and any(task.startswith(f"{name} ") for task in models_in_use(home).tasks):
+        _path(home).unlink()
+
+
 def retrain(home: Home) -> Retraining:
     """Learn from the whole meta-dataset. A worse model does not replace the one in use."""
     candidate = Experience.of(load_meta_dataset(home))

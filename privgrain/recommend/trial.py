@@ -10,6 +10,7 @@ from scipy.stats import norm
 from privgrain.audit.fidelity import fidelity
 from privgrain.audit.result import Audit, Status
 from privgrain.recommend.experience import infidelity
+from privgrain.runtime.stopwatch import Stopwatch
 from privgrain.synthesize.config import Config
 from privgrain.variants.bench import Bench, audit_figures
 
@@ -32,6 +33,7 @@ class Trial:
     reasons: tuple[str, ...] = ()
     chance: float = 0.0
     """Of passing the full audit on the sealed rows."""
+    measuring_seconds: float | None = None
 
     def outcomes(self) -> dict[str, float | None]:
         if self.failure:
@@ -43,13 +45,14 @@ class Trial:
             "relative_auc": 1.0 if self.relative_score is None else self.relative_score,
             "risk": self.figures["risk"],
             "infidelity": float(infidelity(np.array(pair), np.array(discriminator or 0.5))),
-            "log_seconds": math.log(self.seconds + 0.05),
+            "log_seconds": math.log(self.seconds + (self.measuring_seconds or 0) + 0.05),
         }
 
 
 def run_trial(bench: Bench, config: Config, sealed: int) -> Trial:
     bench = bench.remembered()
     made, seconds = bench.make(config)
+    watch = Stopwatch()
     audit = bench.auditor.audit(made.table)
     likeness = fidelity(made.table, bench.order.table, bench.test, seed=bench.settings.seed)
     ours, theirs = (utility.score if utility else None for utility in (bench.utility(made), bench.baseline))
@@ -66,6 +69,7 @@ def run_trial(bench: Bench, config: Config, sealed: int) -> Trial:
         figures=audit_figures(audit) | likeness.to_dict(),
         reasons=audit.reasons,
         chance=_chance_to_pass(audit, sealed),
+        measuring_seconds=watch.seconds,
     )
 
 

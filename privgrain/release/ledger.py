@@ -1,6 +1,9 @@
 """What `protect` leaves in the home: its trials, its audit, and the fact that a release was made."""
 
+import tempfile
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +11,7 @@ from typing import Any
 from privgrain.audit.result import Audit
 from privgrain.recommend.meta_dataset import RISK_FIGURES
 from privgrain.recommend.trial import Trial
+from privgrain.release.evidence import Evidence
 from privgrain.release.outcome import Protection
 from privgrain.runtime.home import Home
 from privgrain.runtime.records import Records
@@ -52,6 +56,7 @@ class Ledger:
             auc_original=trial.score_original if classes else None,
             **measured,
             seconds=trial.seconds,
+            measuring_seconds=trial.measuring_seconds,
             failure=trial.failure,
         )
         Records(self.home).write(row)
@@ -69,8 +74,10 @@ class Ledger:
         Records(self.home).write(row)
         return row
 
-    def record(self, outcome: Protection) -> None:
+    def record(self, outcome: Protection, evidence: Evidence | None = None) -> None:
         name = f"{'release' if outcome.release else 'withheld'} {uuid.uuid4().hex[:8]}"
+        if outcome.release and evidence:
+            evidence.save(self.evidence_folder(name))
         if outcome.audit:
             self.record_audit(name, outcome.audit, outcome.report)
         if outcome.release and outcome.config:
@@ -88,6 +95,17 @@ class Ledger:
                 auc_original=scores["auc_original"],
             )
             Records(self.home).write(row)
+
+    def evidence_folder(self, release: str) -> Path:
+        return self.home.version_folder(self.dataset, self.data_version) / "evidence" / release.split()[-1]
+
+    @contextmanager
+    def draft_folder(self) -> Iterator[Path]:
+        """It lies in the dataset's folder, so that `remove` takes what a killed run leaves there."""
+        parent = self.home.datasets / self.dataset
+        parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=parent) as folder:
+            yield Path(folder)
 
     def _place(self) -> dict[str, Any]:
         return {"dataset": self.dataset, "data_version": self.data_version}

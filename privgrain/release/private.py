@@ -1,20 +1,17 @@
 """A differentially private release. It is made once and written whatever the audit then says."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from privgrain.audit.fidelity import fidelity
 from privgrain.audit.settings import Settings
 from privgrain.errors import InputError, without_values
+from privgrain.release.draft import Draft, make_release
 from privgrain.release.guarantee import Guarantee
 from privgrain.release.outcome import Protection
 from privgrain.release.request import Request
-from privgrain.synthesize.base import Synthetic
 from privgrain.synthesize.config import Config
-from privgrain.table.table import Table
 from privgrain.table.writing import write_table
 from privgrain.variants.bench import Bench
 from privgrain.variants.intake import Intake
@@ -22,9 +19,7 @@ from privgrain.variants.intake import Intake
 CONTROL_CHANCE = 0.2
 
 
-def private_draft(
-    intake: Intake, config: Config, request: Request, draft: Path, make: Callable[[Bench], Synthetic]
-) -> Protection:
+def private_draft(intake: Intake, config: Config, request: Request, path: Path) -> Draft:
     whole = intake.table
     # A coin for each row. A control of a fixed size would let one person change who else is left in.
     in_control = np.random.default_rng().random(len(whole)) < CONTROL_CHANCE
@@ -33,8 +28,8 @@ def private_draft(
     sample = replace(order, table=whole.take(~in_control), sampled_share=1 - CONTROL_CHANCE)
     bench = Bench(sample, whole.take(in_control), settings)
 
-    made = make(replace(bench, order=order) if request.all_rows else bench)
-    write_table(made.table, draft)
+    made = make_release(order if request.all_rows else sample, config, request)
+    write_table(made.table, path)
     provenance = (
         "The release was made from all rows. The procedure was audited, and this file was not: the figures "
         "are of another file, which is discarded, made from four fifths of the rows."
@@ -51,7 +46,7 @@ def private_draft(
         request.report_path,
         None,
         target=intake.target,
-        measure="r2" if intake.target and not order.has_classes else "auc",
+        measure=intake.measure,
         rows=len(made.table),
         provenance=provenance,
         audited_file=not request.all_rows,
@@ -59,21 +54,9 @@ def private_draft(
         guarantee=Guarantee.of(whole, config, request.rows is not None),
     )
     try:
-        audited = make(bench) if request.all_rows else made
-        return _with_advice(outcome, bench, replace(audited.table, source=str(request.out)))
+        audited = make_release(sample, config, request) if request.all_rows else made
+        return Draft.judged(outcome, replace(audited.table, source=str(request.out)), bench)
     except Exception as error:
         # Whether the file exists must not depend on the rows, so nothing that reads them may stop it.
         cause = str(error) if isinstance(error, InputError) else without_values(error)
-        return replace(outcome, notes=(*outcome.notes, f"The release could not be audited: {cause}"))
-
-
-def _with_advice(outcome: Protection, bench: Bench, release: Table) -> Protection:
-    ours, theirs = bench.utility(Synthetic(release)), bench.baseline
-    return replace(
-        outcome,
-        audit=bench.auditor.audit(release),
-        fidelity=fidelity(release, bench.order.table, bench.test, seed=bench.settings.seed),
-        score=ours.score if ours else None,
-        score_original=theirs.score if theirs else None,
-        learner=ours.learner if ours else None,
-    )
+        return Draft(replace(outcome, notes=(*outcome.notes, f"The release could not be audited: {cause}")))

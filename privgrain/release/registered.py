@@ -33,7 +33,10 @@ def default_release_path(home: Home, dataset: DatasetRow) -> Path:
 
 def protect_dataset(home: Home, dataset: DatasetRow, qi: list[str] | None, request: Request) -> Protection:
     intake = Intake.of(load_people(home, dataset).whole, dataset.target, qi)
-    return protect_intake(intake, request, Ledger(home, dataset.name, dataset.data_version))
+    # The home has the rows already.
+    return protect_intake(
+        intake, replace(request, reaudit=True), Ledger(home, dataset.name, dataset.data_version)
+    )
 
 
 def try_dataset(

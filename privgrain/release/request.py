@@ -5,12 +5,12 @@ from pathlib import Path
 
 from privgrain.audit.defaults import MAX_RISK
 from privgrain.errors import InputError
+from privgrain.release.defaults import DEFAULT_BUDGET
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.sandbox import Limits
 from privgrain.synthesize.config import Config, missing_part
 
-DEFAULT_BUDGET = 120.0
 MOST_ROWS = 20_000_000
 
 
@@ -31,6 +31,8 @@ class Request:
     limits: Limits = field(default_factory=Limits)
     compute: Compute = field(default_factory=Compute)
     neural: NeuralEnvironment = field(default_factory=NeuralEnvironment.locate)
+    reaudit: bool = False
+    """Keep the table and the release in the home, so that they can be audited again."""
 
     def __post_init__(self) -> None:
         if self.config and (advice := missing_part(self.config.name, self.neural)):

@@ -2,9 +2,11 @@
 
 import base64
 import io
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999")
@@ -15,6 +17,13 @@ def new_figure(width: float = 8, height: float = 4.2) -> "Figure":
     from matplotlib.figure import Figure
 
     return Figure((width, height), layout="constrained")
+
+
+def plain_axes(axes: "Axes", grid: Literal["x", "y", "both"] | None = None) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+    if grid:
+        axes.grid(axis=grid, color="#eeeeee")
+        axes.set_axisbelow(True)
 
 
 def image_source(figure: "Figure") -> str:
@@ -28,3 +37,19 @@ def image_source(figure: "Figure") -> str:
     with rc_context({"svg.hashsalt": "privgrain"}):
         figure.savefig(picture, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
+
+
+def small_bars(shares: Mapping[str, float], title: str) -> str:
+    """A PNG, since the Dagster UI shows no SVG. Its layout is fixed, which is several times quicker."""
+    from matplotlib.figure import Figure
+
+    height = 0.4 + 0.24 * len(shares)
+    figure = Figure((5, height))
+    axes = figure.add_axes((0.34, 0.02, 0.64, 1 - 0.35 / height), xlim=(0, 1.12), xticks=[], title=title)
+    bars = axes.barh(list(shares), list(shares.values()), color=COLOURS[0])
+    axes.bar_label(bars, fmt="%.3f", padding=3)
+    axes.invert_yaxis()
+    axes.spines[["top", "right", "bottom"]].set_visible(False)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=80)
+    return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()

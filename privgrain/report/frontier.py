@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from privgrain.report.charts import COLOURS, MARKERS, image_source, new_figure
+from privgrain.report.charts import COLOURS, MARKERS, image_source, new_figure, plain_axes
+from privgrain.synthesize.config import SYNTHESIZERS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+# Each synthesizer looks alike in every chart, and those that a search tries most have the clearest colours.
+_ORDER = sorted(SYNTHESIZERS, key=lambda name: SYNTHESIZERS[name].needs is not None)
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,8 @@ def draw_frontier(
     axes: "Axes", points: Sequence[Point], original: float | None, measure: str = "AUC"
 ) -> None:
     """A hollow mark failed its audit. The steps join the variants that no other beats on both counts."""
-    for number, name in enumerate(sorted({point.synthesizer for point in points})):
+    for name in sorted({point.synthesizer for point in points}):
+        number = _ORDER.index(name) if name in _ORDER else len(_ORDER)
         own, colour = [point for point in points if point.synthesizer == name], COLOURS[number % len(COLOURS)]
         fills = ["none" if point.verdict == "fail" else colour for point in own]
         marker = MARKERS[number % len(MARKERS)]
@@ -56,4 +61,4 @@ def draw_frontier(
         axes.axhline(original, color="#555555", linestyle=":", label="the real table")
     axes.set(xlabel="Risk of the worst attack (hollow: failed the audit)", ylabel=f"{measure} on real rows")
     axes.set_xlim(left=0)
-    axes.spines[["top", "right"]].set_visible(False)
+    plain_axes(axes)

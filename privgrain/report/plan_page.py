@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from privgrain.report.charts import COLOURS, image_source, new_figure
+from privgrain.report.charts import COLOURS, image_source, new_figure, plain_axes
 from privgrain.report.page import render, write_page
 from privgrain.runtime.home import Home
 from privgrain.runtime.rows import DatasetRow, PlanRow
@@ -38,9 +38,7 @@ def plan_chart(rows: Sequence[PlanRow]) -> str:
     costs.set(title="Cost: fall in macro F1, with 95% margin")
     costs.axvline(0, color="#555555", linewidth=0.8)
     for axes in (gains, costs):
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(color="#eeeeee")
-        axes.set_axisbelow(True)
+        plain_axes(axes, grid="both")
     return image_source(figure)
 
 

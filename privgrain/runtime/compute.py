@@ -34,7 +34,7 @@ class Compute:
         """`auto` takes a GPU where there is one. With no thread count, all cores are used."""
         if device not in tuple(Device):
             raise InputError(f'"{device}" is not a device. Choose auto, cpu or cuda.')
-        obstacle = None if device == Device.CPU else _cuda_obstacle()
+        obstacle = None if device == Device.CPU else cuda_obstacle()
         if device == Device.CUDA and obstacle:
             raise InputError(f"The device cuda cannot be used: {obstacle}. Or choose the device auto or cpu.")
         if device == Device.AUTO and obstacle and shutil.which("nvidia-smi"):
@@ -50,7 +50,7 @@ def core_count() -> int:
 
 
 @cache
-def _cuda_obstacle() -> str | None:
+def cuda_obstacle() -> str | None:
     import numpy as np
     import xgboost
 

@@ -34,7 +34,7 @@ class Home:
                 home.path.chmod(PRIVATE)
             with replacing(stamp) as scratch:
                 scratch.write_text(json.dumps({"format_version": FORMAT_VERSION}))
-        for folder in (home.datasets, home.records, home.dagster, home.inbox):
+        for folder in (home.datasets, home.records, home.dagster, home.inbox, home.locks):
             folder.mkdir(PRIVATE, exist_ok=True)
         return home
 
@@ -58,6 +58,10 @@ class Home:
     @property
     def inbox(self) -> Path:
         return self.path / "inbox"
+
+    @property
+    def locks(self) -> Path:
+        return self.path / "locks"
 
     def version_folder(self, dataset: str, version: str) -> Path:
         return self.datasets / dataset / version

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, get_args, get_type_hints
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from privgrain.errors import InputError
+from privgrain.errors import DamagedFile
 from privgrain.files import replacing
 from privgrain.runtime.home import Home
 from privgrain.runtime.rows import Row
@@ -52,7 +52,9 @@ class Records:
         path = self._path(type(row), cells)
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as scratch:
-            pq.write_table(pa.Table.from_pylist([cells], arrow_schema(type(row))), scratch)
+            pq.write_table(
+                pa.Table.from_pylist([cells], arrow_schema(type(row))), scratch, write_page_checksum=True
+            )
 
     def find(self, row_type: type[R], identity: Mapping[str, Any]) -> R | None:
         try:
@@ -77,12 +79,12 @@ class Records:
 
 def read_record(path: Path) -> dict[str, Any]:
     try:
-        with pq.ParquetFile(path) as file:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
             return file.read(use_threads=False).to_pylist(maps_as_pydicts="strict")[0]
-    except FileNotFoundError:
+    except (FileNotFoundError, PermissionError):
         raise
-    except (pa.ArrowException, OSError, IndexError):
-        raise InputError(f"{path} is damaged. Delete it, and run the command that made it again.") from None
+    except (pa.ArrowException, OSError, LookupError, ValueError):
+        raise DamagedFile.at(path) from None
 
 
 def _read(row_type: type[R], path: Path) -> R:

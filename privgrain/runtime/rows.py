@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+# No dataset can have this name.
+ALL_DATASETS = "_all"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
@@ -272,7 +275,7 @@ class RecommendationRow(Row):
 
 @dataclass(frozen=True, kw_only=True)
 class SignTestRow(Row):
-    """It is over all datasets, so its `dataset` is a name that none can have."""
+    """It is over all datasets, so its `dataset` is `ALL_DATASETS`."""
 
     table = "sign_tests"
     identity = ("dataset", "compared", "contender")
@@ -326,6 +329,25 @@ class ReleaseRow(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ReauditRow(Row):
+    """A release audited again, with today's attacks and another seed."""
+
+    table = "reaudits"
+    identity = ("dataset", "data_version", "release", "seed")
+
+    release: str
+    seed: int
+    verdict: str
+    """An audit's; `error` where it could not run; `not_run` where the home does not hold the tables."""
+    reasons: list[str]
+    risk: float | None
+    risk_high: float | None
+    first_verdict: str | None
+    first_risk_high: float | None
+    warning: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class PlanRow(Row):
     """One column blurred to one level for everybody, against the table as it is."""
 
@@ -349,5 +371,5 @@ class PlanRow(Row):
 ROW_TYPES: tuple[type[Row], ...] = (
     *(DatasetRow, MetricsRow, PrivacyRow, ModelRow, CheckRow, FailureRow, LlmUsageRow),
     *(QiSetRow, SynthesisRow, UtilityRow, RiskRow, MetaFeaturesRow, SignTestRow, AuditRow, ReleaseRow),
-    *(PlanRow, MetaRow, RecommendationRow),
+    *(PlanRow, MetaRow, RecommendationRow, ReauditRow),
 )

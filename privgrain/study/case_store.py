@@ -1,6 +1,6 @@
 """Where one case's tables, models and records live in the home."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -88,6 +88,19 @@ class CaseStore:
     def is_done(self, method: MethodChoice, llm_model: str | None = None) -> bool:
         return bool(self.scores(method, llm_model) and self.find(PrivacyRow, method))
 
+    def other_draws(self) -> list["CaseStore"]:
+        """The same case at other seeds and on other versions of the data, the latest first."""
+        folders = (self.home.datasets / self.dataset.name).glob(f"*/study/{self.case.key}/*-*")
+        found = []
+        for folder in sorted(folders, key=lambda folder: -folder.stat().st_mtime):
+            seed = folder.name.split("-")[1]
+            if seed.isdecimal() and folder != self.folder:
+                dataset = replace(self.dataset, data_version=folder.parents[2].name)
+                found.append(CaseStore(self.home, dataset, replace(self.case, seed=int(seed))))
+                if found[-1].folder != folder:
+                    found.pop()  # It has another pattern or sample.
+        return found
+
     def truth(self) -> Sides:
         """The case's rows before they are anonymized."""
         dataset = load_dataset(self.home, self.dataset)
@@ -120,7 +133,7 @@ class CaseStore:
         self._save_sides(self._new(f"prepared/{_slug(method)}.parquet"), sides, both, beside)
 
     def has_prepared(self, method: MethodChoice) -> bool:
-        return (self._folder / f"prepared/{_slug(method)}.parquet").exists()
+        return (self.folder / f"prepared/{_slug(method)}.parquet").exists()
 
     def load_prepared(self, method: MethodChoice) -> PreparedSides:
         path = self._existing(f"prepared/{_slug(method)}.parquet", f"prepared_{method.name}")
@@ -135,26 +148,35 @@ class CaseStore:
         answered = Answered(**fitted["answered"]) if fitted.get("answered") else None
         return PreparedSides(preparation, train, test, fitted["seconds"], answered)
 
+    def files(self, method: MethodChoice) -> list[Path]:
+        """Every file that a finished method rests on."""
+        own = [
+            f"prepared/{_slug(method)}.parquet",
+            f"prepared/{_slug(method)}.json",
+            f"models/{_slug(method)}.json",
+        ]
+        return [self.folder / name for name in ("anonymized.parquet", "hierarchies.json", *own)]
+
     def model_path(self, method: MethodChoice) -> Path:
         return self._new(f"models/{_slug(method)}.json")
 
     @property
-    def _folder(self) -> Path:
+    def folder(self) -> Path:
         version = self.home.version_folder(self.dataset.name, self.dataset.data_version)
         return version / "study" / self.case.key / self.case.draw
 
     def _new(self, name: str) -> Path:
-        path = self._folder / name
+        path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
 
     def _existing(self, name: str, asset: str) -> Path:
-        if not (self._folder / name).exists():
+        if not (self.folder / name).exists():
             raise InputError(
                 f"{asset} has not been made for the current {self.dataset.name}, {self.case.key}, seed "
                 f"{self.case.seed}. Materialize it first, or run `privgrain study {self.dataset.name}`."
             )
-        return self._folder / name
+        return self.folder / name
 
     def _features(self, table: Table) -> Table:
         hierarchies = read_document(self._existing("hierarchies.json", "anonymized_table"), Hierarchies)

@@ -105,6 +105,11 @@ def find_dataset(home: Home, name: str) -> DatasetRow:
     return dataset
 
 
+def find_datasets(home: Home, names: Iterable[str]) -> list[DatasetRow]:
+    """Those named, or else all."""
+    return [find_dataset(home, name) for name in dict.fromkeys(names)] or Records(home).all(DatasetRow)
+
+
 def require_one_row_each(dataset: DatasetRow) -> None:
     if dataset.repeating_identifiers:
         raise InputError(

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any, TypeVar
 
-from privgrain.errors import InputError
+from privgrain.errors import DamagedFile, InputError
 from privgrain.files import replacing
 from privgrain.table.plain import converter
 
@@ -22,8 +22,9 @@ def write_document(path: Path, content: object, declared: Any = None) -> None:
 def read_document(path: Path, declared: type[T]) -> T:
     try:
         document = json.loads(path.read_bytes())
-    except ValueError:
-        raise InputError(f"{path} is damaged. Delete it, and run the command that made it again.") from None
-    if document["format_version"] > FORMAT_VERSION:
+        version, content = int(document["format_version"]), document["content"]
+    except (ValueError, KeyError, TypeError):
+        raise DamagedFile.at(path) from None
+    if version > FORMAT_VERSION:
         raise InputError(f"{path} was written by a newer privgrain. Upgrade to read it.")
-    return converter.structure(document["content"], declared)
+    return converter.structure(content, declared)

@@ -2,6 +2,7 @@
 
 import time
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
@@ -45,9 +46,7 @@ class NewDataset:
 def signatures(home: Home) -> dict[str, str]:
     """For each table that nobody has written to lately, a text that changes when it or its options do."""
     found = {}
-    for file in sorted(home.inbox.iterdir()):
-        if file.name.startswith((".", "~")) or file.name.endswith(_NOT_TABLES) or not file.is_file():
-            continue
+    for file in _tables(home):
         try:
             states = [path.stat() for path in (file, _options_file(file)) if path.exists()]
         except FileNotFoundError:
@@ -67,6 +66,23 @@ def add_from_inbox(home: Home, name: str) -> Registration:
 def write_reason(home: Home, name: str, reason: str) -> None:
     with replacing(_reason_file(home.inbox / Path(name).name)) as scratch:
         scratch.write_text(f"{reason}\n", encoding="utf-8", errors="replace")
+
+
+def inbox_files_of(home: Home, dataset: str) -> list[Path]:
+    """The tables that are, or would be, registered under this name, and the files beside them."""
+    found = []
+    for file in _tables(home):
+        name = default_name(file)
+        with suppress(InputError):
+            name = _read_options(file).name or name
+        if name == dataset:
+            found += [file, _options_file(file), _reason_file(file)]
+    return found
+
+
+def _tables(home: Home) -> list[Path]:
+    files = (file for file in sorted(home.inbox.iterdir()) if file.is_file())
+    return [f for f in files if not f.name.startswith((".", "~")) and not f.name.endswith(_NOT_TABLES)]
 
 
 def _read_options(file: Path) -> NewDataset:

@@ -1,12 +1,14 @@
 """The study's steps. Each reads what the step before it stored, and stores its own result."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 from sklearn.metrics import f1_score
 
 from privgrain.anonymize import checks
+from privgrain.errors import WorkFailed
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.model import Model
 from privgrain.learn.model_file import save_model
@@ -17,6 +19,9 @@ from privgrain.runtime.rows import CheckRow, MetricsRow, ModelRow
 from privgrain.study.case import Case, Sides
 from privgrain.study.case_store import CaseStore, PreparedSides
 from privgrain.study.llm import LlmStep
+
+ANONYMIZER_CHECKS = ("shares_as_expected", "sets_contain_true_values", "train_and_test_disjoint")
+INSIDE_SETS = "values_inside_sets"
 
 Faults = dict[str, int]
 """How many cells or rows fail a check, by place. Empty when it passes."""
@@ -50,11 +55,7 @@ def anonymize_case(store: CaseStore) -> Outcome:
         figures[f"{name}_rows"] = len(side.features)
         figures |= {f"{name}_{grain}_share": count / sum(counts.values()) for grain, count in counts.items()}
     shared = len(np.intersect1d(stored.train.rows, stored.test.rows))
-    found = {
-        "shares_as_expected": off_quota,
-        "sets_contain_true_values": untrue,
-        "train_and_test_disjoint": {"rows": shared} if shared else {},
-    }
+    found = dict(zip(ANONYMIZER_CHECKS, (off_quota, untrue, {"rows": shared} if shared else {}), strict=True))
     return Outcome(figures, _recorded(store, None, found))
 
 
@@ -68,6 +69,7 @@ def prepare_sides(sides: Sides, method: MethodChoice, context: Context) -> Prepa
 def prepare_case(
     store: CaseStore, method: MethodChoice, compute: Compute, llm: LlmStep | None = None
 ) -> Outcome:
+    _require_passed(store, None, ANONYMIZER_CHECKS)
     sides = store.load_anonymized()
     prepared = prepare_sides(sides, method, method_context(store.case, method, compute, llm))
     if llm:
@@ -75,7 +77,7 @@ def prepare_case(
     store.save_prepared(method, sides, prepared)
     found = {}
     if method.method.constrained:
-        found["values_inside_sets"] = _on_side(
+        found[INSIDE_SETS] = _on_side(
             "train",
             checks.cells_outside_sets(sides.train.features, prepared.train.table, prepared.train.origin),
         ) | _on_side(
@@ -94,6 +96,8 @@ def fit_case(
     store: CaseStore, method: MethodChoice, compute: Compute, llm: LlmStep | None = None
 ) -> tuple[ModelRow, MetricsRow]:
     """Each method records its own scores, so that another's failure cannot lose them."""
+    _require_passed(store, None, ANONYMIZER_CHECKS)
+    _require_passed(store, method, [INSIDE_SETS])
     sides, prepared = store.load_anonymized(), store.load_prepared(method)
     context = method_context(store.case, method, compute, llm)
     started = time.perf_counter()
@@ -135,6 +139,14 @@ def fit_case(
     store.records.write(stored)
     store.records.write(metrics)
     return stored, metrics
+
+
+def _require_passed(store: CaseStore, method: MethodChoice | None, names: Iterable[str]) -> None:
+    """A blocking check stops only its own run, and on Dask not even that."""
+    for name in names:
+        row = store.records.find(CheckRow, store.identity(method) | {"check_name": name})
+        if row and not row.passed:
+            raise WorkFailed(f"The table that this step needs failed its check {name}. See `checks` in SQL.")
 
 
 def _on_side(side: str, faults: Faults) -> Faults:

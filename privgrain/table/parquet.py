@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from cattrs import BaseValidationError
 
+from privgrain.errors import DamagedFile, InputError
 from privgrain.files import replacing
 from privgrain.table import plain
 from privgrain.table.column import Column
@@ -62,16 +64,17 @@ def save_table(table: Table, path: Path, beside: Mapping[str, Any] | None = None
     arrays[CELLS] = pa.StructArray.from_arrays(list(exact.values()), list(exact))
     layout = plain.dumps(_Layout(FORMAT_VERSION, table.source, tuple(stored)))
     with replacing(path) as scratch:
-        pq.write_table(pa.table(arrays, metadata={_METADATA_KEY: layout}), scratch, compression="zstd")
+        pq.write_table(
+            pa.table(arrays, metadata={_METADATA_KEY: layout}),
+            scratch,
+            compression="zstd",
+            write_page_checksum=True,
+        )
 
 
 def load_table(path: Path) -> tuple[Table, dict[str, np.ndarray]]:
     """The table, and the columns stored beside it."""
-    with pq.ParquetFile(path) as file:
-        layout = plain.loads(file.schema_arrow.metadata[_METADATA_KEY], _Layout)
-        if layout.format_version > FORMAT_VERSION:
-            raise ValueError(f"Format {layout.format_version} is newer than this privgrain.")
-        arrays = file.read(use_threads=False)
+    layout, arrays = _read(path)
     exact = arrays[CELLS].combine_chunks()
     columns = []
     for position, stored in enumerate(layout.columns):
@@ -88,3 +91,17 @@ def load_table(path: Path) -> tuple[Table, dict[str, np.ndarray]]:
     ours = {CELLS, *(stored.stored_as for stored in layout.columns)}
     beside = {name: arrays[name].to_numpy() for name in arrays.column_names if name not in ours}
     return Table(tuple(columns), source=layout.source), beside
+
+
+def _read(path: Path) -> tuple[_Layout, pa.Table]:
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            layout = plain.loads(file.schema_arrow.metadata[_METADATA_KEY], _Layout)
+            arrays = file.read(use_threads=False)
+    except (FileNotFoundError, PermissionError):
+        raise
+    except (pa.ArrowException, OSError, LookupError, TypeError, ValueError, BaseValidationError):
+        raise DamagedFile.at(path) from None
+    if layout.format_version > FORMAT_VERSION:
+        raise InputError(f"{path} was written by a newer privgrain. Upgrade to read it.")
+    return layout, arrays

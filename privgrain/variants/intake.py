@@ -67,6 +67,11 @@ class Intake:
             )
         return cls(table, target, qi, tuple(notes), person)
 
+    @property
+    def measure(self) -> str:
+        """What utility is scored by: `auc` for classes, `r2` for a number."""
+        return "r2" if self.target and self.table[self.target].kind.ordered else "auc"
+
     def order(self, **options: Any) -> Order:
         return Order(self.table, self.target, self.qi, person=self.person, **options)
 

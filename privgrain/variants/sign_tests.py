@@ -5,7 +5,7 @@ import pandas as pd
 
 from privgrain.runtime.home import Home
 from privgrain.runtime.records import Records
-from privgrain.runtime.rows import DatasetRow, SignTestRow, UtilityRow
+from privgrain.runtime.rows import ALL_DATASETS, DatasetRow, SignTestRow, UtilityRow
 from privgrain.seeds import generator
 from privgrain.synthesize.config import SYNTHESIZERS
 from privgrain.table.sets import Floats
@@ -69,7 +69,7 @@ def record_sign_tests(home: Home) -> list[SignTestRow]:
         ).itertuples():
             figures = {"datasets": count, "lose": lose, "draw": draw, "win": win}
             rows.append(
-                SignTestRow(dataset="_all", data_version="", compared=title, contender=name, **figures)
+                SignTestRow(dataset=ALL_DATASETS, data_version="", compared=title, contender=name, **figures)
             )
             records.write(rows[-1])
     return rows

@@ -146,8 +146,8 @@ class VariantStore:
             return SynthesisRow(**identity, failure=str(error), rows=None, kept_rows=None, seconds=seconds)
         origin = np.full(len(made.table), -1) if made.origin is None else made.origin
         beside = {"_seed": self.seed, "_qi_set": self.qi_set, "_config": str(config), "_origin": origin}
-        self._path(config).parent.mkdir(parents=True, exist_ok=True)
-        save_table(made.table, self._path(config), beside)
+        self.path(config).parent.mkdir(parents=True, exist_ok=True)
+        save_table(made.table, self.path(config), beside)
         return SynthesisRow(
             **identity, failure=None, rows=len(made.table), kept_rows=made.kept, seconds=seconds
         )
@@ -156,11 +156,11 @@ class VariantStore:
         return [config for config in configs if (row := self.find(SynthesisRow, config)) and not row.failure]
 
     def _load(self, config: Config) -> Synthetic:
-        table, beside = load_table(self._path(config))
+        table, beside = load_table(self.path(config))
         table = table.with_hierarchies(self.bench.order.table.hierarchies)
         return Synthetic(table, beside["_origin"] if beside["_origin"].min() >= 0 else None)
 
-    def _path(self, config: Config) -> Path:
+    def path(self, config: Config) -> Path:
         name = hashlib.sha256(f"{self.qi_set}\n{config}".encode()).hexdigest()[:16]
         folder = self.home.version_folder(self.dataset.name, self.dataset.data_version)
         return folder / "variants" / config.name / str(self.seed) / f"{name}.parquet"

@@ -1,13 +1,6 @@
 """`privgrain ui` with its real daemon, from a folder that has its own `assets.py`."""
 
-import os
-import signal
-import socket
-import subprocess
-import time
-import urllib.request
 from collections import Counter
-from contextlib import contextmanager
 
 import dagster as dg
 import pytest
@@ -15,37 +8,10 @@ import pytest
 from dagster_project.instance import open_instance
 from privgrain.runtime.database import Database
 from privgrain.runtime.home import Home
-from tests.conftest import PRIVGRAIN
 from tests.people import people
+from tests.processes import ui, wait_until
 
 pytestmark = pytest.mark.full
-
-
-def wait_until(condition, seconds=400):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(1)
-
-
-def answers(port):
-    try:
-        return urllib.request.urlopen(f"http://127.0.0.1:{port}/server_info", timeout=5).status == 200
-    except OSError:
-        return False
-
-
-@contextmanager
-def ui(home, folder):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [PRIVGRAIN, "ui", "--port", str(port), "--home", home.path]
-    with subprocess.Popen(command, cwd=folder, env=os.environ | {"PRIVGRAIN_TRIAL_SECONDS": "12"}) as server:
-        try:
-            wait_until(lambda: answers(port))
-            yield
-        finally:
-            server.send_signal(signal.SIGINT)
 
 
 def test_tables_travel_from_the_inbox_to_retrained_models(cli, tmp_path, monkeypatch, people_csv):
@@ -68,7 +34,7 @@ def test_tables_travel_from_the_inbox_to_retrained_models(cli, tmp_path, monkeyp
             states = instance.all_instigator_state()
             return min(len(instance.get_ticks(s.instigator_origin_id, s.selector_id)) for s in states)
 
-        with ui(home, tmp_path):
+        with ui(home.path, tmp_path):
             wait_until(
                 lambda: (
                     runs(dg.DagsterRunStatus.SUCCESS)["retrain"]
@@ -76,7 +42,7 @@ def test_tables_travel_from_the_inbox_to_retrained_models(cli, tmp_path, monkeyp
                 )
             )
         first, ticks = runs(), idle_ticks()
-        with ui(home, tmp_path):
+        with ui(home.path, tmp_path):
             wait_until(lambda: idle_ticks() >= ticks + 2)
         assert runs() == first
 

@@ -1,0 +1,36 @@
+"""All results on one page."""
+
+from pathlib import Path
+
+import dagster as dg
+from pydantic import Field
+
+from assets.failures import guarded
+from assets.meta.twins import twin_models
+from assets.study.results import metrics, privacy_metrics
+from assets.tables import markdown_table
+from privgrain.files import check_output
+from privgrain.report.study.page import Report, write_report
+from resources.store import Store
+
+
+class ReportOptions(dg.Config):
+    dataset: str | None = Field(default=None, description="By default, all.")
+    out: str | None = Field(default=None, description="An absolute path. By default, a file in the home.")
+
+
+@dg.asset(
+    group_name="report", deps=[metrics, privacy_metrics, twin_models], code_version="1", kinds={"matplotlib"}
+)
+def report(config: ReportOptions, store: Store) -> dg.MaterializeResult:
+    """One offline HTML page: which method to use and what it costs, the papers' figures, and the frontier."""
+
+    def write() -> Report:
+        out = Path(config.out) if config.out else None
+        if out:
+            check_output(out)
+        return write_report(store.open(), config.dataset, out)
+
+    written = guarded(write)
+    answers = markdown_table(written.answers, ["dataset", "method", "f1", "clean_f1", "seconds"])
+    return dg.MaterializeResult(metadata={"page": dg.MetadataValue.path(written.path), "answers": answers})

@@ -1,0 +1,71 @@
+"""Schedules. Both start off. Neither makes a release, or asks a language model."""
+
+import os
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import dagster as dg
+
+from assets.partitions import DATASETS, study_partition
+from assets.protection.reaudits import reaudits
+from dagster_project import jobs
+from dagster_project.instance import UNFINISHED
+from dagster_project.study_runs import assets_of, experiment_of
+from privgrain.anonymize.distribution import Pattern
+from privgrain.errors import InputError
+from privgrain.learn.methods import choose_methods
+from privgrain.runtime.records import Records
+from privgrain.runtime.rows import DatasetRow
+from privgrain.study.case import choose_cases
+from privgrain.study.plan import remaining_work
+from resources.store import Store
+
+WORK_TAG = "privgrain/work"
+
+
+def nightly_runs(context: dg.ScheduleEvaluationContext, store: Store) -> list[dg.RunRequest] | dg.SkipReason:
+    """Evaluates what is missing or stale in each dataset's study, at seed 0."""
+    return list(_study_runs(context, store, seed=0)) or dg.SkipReason("Nothing is missing or stale.")
+
+
+def weekly_runs(context: dg.ScheduleEvaluationContext, store: Store) -> list[dg.RunRequest]:
+    """Repeats each dataset's study with a fresh seed, and audits the releases again."""
+    # The date is the seed, so it is fresh each week, and a tick that is tried again repeats nothing.
+    seed = int(context.scheduled_execution_time.strftime("%Y%m%d"))
+    config = {"resources": {"experiment": {"config": {"seed": seed}}}}
+    return [
+        dg.RunRequest("reaudits", config, asset_selection=[reaudits.key]),
+        *_study_runs(context, store, seed),
+    ]
+
+
+def _study_runs(context: dg.ScheduleEvaluationContext, store: Store, seed: int) -> Iterator[dg.RunRequest]:
+    home, instance = store.open(), context.instance
+    datasets, cases = Records(home).all(DatasetRow), choose_cases([], [], [seed], Pattern.RANDOM)
+    instance.add_dynamic_partitions(str(DATASETS.name), [dataset.name for dataset in datasets])
+    waiting = {run.tags.get(WORK_TAG) for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED))}
+    for work in remaining_work(home, datasets, cases, choose_methods([])):
+        if (name := f"{work.dataset} {work.case.key} {seed}") not in waiting:
+            yield dg.RunRequest(
+                name,
+                {"resources": {"experiment": {"config": experiment_of(work)}}},
+                {WORK_TAG: name},
+                partition_key=study_partition(work.dataset, work.case.key),
+                asset_selection=list(map(dg.AssetKey, assets_of(work))),
+            )
+
+
+def _schedule(name: str, cron: str, job: Any, runs: Callable[..., Any]) -> dg.ScheduleDefinition:
+    variable, zone = f"PRIVGRAIN_{name.upper()}_CRON", os.environ.get("PRIVGRAIN_TIMEZONE") or "UTC"
+    cron = os.environ.get(variable) or cron
+    try:
+        return dg.schedule(cron, name=name, job=job, description=runs.__doc__, execution_timezone=zone)(runs)
+    except dg.DagsterInvalidDefinitionError:
+        raise InputError(
+            f'{variable} is "{cron}" and PRIVGRAIN_TIMEZONE is "{zone}". Give five fields, such as '
+            '"0 2 * * *", and a zone such as Europe/Berlin.'
+        ) from None
+
+
+nightly = _schedule("nightly", "0 2 * * *", jobs.study, nightly_runs)
+weekly = _schedule("weekly", "0 3 * * 0", jobs.study_and_reaudit, weekly_runs)

@@ -1,0 +1,56 @@
+"""Auditing published releases again. No release is made or changed."""
+
+from privgrain.audit.result import Audit, Status
+from privgrain.errors import InputError
+from privgrain.release.evidence import Evidence
+from privgrain.release.ledger import Ledger
+from privgrain.runtime.home import Home
+from privgrain.runtime.records import Records
+from privgrain.runtime.rows import AuditRow, ReauditRow, ReleaseRow
+
+NOT_KEPT = "The home does not hold this release's tables. `protect --reaudit` keeps those of a new one."
+
+
+def reaudit_releases(home: Home, seed: int) -> list[ReauditRow]:
+    records, rows = Records(home), []
+    for release in records.all(ReleaseRow):
+        rows.append(_reaudit(home, release, seed))
+        records.write(rows[-1])
+    return rows
+
+
+def _reaudit(home: Home, release: ReleaseRow, seed: int) -> ReauditRow:
+    first = Records(home).find(AuditRow, vars(release) | {"subject": release.release})
+    folder = Ledger(home, release.dataset, release.data_version).evidence_folder(release.release)
+    audit, verdict, reasons = None, Status.NOT_RUN, [NOT_KEPT]
+    try:
+        if evidence := Evidence.load(folder):
+            audit = evidence.audit(seed)
+            verdict, reasons = audit.verdict, list(audit.reasons)
+    except (InputError, OSError) as error:
+        verdict, reasons = Status.ERROR, [str(error)]
+    return ReauditRow(
+        dataset=release.dataset,
+        data_version=release.data_version,
+        release=release.release,
+        seed=seed,
+        verdict=verdict.value,
+        reasons=reasons,
+        risk=audit.risk if audit else None,
+        risk_high=audit.high if audit else None,
+        first_verdict=first.verdict if first else None,
+        first_risk_high=first.risk_high if first else None,
+        warning=_is_worse(audit, first) if audit else verdict is Status.ERROR,
+    )
+
+
+def _is_worse(audit: Audit, first: AuditRow | None) -> bool:
+    """Another seed can widen a bound past the limit by chance. It seldom lifts the risk past the old one."""
+    if audit.verdict is Status.FAIL:
+        return first is None or first.verdict != Status.FAIL
+    if first is None or first.risk_high is None:
+        return False
+    if audit.risk is None or audit.risk > first.risk_high:
+        return True
+    of_bounds = {reason for attack in audit.attacks for reason in attack.reasons}
+    return first.verdict == Status.PASS and bool(set(audit.reasons) - of_bounds)

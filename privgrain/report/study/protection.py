@@ -1,0 +1,69 @@
+"""The report's second half: utility against risk, releases, and how well the recommender does."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from privgrain.recommend.training import models_in_use
+from privgrain.recommend.validation import regrets
+from privgrain.report.frontier import Point, frontier_chart
+from privgrain.runtime.home import Home
+from privgrain.runtime.records import Records
+from privgrain.runtime.rows import DatasetRow, MetaRow, RiskRow, UtilityRow, VariantRow
+
+
+@dataclass(frozen=True)
+class Frontier:
+    dataset: str
+    qi_set: str
+    source: str
+    chart: str
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    tasks: int
+    families: int
+    regrets: pd.DataFrame
+    """Means, by contender."""
+
+
+def frontiers(home: Home, dataset: DatasetRow) -> list[Frontier]:
+    """One for each threat. Variants and a search's trials are tested on other rows, so they are not mixed."""
+    records, found = Records(home), []
+    scores = {_variant(row): row for row in records.all(UtilityRow, dataset.name) if row.profile == "quick"}
+    variants = [(r, scores[_variant(r)]) for r in records.all(RiskRow, dataset.name) if _variant(r) in scores]
+    of_variants = {(risk.data_version, risk.qi_set, risk.config) for risk, _ in variants}
+    trials = [
+        r
+        for r in records.all(MetaRow, dataset.name)
+        if (r.data_version, r.qi_set, r.config) not in of_variants
+    ]
+    groups: dict[tuple[str, str], list[tuple[Point, float | None]]] = {}
+    pairs: list[tuple[RiskRow | MetaRow, UtilityRow | MetaRow]] = [
+        *variants,
+        *zip(trials, trials, strict=True),
+    ]
+    for risk, score in pairs:
+        if risk.data_version == dataset.data_version and risk.verdict and None not in (risk.risk, score.auc):
+            point = Point(risk.synthesizer, risk.risk or 0, score.auc or 0, risk.verdict)
+            source = "variants" if isinstance(risk, RiskRow) else "trials of searches"
+            groups.setdefault((risk.qi_set, source), []).append((point, score.auc_original))
+    for (qi_set, source), rows in sorted(groups.items()):
+        original = pd.Series([original for _, original in rows], dtype=float).mean()
+        found.append(
+            Frontier(dataset.name, qi_set, source, frontier_chart([p for p, _ in rows], "auc", original))
+        )
+    return found
+
+
+def validation(home: Home) -> Validation:
+    experience = models_in_use(home)
+    found = regrets(experience, experience)
+    families = {experience.families[experience.tasks.index(task)] for task in found["task"]}
+    means = found.drop(columns="task").groupby("contender", sort=False).mean()
+    return Validation(found["task"].nunique(), len(families), means)
+
+
+def _variant(row: VariantRow) -> tuple[object, ...]:
+    return tuple(getattr(row, name) for name in VariantRow.identity)

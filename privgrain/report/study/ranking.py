@@ -1,0 +1,83 @@
+"""Which method to use, and how sure that is. Methods are compared case by case."""
+
+import math
+from dataclasses import dataclass
+
+import pandas as pd
+from scipy.stats import t as student
+
+from privgrain.report.study.results import CASE, CLEAN, SCENARIOS, Results, comparable
+
+
+@dataclass(frozen=True)
+class Answer:
+    dataset: str
+    method: str
+    f1: float
+    clean_f1: float | None
+    """The same method's, with no cell blurred."""
+    seconds: float
+    cases: int
+    seeds: int
+    runner_up: str | None
+    lead: float | None
+    lead_margin: float | None
+    runner_up_seconds: float | None
+    by_scenario: dict[str, str]
+
+    @property
+    def is_clear(self) -> bool:
+        return self.lead is not None and self.lead_margin is not None and self.lead > self.lead_margin
+
+    @property
+    def sentence(self) -> str:
+        verb = f"use {self.method}" if self.runner_up else f"only {self.method} was measured"
+        clean = "" if self.clean_f1 is None else f", against {self.clean_f1:.3f} with no cell blurred"
+        return f"{self.dataset}: {verb}. Macro F1 is {self.f1:.3f}{clean}."
+
+
+def ranking(scores: pd.DataFrame) -> pd.DataFrame:
+    """By method, the best first. `gap` is how far its F1 lies behind the best one's, with a 95% `margin`."""
+    by_case = scores.pivot_table("f1_macro", CASE, "method")
+    means = scores.assign(seconds=scores["prepare_seconds"] + scores["fit_seconds"]).groupby("method")
+    table = means[["f1_macro", "precision_macro", "recall_macro", "seconds"]].mean()
+    table = table.sort_values("f1_macro", ascending=False)
+    gaps = by_case.rsub(by_case[table.index[0]], axis=0)
+    margin = student.ppf(0.975, len(gaps) - 1) * gaps.std() / math.sqrt(len(gaps))
+    wins = by_case.eq(by_case.max(axis=1), axis=0).mean()
+    by_scenario = scores.pivot_table("f1_macro", "method", "scenario").reindex(columns=SCENARIOS)
+    return table.assign(gap=gaps.mean(), margin=margin, best=wins).join(by_scenario)
+
+
+def answers(results: Results) -> list[Answer]:
+    found = []
+    for dataset, blurred in results.blurred.groupby("dataset"):
+        if (scores := comparable(blurred)).empty:
+            continue
+        table = ranking(scores)
+        best, second = table.iloc[0], table.iloc[1] if len(table) > 1 else None
+        own = results.scores[(results.scores["dataset"] == dataset) & (results.scores["method"] == best.name)]
+        lead, margin, seconds = (
+            None if second is None else _number(second[name]) for name in ("gap", "margin", "seconds")
+        )
+        found.append(
+            Answer(
+                dataset,
+                best.name,
+                float(best["f1_macro"]),
+                _number(own.loc[own["distribution"] == CLEAN, "f1_macro"].mean()),
+                float(best["seconds"]),
+                len(scores) // len(table),
+                scores["seed"].nunique(),
+                None if second is None else second.name,
+                lead,
+                margin,
+                seconds,
+                table[SCENARIOS].dropna(axis=1).idxmax().to_dict(),
+            )
+        )
+    return found
+
+
+def _number(value: float) -> float | None:
+    return None if pd.isna(value) else float(value)

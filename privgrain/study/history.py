@@ -1,0 +1,78 @@
+"""Whether a result has moved beyond noise, against the same case at earlier seeds and on earlier data."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+from typing import TypeVar
+
+from privgrain.learn.methods import MethodChoice
+from privgrain.runtime.rows import CheckRow, MetricsRow, PrivacyRow, StudyRow
+from privgrain.study.case import TEST_SHARE
+from privgrain.study.case_store import CaseStore
+
+F1_STEADY, RISK_STEADY = "f1_steady", "risk_steady"
+MOST_DRAWS = 12
+# A week's study makes over a hundred comparisons for each dataset, and few of them may warn by chance.
+STANDARD_ERRORS = 4
+
+R = TypeVar("R", bound=StudyRow)
+
+
+@dataclass(frozen=True)
+class Change:
+    method: str
+    now: float
+    usual: float
+    margin: float
+    earlier: int
+    """How many results the usual figure is the mean of."""
+
+    @classmethod
+    def of(cls, method: str, now: float, earlier: Sequence[float], rows: float) -> "Change":
+        """Noise is the earlier results' spread, and at least that of a share among so many rows."""
+        noise = max(0.5 / math.sqrt(rows), stdev(earlier) if len(earlier) > 1 else 0)
+        margin = STANDARD_ERRORS * noise * math.sqrt(1 + 1 / len(earlier))
+        return cls(method, now, fmean(earlier), margin, len(earlier))
+
+    @property
+    def fell(self) -> bool:
+        return self.now < self.usual - self.margin
+
+    @property
+    def rose(self) -> bool:
+        return self.now > self.usual + self.margin
+
+
+def f1_changes(store: CaseStore, methods: Iterable[MethodChoice]) -> list[Change]:
+    """For each method that has both a result and a history. The check is recorded in SQL too."""
+    draws, changes = store.other_draws()[:MOST_DRAWS], []
+    for method in methods:
+        if (earlier := _results(MetricsRow, draws, method)) and (row := store.find(MetricsRow, method)):
+            changes.append(Change.of(str(method), row.f1_macro, [r.f1_macro for r in earlier], row.test_rows))
+            _record(store, method, F1_STEADY, changes[-1].fell)
+    return changes
+
+
+def risk_changes(store: CaseStore, methods: Iterable[MethodChoice]) -> list[Change]:
+    """Set-aware risk is the anonymized table's, so one method speaks for all."""
+    draws, rows = (
+        store.other_draws()[:MOST_DRAWS],
+        (1 - TEST_SHARE) * (store.case.sample or store.dataset.rows),
+    )
+    for method in methods:
+        if (earlier := _results(PrivacyRow, draws, method)) and (row := store.find(PrivacyRow, method)):
+            change = Change.of("all", row.set_marketer_risk, [r.set_marketer_risk for r in earlier], rows)
+            _record(store, None, RISK_STEADY, change.rose)
+            return [change]
+    return []
+
+
+def _results(row_type: type[R], draws: Sequence[CaseStore], method: MethodChoice) -> list[R]:
+    return [row for draw in draws if (row := draw.records.find(row_type, draw.identity(method)))]
+
+
+def _record(store: CaseStore, method: MethodChoice | None, name: str, moved: bool) -> None:
+    store.records.write(
+        CheckRow(**store.identity(method), check_name=name, passed=not moved, faults=int(moved))
+    )

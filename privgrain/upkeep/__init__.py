@@ -1,0 +1,1 @@
+"""Looking after a home: what it holds, mending it, erasing from it and exporting it."""

@@ -1,0 +1,51 @@
+"""Erasing a dataset from the home."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from privgrain.recommend.training import forget_dataset
+from privgrain.report.study.page import default_report_path
+from privgrain.runtime.home import Home
+from privgrain.runtime.records import Records
+from privgrain.runtime.rows import ALL_DATASETS, ROW_TYPES, DatasetRow, ReleaseRow, SignTestRow, UtilityRow
+from privgrain.study.inbox import inbox_files_of
+from privgrain.upkeep.names import require_stored
+from privgrain.variants.sign_tests import record_sign_tests
+
+
+@dataclass(frozen=True)
+class Removal:
+    home: Home
+    name: str
+
+    @classmethod
+    def of(cls, home: Home, name: str) -> "Removal":
+        """Whatever bears the name counts, so that a removal that was stopped can be finished."""
+        require_stored(home, name)
+        return cls(home, name)
+
+    @property
+    def releases(self) -> int:
+        return len(Records(self.home).files(ReleaseRow, self.name))
+
+    def erase(self) -> None:
+        home, name = self.home, self.name
+        compared = bool(Records(home).files(UtilityRow, name) and Records(home).files(SignTestRow))
+        # The inbox goes first and the registration next, so that nothing brings the dataset back meanwhile.
+        for file in inbox_files_of(home, name):
+            file.unlink(missing_ok=True)
+        _erase(home.records / DatasetRow.table / name)
+        forget_dataset(home, name)
+        default_report_path(home).unlink(missing_ok=True)
+        for row_type in ROW_TYPES:
+            _erase(home.records / row_type.table / name)
+        _erase(home.datasets / name)
+        if compared:
+            _erase(home.records / SignTestRow.table / ALL_DATASETS)
+            record_sign_tests(home)
+
+
+def _erase(folder: Path) -> None:
+    if folder.exists():
+        shutil.rmtree(folder)

@@ -1,0 +1,103 @@
+"""What is done, stale, failed and still to do, and which optional parts are installed."""
+
+from collections import Counter
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+from privgrain.anonymize.distribution import Pattern
+from privgrain.learn.methods import MethodChoice, choose_methods
+from privgrain.runtime.compute import cuda_obstacle
+from privgrain.runtime.home import Home
+from privgrain.runtime.llm.local import LocalModel
+from privgrain.runtime.neural import NeuralEnvironment
+from privgrain.runtime.records import Records
+from privgrain.runtime.rows import DatasetRow, FailureRow, MetricsRow, ReleaseRow, RiskRow, SynthesisRow
+from privgrain.study.case import choose_cases
+from privgrain.study.case_store import CaseStore
+from privgrain.synthesize.config import SYNTHESIZERS
+
+STATES = ("done", "stale", "failed", "missing")
+
+
+@dataclass(frozen=True)
+class DatasetStatus:
+    dataset: str
+    study: dict[str, int]
+    """The default grid's results at seed 0, by state."""
+    other_results: int
+    """Of the current data, at other seeds or settings."""
+    variants: dict[str, int]
+    releases: int
+    failures: list[str]
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    installed: bool
+    how: str
+
+
+def dataset_status(home: Home, dataset: DatasetRow) -> DatasetStatus:
+    records = Records(home)
+    results = records.all(MetricsRow, dataset.name)
+    earlier = {_place(vars(row)) for row in results}
+    study = Counter(
+        _study_state(CaseStore(home, dataset, case), method, earlier)
+        for case in choose_cases([], [], [0], Pattern.RANDOM)
+        for method in choose_methods([])
+    )
+    current = sum(row.data_version == dataset.data_version for row in results)
+    made = records.all(SynthesisRow, dataset.name)
+    variants = [_variant_state(records, dataset, row) for row in made]
+    failures = [
+        f"{row.distribution}_{row.scenario}, seed {row.seed}, {row.method or 'anonymizing'}: {row.reason}"
+        for row in records.all(FailureRow, dataset.name)
+        if row.data_version == dataset.data_version
+    ]
+    failures += [
+        f"{row.config}, {row.qi_set}: {row.failure}"
+        for row, state in zip(made, variants, strict=True)
+        if state == "failed"
+    ]
+    return DatasetStatus(
+        dataset.name,
+        {state: study[state] for state in STATES},
+        current - study["done"],
+        {state: variants.count(state) for state in STATES},
+        len(records.files(ReleaseRow, dataset.name)),
+        failures,
+    )
+
+
+def optional_parts() -> list[Part]:
+    cluster = all(map(find_spec, ["dagster_dask", "dagster_postgres"]))
+    return [
+        Part("neural", NeuralEnvironment.locate().installed, "privgrain install neural"),
+        Part("llm", LocalModel.locate().installed, "privgrain install llm"),
+        Part("dp", find_spec("opendp") is not None, "pip install '.[dp]'"),
+        Part("cluster", cluster, "pip install '.[cluster]'"),
+        Part("gpu", cuda_obstacle() is None, "an NVIDIA GPU, and XGBoost's CUDA build"),
+    ]
+
+
+def _study_state(store: CaseStore, method: MethodChoice, earlier: set[tuple[object, ...]]) -> str:
+    if store.is_done(method):
+        return "done"
+    if any(store.records.find(FailureRow, store.identity(step)) for step in (None, method)):
+        return "failed"
+    return "stale" if _place(store.identity(method)) in earlier and not store.scores(method) else "missing"
+
+
+def _place(identity: dict[str, object]) -> tuple[object, ...]:
+    """A result's identity, whatever data and code made it."""
+    return tuple(identity[name] for name in MetricsRow.identity if name != "data_version")
+
+
+def _variant_state(records: Records, dataset: DatasetRow, row: SynthesisRow) -> str:
+    synthesizer = SYNTHESIZERS.get(row.synthesizer)
+    if row.data_version != dataset.data_version or not synthesizer or row.code_version != synthesizer.version:
+        return "stale"
+    if row.failure:
+        return "failed"
+    return "done" if records.find(RiskRow, vars(row)) else "missing"

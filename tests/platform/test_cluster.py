@@ -1,0 +1,108 @@
+"""The same definitions on Dask, with Dagster's storage in PostgreSQL."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+import dagster as dg
+import pytest
+
+from dagster_project.instance import open_instance
+from privgrain.runtime.database import Database
+from privgrain.runtime.home import Home
+from tests.conftest import PRIVGRAIN
+from tests.platform.conftest import SCORES, SMALL_STUDY
+from tests.processes import free_port, running, wait_until
+
+pytestmark = pytest.mark.full
+
+DASK = Path(sys.executable).with_name("dask")
+
+
+@pytest.fixture
+def postgres():
+    """A server's URL. Debian keeps the programs off the PATH, and PostgreSQL refuses to run as root."""
+    path = os.pathsep.join([os.environ["PATH"], *map(str, Path("/usr/lib/postgresql").glob("*/bin"))])
+    initdb = shutil.which("initdb", path=path)
+    assert initdb, "This test needs PostgreSQL's server. See docs/contributing.md."
+    programs, port = Path(initdb).resolve().parent, free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        user = {"user": "nobody"} if os.geteuid() == 0 else {}
+        if user:
+            shutil.chown(folder, "nobody")
+        subprocess.run(
+            [programs / "initdb", "-U", "privgrain", "-A", "trust", "-N", folder],
+            cwd=folder,
+            check=True,
+            **user,
+        )
+        options = ["-D", folder, "-h", "127.0.0.1", "-p", port, "-k", folder, "-F"]
+        with running([programs / "postgres", *options], cwd=folder, **user):
+            wait_until(
+                lambda: (
+                    subprocess.run([programs / "pg_isready", "-h", "127.0.0.1", "-p", str(port)]).returncode
+                    == 0
+                )
+            )
+            yield f"postgresql://privgrain@127.0.0.1:{port}/postgres"
+
+
+@pytest.fixture
+def cluster(postgres, tmp_path, monkeypatch):
+    """As docs/scale.md sets it up: the home, and the two workers' processes."""
+    home, port = Home.open(), free_port()
+    address = f"tcp://127.0.0.1:{port}"
+    (home.dagster / "dagster.yaml").write_text(
+        f"telemetry: {{enabled: false}}\nstorage:\n  postgres:\n    postgres_url: {postgres}\n"
+    )
+    monkeypatch.setenv("PRIVGRAIN_DASK_ADDRESS", address)
+    scheduler = [
+        DASK,
+        "scheduler",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        port,
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+    ]
+    worker = [DASK, "worker", address, "--host", "127.0.0.1", "--nthreads", 1, "--no-nanny", "--no-dashboard"]
+    with ExitStack() as stack:
+        stack.enter_context(running(scheduler, cwd=tmp_path))
+        yield home, [stack.enter_context(running(worker, cwd=tmp_path)) for _ in range(2)]
+
+
+def test_results_equal_the_local_ones_and_survive_a_lost_worker(cli, cluster, undisturbed, people_csv):
+    home, workers = cluster
+    cli("add", people_csv, "--target", "outcome")
+
+    with open_instance(home) as instance:
+
+        def steps_by_process():
+            starts = (
+                e
+                for run in instance.get_runs(dg.RunsFilter(job_name="study"))
+                for e in instance.all_logs(run.run_id, dg.DagsterEventType.STEP_START)
+            )
+            return Counter(start.dagster_event.pid for start in starts)
+
+        with running([PRIVGRAIN, "study", "people", *SMALL_STUDY, "--threads", 2]) as study:
+            wait_until(lambda: len(steps_by_process()) == 2, pause=0.1)
+            workers[0].kill()
+            assert study.poll() is None
+            assert study.wait() == 0
+        assert steps_by_process().keys() == {worker.pid for worker in workers}
+        assert type(instance.run_storage).__name__ == "PostgresRunStorage"
+        assert {run.status for run in instance.get_runs()} == {dg.DagsterRunStatus.SUCCESS}
+    assert Database(home).query(SCORES).rows == Database(undisturbed).query(SCORES).rows
+
+    # A synthesizer is a child process of its worker.
+    cli("variants", "people", "--config", "privatesmote", "--qi", "any")
+    assert Database(home).query("SELECT count(auc), count(verdict) FROM variants").rows == [(1, 1)]
+    assert not list(home.dagster.rglob("*.db"))

@@ -1,0 +1,78 @@
+"""Real servers for the tests, on loopback."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+
+from tests.conftest import PRIVGRAIN
+
+
+def wait_until(condition, seconds=400, pause=0.5):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(pause)
+    return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(command, **options):
+    """Afterwards it is interrupted, and whatever it started is killed."""
+    process = subprocess.Popen(list(map(str, command)), start_new_session=True, **options)
+    try:
+        yield process
+    finally:
+        process.send_signal(signal.SIGINT)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(60)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@contextmanager
+def ui(home, folder=None, privgrain=PRIVGRAIN, **settings):
+    """`privgrain ui`, and its address."""
+    port = free_port()
+    address, environment = (
+        f"http://127.0.0.1:{port}",
+        os.environ | {"PRIVGRAIN_TRIAL_SECONDS": "12"} | settings,
+    )
+
+    def answers():
+        assert server.poll() is None, "the UI ended"
+        with suppress(OSError):
+            return urllib.request.urlopen(f"{address}/server_info", timeout=5).status == 200
+
+    with running([privgrain, "ui", "--port", port, "--home", home], cwd=folder, env=environment) as server:
+        wait_until(answers)
+        yield address
+
+
+def graphql(address, query, **variables):
+    body = json.dumps({"query": query, "variables": variables}).encode()
+    request = urllib.request.Request(f"{address}/graphql", body, {"Content-Type": "application/json"})
+    answer = json.load(urllib.request.urlopen(request, timeout=120))
+    assert "errors" not in answer, answer
+    return answer["data"]
+
+
+def stop_sensors(address, *names):
+    """For tests that are about something else, and would wait for their runs."""
+    place = {"repositoryLocationName": "privgrain", "repositoryName": "__repository__"}
+    find = "query($s: SensorSelector!) { sensorOrError(sensorSelector: $s) { ... on Sensor { id } } }"
+    for name in names:
+        found = wait_until(
+            lambda name=name: graphql(address, find, s=place | {"sensorName": name})["sensorOrError"]
+        )
+        graphql(address, "mutation($id: String!) { stopSensor(id: $id) { __typename } }", id=found["id"])
