@@ -7,7 +7,7 @@ from dagster_project.cli.study import run_and_show
 from privgrain.anonymize.distribution import Pattern
 from privgrain.runtime.compute import Device
 
-DISTRIBUTIONS = ["66-17-17", "33-33-34"]
+DISTRIBUTIONS = ["33-33-34", "33-0-67"]
 BUDGET = 15
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from privgrain.learn.methods import METHODS
 from privgrain.report.charts import COLOURS, MARKERS, image_source, new_figure, plain_axes
 from privgrain.report.study.comparisons import COUNTERPARTS
-from privgrain.report.study.results import DISTRIBUTIONS, SCENARIOS
+from privgrain.report.study.results import CLEAN, DISTRIBUTIONS, SCENARIOS
 
 SCENARIO_TITLES = {
     "AnTr": "AnTr: training rows blurred",
@@ -25,6 +25,9 @@ def f1_lines(scores: pd.DataFrame, baseline: float | None) -> str:
         figure.subplots(1, len(scenarios), sharey=True, squeeze=False)[0], scenarios, strict=True
     ):
         panel = means.loc[scenario].reindex(distributions)
+        if CLEAN in distributions:
+            # With nothing blurred, the scenarios are one.
+            panel.loc[CLEAN] = means.xs(CLEAN, level="distribution").mean()
         for method in _present(list(METHODS), scores["method"]):
             axes.plot(
                 range(len(panel)), panel[method], label=method, linewidth=1.3, markersize=5, **_look(method)
