@@ -8,6 +8,7 @@ import subprocess
 import time
 import urllib.request
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from tests.conftest import PRIVGRAIN
 
@@ -28,7 +29,9 @@ def free_port():
 @contextmanager
 def running(command, **options):
     """Afterwards it is interrupted, and whatever it started is killed."""
-    process = subprocess.Popen(list(map(str, command)), start_new_session=True, **options)
+    # A shell's background job would pass on that it ignores interrupts.
+    hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = subprocess.Popen(list(map(str, command)), start_new_session=True, preexec_fn=hear, **options)
     try:
         yield process
     finally:

@@ -30,6 +30,7 @@ from dagster_project.cli.train import train
 from dagster_project.cli.ui import ui
 from dagster_project.cli.variants import variants
 from privgrain.errors import InputError, WorkFailed
+from privgrain.runtime.disk import is_disk_full
 
 app = typer.Typer(
     help="Machine learning on privacy-protected tables.",
@@ -65,3 +66,7 @@ def main() -> None:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         fail(f"{place}{error.strerror or error}. Check the path, its permissions and the free space.")
+    except Exception as error:
+        if not is_disk_full(error):
+            raise
+        fail("The disk takes no more. Check the free space, and run again: what was done is kept.")
