@@ -15,13 +15,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks import shadow
 from benchmarks.learning.data import sources
 from benchmarks.learning.scores import BASELINES
 from benchmarks.markdown import markdown
+from benchmarks.resuming import measured
 from privgrain.anonymize.distribution import UNTOUCHED
 from privgrain.audit.run import Auditor
 from privgrain.audit.settings import Settings
@@ -123,16 +123,17 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--part", action="append", choices=list(PARTS), help="Else all.")
     arguments = parser.parse_args()
-    RESULTS.mkdir(exist_ok=True)
     for part in arguments.part or PARTS:
-        path = RESULTS / f"releases_{part}.csv"
-        done = set(pd.read_csv(path)["case"]) if path.exists() else set()
+        cases = dict(PARTS[part](arguments.data))
         with threadpool_limits(1):
-            for case, measure in PARTS[part](arguments.data):
-                if case not in done:
-                    row = pd.DataFrame([{"case": case, **measure()}]).round(4)
-                    row.to_csv(path, mode="a", header=not path.exists(), index=False)
-        print(markdown(pd.read_csv(path).set_index("case")), end="\n\n")
+            rows = measured(
+                RESULTS / f"releases_{part}.csv", ({"case": case} for case in cases), partial(_run, cases)
+            )
+        print(markdown(rows.set_index("case")), end="\n\n")
+
+
+def _run(cases: dict[str, Callable[[], Figures]], case: str) -> Figures:
+    return cases[case]()
 
 
 if __name__ == "__main__":

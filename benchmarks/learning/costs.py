@@ -1,19 +1,14 @@
 """What the study costs, and the risk of its tables."""
 
-import subprocess
-import sys
-import tempfile
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from statistics import median
 
 import pandas as pd
-import psutil
 import xgboost
 
+from benchmarks.clock import seconds_of
 from benchmarks.learning.data import sources
 from benchmarks.markdown import markdown
 from privgrain.anonymize.distribution import STUDY_DISTRIBUTIONS, Pattern, Scenario
@@ -26,8 +21,6 @@ from privgrain.study.case import Case, choose_cases, split
 from privgrain.study.privacy import figures_before
 from privgrain.study.steps import method_context, prepare_sides
 
-PRIVGRAIN = Path(sys.executable).with_name("privgrain")
-
 
 def fitting(data: Path) -> str:
     """Processor seconds on one thread, each beside a default XGBoost fit timed just before it."""
@@ -39,10 +32,10 @@ def fitting(data: Path) -> str:
     rows = {}
     for case in choose_cases([], [], [0], Pattern.RANDOM)[2:]:
         sides = case.anonymize(truth)
-        baseline = median(_seconds(fit_plain) for _ in range(3))
-        fit = _seconds(partial(Model.fit, sides.train, grain, method_context(case, grain, Compute())))
+        baseline = median(seconds_of(fit_plain) for _ in range(3))
+        fit = seconds_of(partial(Model.fit, sides.train, grain, method_context(case, grain, Compute())))
         context = method_context(case, specialization, Compute())
-        prepare = _seconds(partial(prepare_sides, sides, specialization, context))
+        prepare = seconds_of(partial(prepare_sides, sides, specialization, context))
         rows[case.key] = {
             "XGBoost, s": baseline,
             "grain, s": fit,
@@ -50,16 +43,6 @@ def fitting(data: Path) -> str:
             "specialization, ms a row": 1000 * prepare / (len(truth.train.rows) + len(truth.test.rows)),
         }
     return markdown(pd.DataFrame(rows).T.agg(["min", "median", "max"]), decimals=4)
-
-
-def grid(data: Path) -> str:
-    """Income's whole grid through the commands and Dagster, in a new home."""
-    income = sources(data, "study")["income"]
-    with tempfile.TemporaryDirectory() as home:
-        add = ["add", str(income.file), "--name", "income", "--target", income.target]
-        _watch([*add, "--hierarchies", str(income.hierarchies), "--home", home])
-        rows = {title: _watch(["study", "income", "--home", home]) for title in ("study", "study again")}
-    return markdown(pd.DataFrame(rows, index=["seconds", "peak GB, all processes"]).T, decimals=2)
 
 
 def privacy(data: Path) -> str:
@@ -84,22 +67,4 @@ def privacy(data: Path) -> str:
     return f"{markdown(shown)}\n\n{markdown(prepared_means)}"
 
 
-def _seconds(work: Callable[[], object]) -> float:
-    started = time.process_time()
-    work()
-    return time.process_time() - started
-
-
-def _watch(arguments: list[str]) -> tuple[float, float]:
-    started, peak = time.perf_counter(), 0
-    command = psutil.Popen([PRIVGRAIN, *arguments], stdout=subprocess.DEVNULL)
-    while command.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(p.memory_info().rss for p in [command, *command.children(recursive=True)]))
-        time.sleep(0.1)
-    if command.returncode:
-        raise SystemExit(f"privgrain {arguments[0]} failed.")
-    return time.perf_counter() - started, peak / 1e9
-
-
-SUITES: dict[str, Callable[[Path], str]] = {"fitting": fitting, "grid": grid, "privacy": privacy}
+SUITES: dict[str, Callable[[Path], str]] = {"fitting": fitting, "privacy": privacy}

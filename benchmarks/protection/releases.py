@@ -10,6 +10,7 @@ from benchmarks.clock import ProcessorClock
 from benchmarks.learning.data import Source, sources
 from benchmarks.markdown import markdown
 from benchmarks.resuming import measured
+from privgrain.audit.people import repeating_identifiers
 from privgrain.recommend.experience import Experience
 from privgrain.recommend.meta_dataset import load_meta_dataset
 from privgrain.recommend.training import use_models
@@ -21,24 +22,29 @@ from privgrain.runtime.home import Home
 from privgrain.runtime.sandbox import Limits
 from privgrain.seeds import generator
 from privgrain.synthesize.config import Config
+from privgrain.table.reading import read_table
 from privgrain.variants.intake import Intake
 
 BESIDE_SDV = ("titanic", "cmc", "wells", "nwtco", "credit_data", "income")
-# SDV's defaults would take most of an hour on all of Income, so the larger tables are sampled.
-SAMPLES = {"wells": 2000, "nwtco": 2000, "credit_data": 2000, "income": 7500}
-SDV_DEFAULTS = "epochs=300,batch=500,replace=all"
-CONFIGS = ("cart", "arf", "gaussian_copula", f"tvae:{SDV_DEFAULTS}", f"ctgan:{SDV_DEFAULTS}")
+# SDV's defaults are slow, so the larger tables are sampled.
+SAMPLES = {"wells": 2000, "nwtco": 2000, "credit_data": 2000}
+SDV_CONFIGS = tuple(f"{name}:epochs=300,batch=500,replace=all" for name in ("tvae", "ctgan"))
+CONFIGS = ("cart", "arf", "gaussian_copula", *SDV_CONFIGS)
+
+
+def fixed_releases(data: Path, results: Path, cases: list[tuple[str, int, str]]) -> pd.DataFrame:
+    """`protect --config` for each table, number of rows (0 is all) and configuration."""
+    tables = sources(data, "corpus") | sources(data, "study")
+    found = measured(
+        results / "beside_sdv.csv",
+        [{"table": table, "rows": rows, "config": config} for table, rows, config in cases],
+        lambda table, rows, config: protected(tables[table], config, rows=rows),
+    )
+    return found[[case in cases for case in zip(found["table"], found["rows"], found["config"], strict=True)]]
 
 
 def beside_sdv(data: Path, results: Path) -> str:
-    tables = sources(data, "corpus") | sources(data, "study")
-    cases = [{"table": t, "rows": SAMPLES.get(t, 0), "config": c} for t in BESIDE_SDV for c in CONFIGS]
-    cases += [{"table": "income", "rows": 0, "config": config} for config in CONFIGS if ":" not in config]
-    found = measured(
-        results / "beside_sdv.csv",
-        cases,
-        lambda table, rows, config: _protect(tables[table], config, rows=rows),
-    )
+    found = fixed_releases(data, results, [(t, SAMPLES.get(t, 0), c) for t in BESIDE_SDV for c in CONFIGS])
     named = found.assign(
         table=[f"{r.table}, {r.rows:,} rows" if r.rows else r.table for r in found.itertuples()],
         config=found["config"].str.partition(":")[0],
@@ -55,7 +61,7 @@ def defaults(data: Path, results: Path) -> str:
     rows = measured(
         results / "protect_defaults.csv",
         cases,
-        lambda table: _protect(tables[table], None, index["family"][table]),
+        lambda table: protected(tables[table], None, index["family"][table]),
     )
     passed = rows.query("verdict == 'pass'")
     return (
@@ -65,11 +71,10 @@ def defaults(data: Path, results: Path) -> str:
     )
 
 
-def _protect(source: Source, config: str | None, family: str = "", rows: int = 0) -> dict[str, Any]:
-    table = source.load().whole
-    intake = Intake.of(
-        table.take(generator(0, "sample").permutation(len(table))[: rows or None]), source.target
-    )
+def protected(source: Source, config: str | None, family: str = "", rows: int = 0) -> dict[str, Any]:
+    table = read_table(source.file, target=source.target, hierarchies=source.hierarchies)
+    sample = table.take(generator(0, "sample").permutation(len(table))[: rows or None])
+    intake = Intake.of(sample, source.target, person=next(iter(repeating_identifiers(table)), None))
     with tempfile.TemporaryDirectory() as folder:
         home = Home.open(Path(folder, "home"))
         use_models(home, Experience.of(load_meta_dataset()).without(family))

@@ -44,6 +44,9 @@ def audit(
     drop: Annotated[
         str, typer.Option(help="Columns of the original to disregard, which the release lacks: A,B.")
     ] = "",
+    most_members: Annotated[
+        int | None, typer.Option(help="How many people to attack. Else all up to 100,000, and then a sample.")
+    ] = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
     *,
@@ -69,7 +72,8 @@ def audit(
         )
     real = real.drop(dropped)
     known, secret = (None if names is None else tuple(real.resolve_list(names)) for names in (qi, sensitive))
-    result = Auditor(real, held_out, Settings(known, secret, person, max_risk, seed)).audit(released)
+    settings = Settings(known, secret, person, max_risk, seed, most_members=most_members)
+    result = Auditor(real, held_out, settings).audit(released)
 
     usefulness = None
     if target is not None:

@@ -111,7 +111,7 @@ def _match_by_bits(
     for pairing in pairings:
         entries, which = np.unique(pairing.rows[rows], return_inverse=True)
         if not pairing.says_nothing[entries].all():
-            bits &= _pack(pairing.allows(entries[:, None], pairing.people[seated]))[which]
+            bits &= _pack(_allowed(pairing, entries, pairing.people[seated]))[which]
 
     counts = np.add.reduceat(_count_bits(bits), starts, axis=1)
     fits.by_class[rows[:, None], present] = counts
@@ -121,10 +121,17 @@ def _match_by_bits(
     order = np.argsort(sizes, kind="stable")
     seen = np.bitwise_or.accumulate(bits[order], axis=0)
     seen[1:] ^= seen[:-1].copy()
-    row, word = np.nonzero(seen)
+    row, word = np.divmod(np.flatnonzero(seen != 0), seen.shape[1])
     hit, bit = np.nonzero(_unpack(seen[row, word][:, None]))
     found = seated[word[hit] * _WORD + bit]
     fits.smallest[found] = np.minimum(fits.smallest[found], sizes[order][row[hit]])
+
+
+def _allowed(pairing: Pairing, entries: Codes, codes: Codes) -> NDArray[np.bool_]:
+    """Entries × people. With few values, each is judged once."""
+    if 2 * pairing.unknown > len(codes):
+        return pairing.allows(entries[:, None], codes)
+    return pairing.allows(entries[:, None], np.arange(pairing.unknown + 1)).take(codes, axis=1)
 
 
 def _count_persons(bits: Bitsets, seats: Codes, persons: Codes) -> Codes:

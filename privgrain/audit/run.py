@@ -19,7 +19,7 @@ from privgrain.audit.pointing import pointing
 from privgrain.audit.repeats import repeated_rows
 from privgrain.audit.result import AttackResult, Audit, Sizes, Status, Threat
 from privgrain.audit.scene import NeighbourCache, Scene
-from privgrain.audit.settings import Settings
+from privgrain.audit.settings import FEWEST_MEMBERS, Settings
 from privgrain.audit.values import repeated_values
 from privgrain.errors import InputError
 from privgrain.table.hierarchy import Hierarchy
@@ -30,7 +30,7 @@ from privgrain.table.table import Table
 Source: TypeAlias = str | Path | pd.DataFrame | Table
 
 # Every attacked person meets every released row, so on a very large table the people are sampled.
-_MOST_MEMBERS, _QUICK_MEMBERS = 100_000, 2_000
+_MOST_PAIRS, _QUICK_MEMBERS = 100_000**2, 2_000
 
 
 def audit(
@@ -45,6 +45,7 @@ def audit(
     hierarchies: str | Path | Mapping[str, Hierarchy] | None = None,
     seed: int = 0,
     quick: bool = False,
+    most_members: int | None = None,
 ) -> Audit:
     """Attack a release that was made from `original`, and from no row of `control`.
 
@@ -54,7 +55,7 @@ def audit(
     real = _table(original, "the original", hierarchies, None)
     schema = Schema.of(real)
     held_out = None if control is None else _table(control, "the control", hierarchies, schema)
-    settings = Settings(_names(qi), _names(sensitive), person, max_risk, seed, quick)
+    settings = Settings(_names(qi), _names(sensitive), person, max_risk, seed, quick, most_members)
     return Auditor(real, held_out, settings).audit(_table(release, "the release", hierarchies, schema))
 
 
@@ -66,7 +67,8 @@ class Auditor:
         _require_rows(control)
         self.settings = settings = (settings or Settings()).resolved(original)
         self._people = People.of(original, control, settings.person, settings.seed)
-        self._attacked = self._people.sample(_QUICK_MEMBERS if settings.quick else _MOST_MEMBERS)
+        affordable = _QUICK_MEMBERS if settings.quick else max(FEWEST_MEMBERS, _MOST_PAIRS // len(original))
+        self._attacked = self._people.sample(settings.most_members or affordable)
         self._control = "" if control is None else control.source
         self._identifiers = {c.name for c in original if is_identifier(c) or c.name == settings.person}
         self._neighbours: NeighbourCache = {}

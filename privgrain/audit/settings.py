@@ -7,6 +7,9 @@ from privgrain.audit.defaults import MAX_RISK
 from privgrain.errors import InputError
 from privgrain.table.table import Table
 
+# A smaller sample than this could hide a leak that an audit of a large table should find.
+FEWEST_MEMBERS = 20_000
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -19,10 +22,14 @@ class Settings:
     seed: int = 0
     quick: bool = False
     """Attack a sample of the people. It ranks candidates in a search, and can miss a small leak."""
+    most_members: int | None = None
+    """How many members to attack, and as many of the control. None is all of a table up to 100,000 rows."""
 
     def __post_init__(self) -> None:
         if not 0 < self.max_risk < 1:
             raise InputError(f"--max-risk is {self.max_risk}. Give a share between 0 and 1, such as 0.2.")
+        if self.most_members is not None and self.most_members < FEWEST_MEMBERS:
+            raise InputError(f"--most-members is {self.most_members}. Give {FEWEST_MEMBERS:,} or more.")
 
     def resolved(self, original: Table) -> "Settings":
         """With every column named as the original spells it."""

@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 
 from privgrain.recommend.experience import OUTCOMES, Experience
 from privgrain.recommend.traits import TRAITS
+from privgrain.synthesize.config import Config
 from privgrain.table.sets import Floats
 
 # Against a kernel of 1 for the same table. The noise is high, as a few dozen tables support little detail.
@@ -23,6 +24,7 @@ LEAST_SPREADS = {"log_rows": 1.0, "known_share": 0.25}
 # The doubt about a configuration that was seldom measured starts from this many typical errors.
 PRIOR_TASKS = 3
 OWN_SHARE = 0.25
+ANCHOR_FACTOR = 2
 UNFAMILIAR_DISTANCE = 1.5
 
 
@@ -70,8 +72,9 @@ def forecast(experience: Experience, traits: Floats) -> Forecast:
     seen, new = experience.traits / spreads, traits[None] / spreads
     kernel = np.exp(-cdist(np.vstack([seen, new]), seen, "sqeuclidean") / (2 * LENGTH_SCALE**2))
     kin = np.equal.outer(experience.families, experience.families)
+    anchors = _anchors(experience)
     beliefs = {
-        name: _regress(experience.outcomes[name], kernel, kin, NOISE.get(name, DEFAULT_NOISE))
+        name: _regress(experience.outcomes[name], anchors, kernel, kin, NOISE.get(name, DEFAULT_NOISE))
         for name in OUTCOMES
     }
     measured = np.isfinite(experience.outcomes["risk"]).any(axis=0)
@@ -79,7 +82,38 @@ def forecast(experience: Experience, traits: Floats) -> Forecast:
     return found.among([config for config, known in zip(experience.configs, measured, strict=True) if known])
 
 
-def _regress(outcomes: Floats, kernel: Floats, kin: np.ndarray, noise: float) -> Belief:
+def _anchors(experience: Experience) -> dict[int, int]:
+    """For each seldom measured configuration, the most similar one that many more tasks measured.
+
+    Its own few tasks may be unusually easy or hard, so it is predicted as a difference from that one.
+    Configurations that others lean on come first.
+    """
+    useful = experience.outcomes["relative_auc"]
+    known = np.isfinite(experience.outcomes["passed"])
+    counts, parsed, anchors = known.sum(axis=0), list(map(Config.parse, experience.configs)), {}
+    for position in np.argsort(-counts, kind="stable").tolist():
+        own, tasks = parsed[position], known[:, position]
+        wider = (counts >= ANCHOR_FACTOR * counts[position]) & known[tasks].all(axis=0)
+        alike = [o for o in np.flatnonzero(wider) if parsed[o].settings["replace"] == own.settings["replace"]]
+        if tasks.any() and alike:
+            gaps = np.nan_to_num(np.abs(useful[tasks] - useful[tasks, position, None])).sum(axis=0)
+            anchors[position] = min(alike, key=lambda other: (parsed[other].name != own.name, gaps[other]))
+    return anchors
+
+
+def _regress(
+    outcomes: Floats, anchors: dict[int, int], kernel: Floats, kin: np.ndarray, noise: float
+) -> Belief:
+    differences, sums = outcomes.copy(), np.eye(outcomes.shape[1])
+    for position, anchor in anchors.items():
+        if np.isfinite(difference := outcomes[:, position] - outcomes[:, anchor]).any():
+            differences[:, position] = difference
+            sums[position] += sums[anchor]
+    belief = _regress_each(differences, kernel, kin, noise)
+    return Belief(sums @ belief.mean, sums @ belief.covariance @ sums.T)
+
+
+def _regress_each(outcomes: Floats, kernel: Floats, kin: np.ndarray, noise: float) -> Belief:
     known = np.isfinite(outcomes)
     if not known.any():
         return Belief(np.full(outcomes.shape[1], np.nan), np.eye(outcomes.shape[1]))

@@ -1,6 +1,8 @@
 """Where one case's tables, models and records live in the home."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,6 +28,9 @@ STUDY_VERSION = "1"
 SIDES = ("train", "test")
 
 R = TypeVar("R", bound=StudyRow)
+T = TypeVar("T")
+
+_latest_case: dict[Path, tuple[object, Any]] = {}
 
 
 @dataclass(frozen=True)
@@ -112,7 +117,11 @@ class CaseStore:
         self._save_sides(self._new("anonymized.parquet"), sides, unprepared, {})
 
     def load_anonymized(self) -> Sides:
-        table, beside = load_table(self._existing("anonymized.parquet", "anonymized_table"))
+        path = self._existing("anonymized.parquet", "anonymized_table")
+        return self._remembered(path, self._read_anonymized)
+
+    def _read_anonymized(self, path: Path) -> Sides:
+        table, beside = load_table(path)
         whole = Labelled(self._features(table), table[self.dataset.target], beside["_row"])
         return Sides(*(whole.take(beside["_side"] == side) for side in SIDES))
 
@@ -137,6 +146,9 @@ class CaseStore:
 
     def load_prepared(self, method: MethodChoice) -> PreparedSides:
         path = self._existing(f"prepared/{_slug(method)}.parquet", f"prepared_{method.name}")
+        return self._remembered(path, partial(self._read_prepared, method))
+
+    def _read_prepared(self, method: MethodChoice, path: Path) -> PreparedSides:
         table, beside = load_table(path)
         features = self._features(table)
         train, test = (
@@ -177,6 +189,16 @@ class CaseStore:
                 f"{self.case.seed}. Materialize it first, or run `privgrain study {self.dataset.name}`."
             )
         return self.folder / name
+
+    def _remembered(self, path: Path, read: Callable[[Path], T]) -> T:
+        """Several steps of a run read each table. A file that was replaced has another status."""
+        if any(not known.is_relative_to(self.folder) for known in _latest_case):
+            _latest_case.clear()
+        status = path.stat()
+        stamp = status.st_ino, status.st_mtime_ns, status.st_size
+        if path not in _latest_case or _latest_case[path][0] != stamp:
+            _latest_case[path] = stamp, read(path)
+        return _latest_case[path][1]
 
     def _features(self, table: Table) -> Table:
         hierarchies = read_document(self._existing("hierarchies.json", "anonymized_table"), Hierarchies)

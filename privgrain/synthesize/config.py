@@ -27,8 +27,6 @@ SYNTHESIZERS: dict[str, Synthesizer] = {
     "mondrian": mondrian.SYNTHESIZER,
 }
 
-PAPER_SYNTHESIZERS = ("privatesmote", "copulagan", "tvae", "ctgan", "dpgan", "pategan")
-
 
 @dataclass(frozen=True)
 class Config:

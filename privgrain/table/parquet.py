@@ -79,24 +79,32 @@ def load_table(path: Path) -> tuple[Table, dict[str, np.ndarray]]:
     columns = []
     for position, stored in enumerate(layout.columns):
         sets = exact.field(f"set{position}").to_numpy()
-        cells = (
-            exact.field(f"number{position}").fill_null(0)
-            if stored.kind.ordered
-            else arrays[stored.stored_as].combine_chunks()
-        )
-        encoded = cells.dictionary_encode()
+        if stored.kind.ordered:
+            encoded = exact.field(f"number{position}").fill_null(0).dictionary_encode()
+        else:
+            encoded = arrays[stored.stored_as].combine_chunks()
         codes = np.where(sets < 0, encoded.indices.to_numpy(), len(encoded.dictionary) + sets)
         values = encoded.dictionary.to_numpy(zero_copy_only=False)
         columns.append(Column.build(stored.name, stored.kind, values, stored.sets, codes, stored.style))
     ours = {CELLS, *(stored.stored_as for stored in layout.columns)}
-    beside = {name: arrays[name].to_numpy() for name in arrays.column_names if name not in ours}
+    beside = {
+        name: _to_numpy(arrays[name].combine_chunks()) for name in arrays.column_names if name not in ours
+    }
     return Table(tuple(columns), source=layout.source), beside
+
+
+def _to_numpy(cells: pa.Array) -> np.ndarray:
+    if pa.types.is_dictionary(cells.type):
+        return cells.dictionary.to_numpy(zero_copy_only=False)[cells.indices.to_numpy()]
+    return cells.to_numpy(zero_copy_only=False)
 
 
 def _read(path: Path) -> tuple[_Layout, pa.Table]:
     try:
-        with pq.ParquetFile(path, page_checksum_verification=True) as file:
-            layout = plain.loads(file.schema_arrow.metadata[_METADATA_KEY], _Layout)
+        schema = pq.read_schema(path)
+        layout = plain.loads(schema.metadata[_METADATA_KEY], _Layout)
+        texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+        with pq.ParquetFile(path, read_dictionary=texts, page_checksum_verification=True) as file:
             arrays = file.read(use_threads=False)
     except (FileNotFoundError, PermissionError):
         raise

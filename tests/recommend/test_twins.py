@@ -48,6 +48,17 @@ def test_intervals_cover_unseen_tables():
     assert 0.8 < np.mean(inside) < 0.99
 
 
+def test_a_configuration_measured_on_easy_tables_alone_is_not_flattered():
+    seen = world()
+    easy = np.arange(40) < 4
+    seen.outcomes["relative_auc"][easy] += 0.08
+    seen.outcomes["relative_auc"][:, 5] = seen.outcomes["relative_auc"][:, 6] - 0.02
+    for outcomes in seen.outcomes.values():
+        outcomes[~easy, 5] = np.nan
+    means = forecast(seen, at(0)).beliefs["relative_auc"].mean
+    assert means[5] == pytest.approx(means[6] - 0.02, abs=0.01)
+
+
 def test_a_strange_table_is_called_strange():
     assert not forecast(world(), at(1)).unfamiliar
     assert forecast(world(), at(12)).unfamiliar[0] == TRAITS[0]

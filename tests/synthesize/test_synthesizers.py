@@ -6,7 +6,7 @@ import pytest
 
 from privgrain.errors import InputError
 from privgrain.synthesize.base import Order
-from privgrain.synthesize.config import PAPER_SYNTHESIZERS, Config, grid_of
+from privgrain.synthesize.config import Config, grid_of
 from privgrain.synthesize.publication import publishable
 from privgrain.synthesize.risky import random_qi_set, risky_rows, synthesize
 from privgrain.table.reading import read_table
@@ -38,7 +38,8 @@ def awkward():
 
 
 def test_table_one_has_89_configurations():
-    assert len({config for name in PAPER_SYNTHESIZERS for config in grid_of(name)}) == 89
+    papers = ("privatesmote", "copulagan", "tvae", "ctgan", "dpgan", "pategan")
+    assert len({config for name in papers for config in grid_of(name)}) == 89
 
 
 def test_a_config_has_one_spelling():

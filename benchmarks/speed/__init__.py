@@ -1,0 +1,1 @@
+"""The speed targets, each as a ratio measured in one run."""
