@@ -21,7 +21,7 @@ class LanguageModel(dg.ConfigurableResource):
     )
     context_tokens: int | None = Field(default=None, description="What a prompt and its reply must fit.")
     batch_rows: int | None = Field(default=None, description="The most rows in a request.")
-    concurrency: int | None = Field(default=None, description="The most requests at once, in one run.")
+    concurrency: int | None = Field(default=None, description="The most requests at once.")
     timeout_seconds: float | None = Field(default=None, description="How long to wait for a reply.")
     attempts: int | None = Field(default=None, description="Tries of a request, when the server fails.")
     max_requests: int | None = Field(default=None, description="The cap for a run or a backfill.")

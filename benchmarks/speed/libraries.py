@@ -24,6 +24,7 @@ from privgrain.recommend.validation import regrets
 from privgrain.seeds import generator
 from privgrain.study.case import Case, split
 from privgrain.synthesize.base import Order
+from privgrain.table.column import Column
 from privgrain.table.table import Table
 
 ATTACKS = 2500
@@ -38,24 +39,30 @@ def mice(data: Path, results: Path) -> list[Line]:
     case = Case.from_key("33-33-34_AnBo", 0, Pattern.RANDOM)
     sides = case.anonymize(split(sources(data, "study")["income"].load(), 0))
     tables = [side.features for side in (sides.train, sides.test)]
-    matrices = [
-        np.column_stack(
-            [np.where(c.is_exact, c.numbers() if c.kind.ordered else c.codes, np.nan) for c in table]
-        )
-        for table in tables
-    ]
 
     def ours() -> object:
         return list(map(ConstrainedMice.fit(tables[0], Context()).apply, tables))
 
-    def theirs() -> object:
+    def theirs(one_hot: bool) -> float:
+        train, test = (
+            np.hstack([_with_gaps(c, tables[0][c.name], one_hot) for c in table]) for table in tables
+        )
         imputer = IterativeImputer(random_state=0)
-        return imputer.fit_transform(matrices[0]), imputer.transform(matrices[1])
+        with warnings.catch_warnings(action="ignore"):
+            return seconds_of(lambda: (imputer.fit_transform(train), imputer.transform(test)))
 
-    with warnings.catch_warnings(action="ignore"):
-        seconds = np.median([(seconds_of(ours), seconds_of(theirs)) for _ in range(3)], axis=0)
-    note = "Income at 33-33-34; theirs takes a category as one number"
-    return [Line("`constrained_mice`", seconds[0], "`IterativeImputer`", seconds[1], 1, note)]
+    seconds = min(seconds_of(ours) for _ in range(2))
+    return [
+        Line(
+            "`constrained_mice`",
+            seconds,
+            f"`IterativeImputer`, {how}",
+            theirs(one_hot),
+            1,
+            "Income at 33-33-34",
+        )
+        for one_hot, how in ((True, "on the same one-hot columns"), (False, "a category as one number"))
+    ]
 
 
 def audit(data: Path, results: Path) -> list[Line]:
@@ -127,6 +134,16 @@ def _described_by_pymfe(experience: Experience, meta: pd.DataFrame) -> Experienc
     ranks = rankdata(features.fillna(features.median()), axis=0)
     components = PCA(len(TRAITS) - THREAT_TRAITS, whiten=True, random_state=0).fit_transform(ranks)
     return replace(experience, traits=np.hstack([components, experience.traits[:, -THREAT_TRAITS:]]))
+
+
+def _with_gaps(column: Column, trained: Column, one_hot: bool) -> np.ndarray:
+    cells = column.numbers()[:, None] if column.kind.ordered else None
+    if cells is None:
+        places = np.append(trained.values.get_indexer(column.values), [-1] * len(column.sets))[
+            column.codes, None
+        ]
+        cells = places == np.arange(len(trained.values)) if one_hot else places
+    return np.where(column.is_exact[:, None], cells, np.nan)
 
 
 def _frame(table: Table) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from dagster_project.cli.add import add
 from dagster_project.cli.anonymize import anonymize
 from dagster_project.cli.audit import audit
 from dagster_project.cli.demo import demo
+from dagster_project.cli.example import example
 from dagster_project.cli.export import export
 from dagster_project.cli.inspect import inspect
 from dagster_project.cli.install import install
@@ -43,7 +44,7 @@ app = typer.Typer(
 
 
 for command in (
-    *(demo, inspect, anonymize, train, predict, recommend, protect, split, audit),
+    *(demo, example, inspect, anonymize, train, predict, recommend, protect, split, audit),
     *(add, study, variants, plan, report, sql, ui, status, repair, export, remove, install, llm),
 ):
     app.command()(command)

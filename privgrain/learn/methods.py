@@ -5,17 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, Self
 
 from privgrain.errors import InputError, listing
-from privgrain.learn.grain.learner import GrainLearner
-from privgrain.learn.llm_prediction import LlmPrediction
 from privgrain.learn.plain_trees import PlainTrees
 from privgrain.learn.target import Target
+from privgrain.parts import part
 from privgrain.prepare.base import Context, Preparation
-from privgrain.prepare.forced_generalization import ForcedGeneralization
-from privgrain.prepare.llm_imputation import LlmImputation
-from privgrain.prepare.mice import ConstrainedMice, Mice
-from privgrain.prepare.simple_imputation import SimpleImputation
-from privgrain.prepare.specialization import Specialization
-from privgrain.prepare.unchanged import Unchanged
 from privgrain.table.sets import Floats
 from privgrain.table.table import Table
 
@@ -50,37 +43,45 @@ class Method:
 
 
 METHODS: dict[str, Method] = {
-    "none": Method("No preparation: groups are categories and intervals are midpoints.", Unchanged),
+    "none": Method(
+        "No preparation: groups are categories and intervals are midpoints.",
+        part("prepare.unchanged:Unchanged"),
+    ),
     "simple_imputation": Method(
-        "The column's mean or mode in every cell that is not exact.", SimpleImputation
+        "The column's mean or mode in every cell that is not exact.",
+        part("prepare.simple_imputation:SimpleImputation"),
     ),
-    "mice": Method("Chained equations; generalized cells count as missing.", Mice),
+    "mice": Method("Chained equations; generalized cells count as missing.", part("prepare.mice:Mice")),
     "constrained_mice": Method(
-        "Chained equations, held inside each cell's own set.", ConstrainedMice, constrained=True
+        "Chained equations, held inside each cell's own set.",
+        part("prepare.mice:ConstrainedMice"),
+        constrained=True,
     ),
-    "forced_generalization": Method("Every cell raised to the coarsest level.", ForcedGeneralization),
+    "forced_generalization": Method(
+        "Every cell raised to the coarsest level.", part("prepare.forced_generalization:ForcedGeneralization")
+    ),
     "specialization": Method(
         "Each row becomes its likeliest exact variants, which share its weight.",
-        Specialization,
+        part("prepare.specialization:Specialization"),
         choices={"variants": (2, 1, 3, 4, 5), "centre": ("midpoint", "median")},
         constrained=True,
     ),
     "grain": Method(
         "Cells stay sets, and the learner reads them as such.",
-        Unchanged,
-        GrainLearner,
+        part("prepare.unchanged:Unchanged"),
+        part("learn.grain.learner:GrainLearner"),
         choices={"sets": ("on", "off"), "copies": ("on", "off"), "threshold": ("on", "off")},
     ),
     "llm_imputation": Method(
         "A language model fills each cell that is not exact, inside the cell's own set.",
-        LlmImputation,
+        part("prepare.llm_imputation:LlmImputation"),
         constrained=True,
         llm_stage="prepared",
     ),
     "llm_prediction": Method(
         "A language model names each test row's label, with no training.",
-        Unchanged,
-        LlmPrediction,
+        part("prepare.unchanged:Unchanged"),
+        part("learn.llm_prediction:LlmPrediction"),
         llm_stage="model",
     ),
 }
@@ -99,7 +100,7 @@ class MethodChoice:
 
     @classmethod
     def parse(cls, text: str) -> "MethodChoice":
-        name, _, changes = (part.strip() for part in text.partition(":"))
+        name, _, changes = (piece.strip() for piece in text.partition(":"))
         if name not in METHODS:
             raise InputError(f'There is no method "{name}". Choose among {listing(METHODS)}.')
         settings = cls(name, changes).settings
@@ -117,7 +118,7 @@ class MethodChoice:
         choices = self.method.choices
         settings = {key: values[0] for key, values in choices.items()}
         for change in filter(None, self.changes.split(",")):
-            key, _, text = (part.strip() for part in change.partition("="))
+            key, _, text = (piece.strip() for piece in change.partition("="))
             if key not in choices:
                 raise InputError(f'{self.name} has no setting "{key}". It has {listing(choices) or "none"}.')
             spelled = {str(value): value for value in choices[key]}

@@ -20,7 +20,7 @@ from privgrain.prepare.numbers import (
     is_whole,
     midpoints,
 )
-from privgrain.table.column import Column
+from privgrain.table.column import Codes, Column
 from privgrain.table.sets import WITHHELD, Floats
 from privgrain.table.table import Table
 
@@ -29,6 +29,7 @@ RIDGE_PENALTY = 10.0
 MOST_CANDIDATES = 64
 MOST_NUMBER_CANDIDATES = 1001
 LARGEST_Z = 1e4
+NO_GUESS = -2
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,9 +76,9 @@ class _Cells:
         if variable.ordered:
             self.low, self.high = (bounds[sets] for bounds in self._number_limits(allowed))
         else:
-            self.penalty = np.where(allowed, 0, -np.inf).astype(np.float32)[sets]
+            self.prior = np.where(allowed, variable.mean, -np.inf).astype(np.float32)[sets]
             self.fillable = allowed.any(axis=1)[sets]
-        self.guess = np.empty(0)
+        self.guess = np.full(len(self.unknown), NO_GUESS)
 
     def _number_limits(self, allowed: np.ndarray) -> tuple[Floats, Floats]:
         """The range of the original values inside each set; for a set that has none, its own bounds."""
@@ -96,15 +97,19 @@ class _Cells:
             design[self.known, self.place] = self._one_hot(positions)
         self.update(design, np.zeros((len(self.unknown), variable.width), np.float32))
 
-    def update(self, design: np.ndarray, predicted: np.ndarray) -> None:
-        variable = self.variable
+    def update(self, design: np.ndarray, predicted: np.ndarray) -> tuple[Codes, np.ndarray]:
+        """Put new guesses in the design. Returns the rows that may have changed, and by how much."""
+        variable, rows = self.variable, self.unknown
         if variable.ordered:
             self.guess = np.clip(predicted[:, 0] * variable.scale + variable.mean[0], self.low, self.high)
-            design[self.unknown, self.place] = self._scaled(self.guess)
+            new = self._scaled(self.guess)
         else:
-            likeliest = np.argmax(predicted + variable.mean.astype(np.float32) + self.penalty, axis=1)
-            self.guess = np.where(self.fillable, likeliest, -1)
-            design[self.unknown, self.place] = self._one_hot(self.guess)
+            guess = np.where(self.fillable, np.argmax(predicted + self.prior, axis=1), -1)
+            moved, self.guess = guess != self.guess, guess
+            rows, new = rows[moved], self._one_hot(guess[moved])
+        change = new - design[rows, self.place]
+        design[rows, self.place] = new
+        return rows, change
 
     def filled(self, constrained: bool) -> Column:
         cells = np.full(len(self.column), -1, dtype=self.guess.dtype)
@@ -137,11 +142,14 @@ class Mice:
         design, chain = cls._start(variables, features)
         weights = np.zeros((design.shape[1],) * 2, np.float32)
         for _ in range(ROUNDS):
-            before = design.copy()
+            moved = 0
             for cells in chain:
-                weights[:, cells.place] = _regress(design[cells.known], cells.place)
-                cells.update(design, design[cells.unknown] @ weights[:, cells.place])
-            if np.mean(np.abs(design - before) > 0.05) < 1e-3:
+                weights[:, cells.place] = _regress(design.take(cells.known, axis=0), cells.place)
+                _, change = cells.update(
+                    design, (design @ weights[:, cells.place]).take(cells.unknown, axis=0)
+                )
+                moved += np.count_nonzero(np.abs(change) > 0.05)
+            if moved < 1e-3 * design.size:
                 break
         return cls(variables, weights)
 
@@ -149,10 +157,20 @@ class Mice:
         design, chain = self._start(self.variables, features)
         # Double precision, so that a row's answer does not depend on how the rows were batched.
         design, weights = design.astype(np.float64), self.weights.astype(np.float64)
+        # Few categories change from round to round, so their part of every prediction is kept up to date.
+        places = [cells.place.start for cells in chain if cells.variable.ordered]
+        numbers, by_number = design[:, places], weights[places]
+        weights[places] = 0
+        from_categories = design @ weights
         for _ in range(ROUNDS):
-            for cells in chain:
-                if len(cells.unknown):
-                    cells.update(design, (design @ weights[:, cells.place])[cells.unknown])
+            for cells in (cells for cells in chain if len(cells.unknown)):
+                rows, place = cells.unknown, cells.place
+                predicted = numbers.take(rows, axis=0) @ by_number[:, place] + from_categories[rows, place]
+                rows, change = cells.update(design, predicted)
+                if cells.variable.ordered:
+                    numbers[rows, places.index(place.start)] += change[:, 0]
+                else:
+                    from_categories[rows] += change @ weights[place]
         filled = {cells.column.name: cells.filled(self.constrained) for cells in chain}
         return Prepared.row_for_row(
             features.with_columns(

@@ -69,6 +69,7 @@ class Ledger:
             threat=audit.threat.sentence,
             max_risk=audit.max_risk,
             report=str(report.absolute()) if report else None,
+            attacks={attack.name: attack.risk for attack in audit.attacks if attack.risk is not None},
             **audit_figures(audit),
         )
         Records(self.home).write(row)

@@ -307,6 +307,8 @@ class AuditRow(Row):
     membership: float | None
     verbatim_share: float
     report: str | None
+    attacks: dict[str, float] | None = None
+    """The risk of each attack that ran, by its name."""
 
 
 @dataclass(frozen=True, kw_only=True)

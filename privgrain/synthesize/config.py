@@ -7,24 +7,22 @@ from importlib.util import find_spec
 from typing import Any
 
 from privgrain.errors import InputError, listing
+from privgrain.parts import part
 from privgrain.runtime.neural import INSTALL_ADVICE, NeuralEnvironment
-from privgrain.synthesize import arf, cart, gaussian_copula, neural, privatesmote
 from privgrain.synthesize.base import Setting, Settings, Synthesizer
-from privgrain.synthesize.dp import synthesizer as dp_marginals
-from privgrain.synthesize.mondrian import synthesizer as mondrian
 
 SYNTHESIZERS: dict[str, Synthesizer] = {
-    "privatesmote": privatesmote.SYNTHESIZER,
-    "copulagan": neural.from_sdv("copulagan", "A conditional GAN on copula-transformed columns, by SDV."),
-    "tvae": neural.from_sdv("tvae", "A variational autoencoder, by SDV."),
-    "ctgan": neural.from_sdv("ctgan", "A conditional GAN, by SDV."),
-    "dpgan": neural.from_synthcity("dpgan", "A GAN trained with noisy gradients, by synthcity."),
-    "pategan": neural.from_synthcity("pategan", "A GAN taught by noisy votes, by synthcity."),
-    "cart": cart.SYNTHESIZER,
-    "gaussian_copula": gaussian_copula.SYNTHESIZER,
-    "arf": arf.SYNTHESIZER,
-    "dp_marginals": dp_marginals.SYNTHESIZER,
-    "mondrian": mondrian.SYNTHESIZER,
+    "privatesmote": part("synthesize.privatesmote:SYNTHESIZER"),
+    "copulagan": part("synthesize.neural:COPULAGAN"),
+    "tvae": part("synthesize.neural:TVAE"),
+    "ctgan": part("synthesize.neural:CTGAN"),
+    "dpgan": part("synthesize.neural:DPGAN"),
+    "pategan": part("synthesize.neural:PATEGAN"),
+    "cart": part("synthesize.cart:SYNTHESIZER"),
+    "gaussian_copula": part("synthesize.gaussian_copula:SYNTHESIZER"),
+    "arf": part("synthesize.arf:SYNTHESIZER"),
+    "dp_marginals": part("synthesize.dp.synthesizer:SYNTHESIZER"),
+    "mondrian": part("synthesize.mondrian.synthesizer:SYNTHESIZER"),
 }
 
 
@@ -35,7 +33,7 @@ class Config:
 
     @classmethod
     def parse(cls, text: str) -> "Config":
-        name, _, changes = (part.strip() for part in text.partition(":"))
+        name, _, changes = (piece.strip() for piece in text.partition(":"))
         if name.lower() not in SYNTHESIZERS:
             raise InputError(f'There is no synthesizer "{name}". Choose among {listing(SYNTHESIZERS, 40)}.')
         pairs = (change.partition("=") for change in changes.split(",") if change.strip())

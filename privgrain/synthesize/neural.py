@@ -64,3 +64,10 @@ def _require_narrow(model: str, flat: Flat) -> None:
             f'{flat.table.source}, column "{widest}": {widths[widest]} categories are too many for '
             f"{model}, which takes {MOST_CATEGORIES} over all columns. Group them, --drop it, or use cart."
         )
+
+
+COPULAGAN = from_sdv("copulagan", "A conditional GAN on copula-transformed columns, by SDV.")
+TVAE = from_sdv("tvae", "A variational autoencoder, by SDV.")
+CTGAN = from_sdv("ctgan", "A conditional GAN, by SDV.")
+DPGAN = from_synthcity("dpgan", "A GAN trained with noisy gradients, by synthcity.")
+PATEGAN = from_synthcity("pategan", "A GAN taught by noisy votes, by synthcity.")
