@@ -11,6 +11,7 @@ from assets.study.results import metrics, privacy_metrics
 from assets.tables import markdown_table
 from privgrain.files import check_output
 from privgrain.report.study.page import Report, write_report
+from resources.compute import ComputeResource
 from resources.store import Store
 
 
@@ -22,7 +23,7 @@ class ReportOptions(dg.Config):
 @dg.asset(
     group_name="report", deps=[metrics, privacy_metrics, twin_models], code_version="1", kinds={"matplotlib"}
 )
-def report(config: ReportOptions, store: Store) -> dg.MaterializeResult:
+def report(config: ReportOptions, store: Store, compute: ComputeResource) -> dg.MaterializeResult:
     """One offline HTML page: which method to use and what it costs, the papers' figures, and the frontier."""
 
     def write() -> Report:
@@ -31,6 +32,6 @@ def report(config: ReportOptions, store: Store) -> dg.MaterializeResult:
             check_output(out)
         return write_report(store.open(), config.dataset, out)
 
-    written = guarded(write)
+    written = guarded(lambda: compute.run(lambda _: write()))
     answers = markdown_table(written.answers, ["dataset", "method", "f1", "clean_f1", "seconds"])
     return dg.MaterializeResult(metadata={"page": dg.MetadataValue.path(written.path), "answers": answers})

@@ -13,6 +13,7 @@ from privgrain.runtime.home import Home
 # By one of these a run names its dataset.
 ADDED_TAG = "privgrain/added"
 _TAGS = ("dagster/partition", "dagster/partition/dataset", ADDED_TAG)
+_WORKING = [dg.DagsterRunStatus[name] for name in ("NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 
 
 @contextmanager
@@ -21,9 +22,11 @@ def forgetting(home: Home, name: str) -> Iterator[None]:
     with open_instance(home) as instance:
         close_abandoned_runs(instance)
         runs = [run for tag in _TAGS for run in instance.get_runs(dg.RunsFilter(tags={tag: name}))]
-        if any(not run.is_finished and run.status is not dg.DagsterRunStatus.QUEUED for run in runs):
+        # A run with no partition, such as the report's, may be at work on every dataset.
+        working = instance.get_runs(dg.RunsFilter(statuses=_WORKING))
+        if any(name in map(run.tags.get, _TAGS) or _TAGS[0] not in run.tags for run in working):
             raise InputError(
-                f"A run is working on {name}, and would write its rows again. Wait for it, or terminate it "
+                f"A run may be working on {name}, and would write it again. Wait for it, or terminate it "
                 "in `privgrain ui`. Nothing was erased."
             )
         for run in runs:

@@ -16,6 +16,7 @@ from dagster_project.definitions import definitions
 from dagster_project.executors import dask_address
 from dagster_project.instance import close_abandoned_runs, open_instance, owner_tags
 from dagster_project.study_runs import RESULT_ASSETS, assets_of, experiment_of
+from privgrain.errors import WorkFailed
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.home import Home
 from privgrain.runtime.sandbox import follow_parent
@@ -46,8 +47,8 @@ def describe_datasets(home: Home, names: Sequence[str], *, only_new: bool = Fals
         known = instance.get_dynamic_partitions(str(DATASETS.name))
         instance.add_dynamic_partitions(str(DATASETS.name), list(names))
     for name in names:
-        if name not in known or not only_new:
-            run_job(home, "describe_dataset", name)
+        if (name not in known or not only_new) and (failures := run_job(home, "describe_dataset", name)):
+            raise WorkFailed(" ".join(failures.values()))
 
 
 def run_study(home: Home, plan: Sequence[Work], compute: Compute) -> Iterator[Finished]:
@@ -105,7 +106,7 @@ def run_job(
     if result.dagster_run.status is dg.DagsterRunStatus.CANCELED:
         raise KeyboardInterrupt
     failures = {str(event.step_key): _reason(event) for event in result.get_step_failure_events()}
-    return failures if failures or result.success else {"run": "see the run in `privgrain ui`"}
+    return failures if failures or result.success else {"run": _run_reason(result.all_events[-1])}
 
 
 def _run_llm_case(home: Home, work: Work, llm: Mapping[str, Any], compute: Compute) -> Finished:
@@ -159,6 +160,12 @@ def _reason(event: dg.DagsterEvent) -> str:
     if failure.user_failure_data and failure.user_failure_data.description:
         return failure.user_failure_data.description
     return failure.error.message.strip() if failure.error else "see the run in `privgrain ui`"
+
+
+def _run_reason(event: dg.DagsterEvent) -> str:
+    """Why a run failed outside its steps, as when Dask's scheduler does not answer."""
+    error = event.job_failure_data.error if event.is_job_failure else None
+    return error.message.strip() if error else "see the run in `privgrain ui`"
 
 
 def _execute_on_dask(

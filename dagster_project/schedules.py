@@ -12,7 +12,7 @@ from dagster_project import jobs
 from dagster_project.instance import UNFINISHED
 from dagster_project.study_runs import assets_of, experiment_of
 from privgrain.anonymize.distribution import Pattern
-from privgrain.errors import InputError
+from privgrain.errors import DamagedFile, InputError
 from privgrain.learn.methods import choose_methods
 from privgrain.runtime.records import Records
 from privgrain.runtime.rows import DatasetRow
@@ -33,10 +33,12 @@ def weekly_runs(context: dg.ScheduleEvaluationContext, store: Store) -> list[dg.
     # The date is the seed, so it is fresh each week, and a tick that is tried again repeats nothing.
     seed = int(context.scheduled_execution_time.strftime("%Y%m%d"))
     config = {"resources": {"experiment": {"config": {"seed": seed}}}}
-    return [
-        dg.RunRequest("reaudits", config, asset_selection=[reaudits.key]),
-        *_study_runs(context, store, seed),
-    ]
+    requests = [dg.RunRequest("reaudits", config, asset_selection=[reaudits.key])]
+    try:
+        requests += _study_runs(context, store, seed)
+    except DamagedFile as error:
+        context.log.error(f"The study is not repeated in full: {error}")
+    return requests
 
 
 def _study_runs(context: dg.ScheduleEvaluationContext, store: Store, seed: int) -> Iterator[dg.RunRequest]:

@@ -8,6 +8,9 @@ from pathlib import Path
 
 from privgrain.errors import InputError
 
+# What `repair` adds to the name of a damaged file.
+SET_ASIDE = ".damaged"
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -15,11 +18,15 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
+        flush(scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def flush(path: Path) -> None:
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
 
 
 def check_output(path: Path, *inputs: Path | None) -> None:

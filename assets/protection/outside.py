@@ -19,6 +19,7 @@ from privgrain.runtime.rows import AuditRow
 from privgrain.table.digest import digest
 from privgrain.table.reading import read_table
 from privgrain.table.schema import Schema
+from resources.compute import ComputeResource
 from resources.store import Store
 
 
@@ -35,6 +36,7 @@ class AuditedFiles(dg.Config):
     person: str | None = None
     max_risk: float = MAX_RISK
     seed: int = 0
+    most_members: int | None = None
 
 
 @dg.asset(
@@ -43,9 +45,9 @@ class AuditedFiles(dg.Config):
     kinds={"duckdb"},
     check_specs=[dg.AssetCheckSpec("audit_passed", asset="file_audit", blocking=True)],
 )
-def file_audit(config: AuditedFiles, store: Store) -> dg.MaterializeResult:
+def file_audit(config: AuditedFiles, store: Store, compute: ComputeResource) -> dg.MaterializeResult:
     """The full audit of any release, named by its files in the run's configuration. SQL: `audits`."""
-    row = guarded(lambda: _audit(config, store))
+    row = guarded(lambda: compute.run(lambda _: _audit(config, store)))
     store.publish()
     check = dg.AssetCheckResult(check_name="audit_passed", passed=row.verdict == "pass")
     return dg.MaterializeResult(metadata=audit_metadata(row), check_results=[check])
@@ -60,7 +62,9 @@ def _audit(files: AuditedFiles, store: Store) -> AuditRow:
     release, control = alike(files.release), alike(files.control) if files.control else None
     qi, sensitive = (None if names is None else tuple(names) for names in (files.qi, files.sensitive))
     audit = Auditor(
-        original, control, Settings(qi, sensitive, files.person, files.max_risk, files.seed)
+        original,
+        control,
+        Settings(qi, sensitive, files.person, files.max_risk, files.seed, most_members=files.most_members),
     ).audit(release)
     name = Path(files.release).name
     if report:

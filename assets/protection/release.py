@@ -30,6 +30,7 @@ class ReleaseOptions(dg.Config):
     max_risk: float = MAX_RISK
     budget: float = Field(default=DEFAULT_BUDGET, description="Seconds for the search.")
     rows: int | None = None
+    most_members: int | None = Field(default=None, description="As `privgrain audit --most-members`.")
 
 
 @dg.asset(partitions_def=DATASETS, group_name="release", deps=[recommendations], code_version="1")
@@ -55,6 +56,7 @@ def release(
             max_risk=config.max_risk,
             budget=config.budget,
             rows=config.rows,
+            most_members=config.most_members,
             limits=synthesizers.limits(),
             compute=device,
             neural=synthesizers.environment(),

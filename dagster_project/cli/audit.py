@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dagster_project.cli.options import HierarchiesOption, JsonOption, SeedOption
+from dagster_project.cli.options import HierarchiesOption, JsonOption, MostMembersOption, SeedOption
 from dagster_project.cli.output import note, print_table, say
 from dagster_project.cli.reading import Reader, with_reader
 from dagster_project.cli.split import PersonOption
@@ -44,9 +44,7 @@ def audit(
     drop: Annotated[
         str, typer.Option(help="Columns of the original to disregard, which the release lacks: A,B.")
     ] = "",
-    most_members: Annotated[
-        int | None, typer.Option(help="How many people to attack. Else all up to 100,000, and then a sample.")
-    ] = None,
+    most_members: MostMembersOption = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
     *,

@@ -30,3 +30,6 @@ DeviceOption = Annotated[Device, typer.Option("--device", help="auto takes a GPU
 ThreadsOption = Annotated[
     int | None, typer.Option("--threads", min=1, help="Cores to use. Else all of them.")
 ]
+MostMembersOption = Annotated[
+    int | None, typer.Option(help="How many people to attack. Else all of up to 100,000 rows, or a sample.")
+]

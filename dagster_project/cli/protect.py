@@ -14,6 +14,7 @@ from dagster_project.cli.options import (
     HierarchiesOption,
     HomeOption,
     JsonOption,
+    MostMembersOption,
     ThreadsOption,
 )
 from dagster_project.cli.output import note, say
@@ -50,6 +51,7 @@ def protect(
         typer.Option(help="Ask for differential privacy. There is no search; the audit is advice."),
     ] = None,
     max_risk: Annotated[float, typer.Option(help="The limit on each attack's risk.")] = MAX_RISK,
+    most_members: MostMembersOption = None,
     budget: Annotated[float, typer.Option(help="Seconds for the search.")] = DEFAULT_BUDGET,
     rows: Annotated[int | None, typer.Option(help="Rows to release. Else as many as the table has.")] = None,
     force: Annotated[
@@ -104,6 +106,7 @@ def protect(
         limits,
         compute,
         reaudit=reaudit,
+        most_members=most_members,
     )
     for path in (out, request.report_path):
         check_output(path, file, hierarchies, reader.schema)

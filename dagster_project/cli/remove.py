@@ -18,6 +18,7 @@ def remove(
     from dagster_project.forgetting import forgetting
     from privgrain.runtime.database import BUSY, Database
     from privgrain.runtime.home import Home
+    from privgrain.study.inbox import unnamed_tables
     from privgrain.upkeep.names import stored_names
     from privgrain.upkeep.removal import Removal
 
@@ -36,5 +37,6 @@ def remove(
     say(f"Removed {name}.")
     if not Database(opened).publish():
         note(f"{BUSY} It holds no rows of {name}, only its figures until then.")
+    note(*(f"{file} is left, since its options cannot be read." for file in unnamed_tables(opened)))
     if f"@{name}" in stored_names(opened):
         note(f"@{name}, from a file that `protect` was given, is still there. Remove it by that name.")

@@ -2,6 +2,7 @@
 
 from dagster_project.cli.options import DeviceOption, HomeOption, ThreadsOption
 from dagster_project.cli.output import SOME_STEPS_FAILED, fail, note, say
+from privgrain.files import SET_ASIDE
 from privgrain.runtime.compute import Compute, Device
 
 
@@ -12,7 +13,7 @@ def repair(
     from dagster_project.launch import run_study, run_variant
     from privgrain.runtime.database import BUSY, Database
     from privgrain.runtime.home import Home
-    from privgrain.upkeep.damage import SET_ASIDE, damaged_files, plan_repairs, set_aside
+    from privgrain.upkeep.damage import damaged_files, plan_repairs, set_aside
 
     opened, compute = Home.open(home), Compute.choose(device, threads)
     damaged = damaged_files(opened, thorough=True)
@@ -31,7 +32,7 @@ def repair(
         if path.exists():
             kept.unlink()
         else:
-            note(f"Not made again, and set aside: {kept}")
+            failures.append(f"Not made again, and set aside: {kept}")
     results = sum(len(work.methods) for work in repairs.study) + len(repairs.variants)
     say(f"Results made again: {results}." if damaged or results else "No file is damaged.")
     if failures or repairs.advice:

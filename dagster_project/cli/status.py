@@ -41,16 +41,20 @@ def status(
     from privgrain.runtime.home import Home
     from privgrain.study.datasets import find_datasets
     from privgrain.upkeep.damage import damaged_files
-    from privgrain.upkeep.status import STATES, dataset_status, optional_parts
+    from privgrain.upkeep.status import STATES, dataset_status, optional_parts, release_warnings
 
     opened = Home.open(home)
     damaged = damaged_files(opened)
     # Nothing can be counted while a record is unreadable.
     readable = not any(path.is_relative_to(opened.records) for path in damaged)
     found = [dataset_status(opened, d) for d in find_datasets(opened, names or [])] if readable else []
-    parts = optional_parts()
+    parts, warnings = optional_parts(), release_warnings(opened) if readable else []
     if as_json:
-        lists = {"datasets": list(map(asdict, found)), "parts": list(map(asdict, parts))}
+        lists = {
+            "datasets": list(map(asdict, found)),
+            "parts": list(map(asdict, parts)),
+            "warnings": warnings,
+        }
         print(json.dumps({"home": str(opened.path), **lists, "damaged": list(map(str, damaged))}, indent=2))
     else:
         say(f"Home: {opened.path}\n")
@@ -68,6 +72,7 @@ def status(
             )
             say()
         _say_some([f"Failed: {one.dataset}, {failure}" for one in found for failure in one.failures])
+        _say_some([f"Warning: {warning}" for warning in warnings])
         _say_some([f"Damaged: {path}" for path in damaged])
         print_table(
             ["optional part", "installed", "needs"],

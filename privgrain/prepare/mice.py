@@ -166,11 +166,11 @@ class Mice:
             for cells in (cells for cells in chain if len(cells.unknown)):
                 rows, place = cells.unknown, cells.place
                 predicted = numbers.take(rows, axis=0) @ by_number[:, place] + from_categories[rows, place]
-                rows, change = cells.update(design, predicted)
+                moved, change = cells.update(design, predicted)
                 if cells.variable.ordered:
                     numbers[rows, places.index(place.start)] += change[:, 0]
                 else:
-                    from_categories[rows] += change @ weights[place]
+                    from_categories[moved] += change @ weights[place]
         filled = {cells.column.name: cells.filled(self.constrained) for cells in chain}
         return Prepared.row_for_row(
             features.with_columns(

@@ -24,6 +24,8 @@ RISK_FIGURES = (
     "pair_error",
     "discriminator_auc",
 )
+# pymfe's features from which a cell of the table could be worked out.
+ORDER_STATISTICS = ("max.", "min.", "range.", "median.", "iq_range.")
 
 
 def gather(home: Home, dataset: DatasetRow, family: str | None = None) -> list[MetaRow]:
@@ -79,7 +81,16 @@ def load_meta_dataset(home: Home | None = None) -> pd.DataFrame:
 
 
 def export_meta_dataset(rows: list[MetaRow], path: Path) -> None:
-    table = pa.Table.from_pylist([asdict(row) for row in rows], arrow_schema(MetaRow))
+    cells = [
+        asdict(row)
+        | {
+            "meta_features": {
+                k: v for k, v in row.meta_features.items() if not k.startswith(ORDER_STATISTICS)
+            }
+        }
+        for row in rows
+    ]
+    table = pa.Table.from_pylist(cells, arrow_schema(MetaRow))
     with replacing(path) as scratch:
         pq.write_table(
             table.sort_by([(key, "ascending") for key in MetaRow.identity]), scratch, compression="zstd"

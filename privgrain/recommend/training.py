@@ -1,8 +1,11 @@
 """The twin models in use in a home, and retraining them."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from privgrain.errors import DamagedFile
+from privgrain.files import SET_ASIDE
 from privgrain.recommend.experience import Experience
 from privgrain.recommend.meta_dataset import load_meta_dataset
 from privgrain.recommend.validation import regrets
@@ -39,8 +42,13 @@ def use_models(home: Home, experience: Experience) -> None:
 
 def forget_dataset(home: Home, name: str) -> None:
     """Models that learned from it give way to the shipped ones, until the next retraining."""
-    if _path(home).exists() and any(task.startswith(f"{name} ") for task in models_in_use(home).tasks):
-        _path(home).unlink()
+    Path(f"{_path(home)}{SET_ASIDE}").unlink(missing_ok=True)
+    with suppress(DamagedFile):
+        if not _path(home).exists() or not any(
+            task.startswith(f"{name} ") for task in models_in_use(home).tasks
+        ):
+            return
+    _path(home).unlink()
 
 
 def retrain(home: Home) -> Retraining:

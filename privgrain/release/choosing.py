@@ -30,7 +30,7 @@ def choose(
     count = int(np.clip(WANTED_SELECTION_ROWS, 0.25 * len(sample), 0.4 * len(sample)))
     train, selection = set_aside(sample, count, order.target, random)
     order = replace(order, table=train, rows=None, compute=replace(order.compute, threads=1))
-    bench = Bench(order, selection, replace(final.settings, quick=True))
+    bench = Bench(order, selection, replace(final.settings, quick=True, most_members=None))
     described = traits(order)
 
     def record(trial: Trial) -> None:

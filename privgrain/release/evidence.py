@@ -40,7 +40,7 @@ class Evidence:
 
     @classmethod
     def load(cls, folder: Path) -> "Evidence | None":
-        if not (folder / _TERMS).exists():
+        if not folder.exists():
             return None
         terms = read_document(folder / _TERMS, _Terms)
         release, original, control = (

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from privgrain.audit.result import Audit
+from privgrain.files import SET_ASIDE
 from privgrain.recommend.meta_dataset import RISK_FIGURES
 from privgrain.recommend.trial import Trial
 from privgrain.release.evidence import Evidence
@@ -36,6 +37,7 @@ class Ledger:
     def earlier_releases(self) -> list[str]:
         rows = Records(self.home).all(ReleaseRow)
         count = sum(row.data_version == self.data_version or row.dataset == self.dataset for row in rows)
+        count += len(list((self.home.records / ReleaseRow.table / self.dataset).glob(f"*{SET_ASIDE}")))
         if not count:
             return []
         return [

@@ -1,12 +1,14 @@
 """The report that goes with a release: its audit, how it was made, and what else was tried."""
 
+from pathlib import Path
+
 from privgrain.release.outcome import Protection
 from privgrain.report.audit_page import audit_content
 from privgrain.report.frontier import Point, frontier_chart
 from privgrain.report.page import render, write_page
 
 
-def write_release_page(outcome: Protection, title: str) -> None:
+def write_release_page(outcome: Protection, title: str, path: Path | None = None) -> None:
     points = [
         Point(
             trial.config.partition(":")[0],
@@ -21,12 +23,7 @@ def write_release_page(outcome: Protection, title: str) -> None:
     chart = frontier_chart(points, outcome.measure, outcome.trials[0].score_original) if points else None
     content = {"outcome": outcome, "title": title, "frontier": chart}
     if outcome.audit is None:
-        write_page(
-            outcome.report,
-            render("unaudited_release.html" if outcome.release else "no_release.html", **content),
-        )
+        page = render("unaudited_release.html" if outcome.release else "no_release.html", **content)
     else:
-        write_page(
-            outcome.report,
-            render("release.html", **audit_content(outcome.audit, outcome.fidelity), **content),
-        )
+        page = render("release.html", **audit_content(outcome.audit, outcome.fidelity), **content)
+    write_page(path or outcome.report, page)

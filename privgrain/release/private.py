@@ -24,7 +24,9 @@ def private_draft(intake: Intake, config: Config, request: Request, path: Path) 
     # A coin for each row. A control of a fixed size would let one person change who else is left in.
     in_control = np.random.default_rng().random(len(whole)) < CONTROL_CHANCE
     order = intake.order(rows=request.rows, compute=request.compute, neural=request.neural)
-    settings = Settings(intake.qi, request.sensitive, None, request.max_risk).resolved(whole)
+    settings = Settings(
+        intake.qi, request.sensitive, None, request.max_risk, most_members=request.most_members
+    ).resolved(whole)
     sample = replace(order, table=whole.take(~in_control), sampled_share=1 - CONTROL_CHANCE)
     bench = Bench(sample, whole.take(in_control), settings)
 

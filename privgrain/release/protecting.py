@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from privgrain.audit.defaults import MAX_RISK
-from privgrain.files import check_output, replacing
+from privgrain.files import check_output, flush, replacing
 from privgrain.recommend.trial import Trial
 from privgrain.release.choosing import advice_after, choose
 from privgrain.release.defaults import DEFAULT_BUDGET
@@ -51,6 +51,7 @@ def protect(
     device: str = "auto",
     home: str | Path | None = None,
     reaudit: bool = False,
+    most_members: int | None = None,
 ) -> Protection:
     """Write a release of the table to `out` if its audit passes, and a report beside it in any case.
 
@@ -70,6 +71,7 @@ def protect(
         seed,
         compute=Compute.choose(device),
         reaudit=reaudit,
+        most_members=most_members,
     )
     intake = Intake.of(source, target, qi, person, hierarchies, is_private(request.config))
     return protect_intake(intake, request, Ledger.of_file(Home.open(home), intake.table))
@@ -89,14 +91,7 @@ def protect_intake(
         if draft.outcome.release is None and request.out.exists():
             notes = (*notes, f"{request.out} is an older file, left as it was.")
         outcome = replace(draft.outcome, notes=notes)
-        with ExitStack() as publication:
-            for path in filter(None, [outcome.release, outcome.recipe]):
-                shutil.copyfile(folder / path.name, publication.enter_context(replacing(path)))
-            # The copies take their names last, so that no release is found without its own report and record.
-            if outcome.release:
-                outcome.release.unlink(missing_ok=True)
-            write_release_page(outcome, request.out.name)
-            ledger.record(outcome, draft.evidence if request.reaudit else None)
+        _publish(replace(draft, outcome=outcome), folder, request, ledger)
     Database(ledger.home).publish()
     return outcome
 
@@ -115,3 +110,19 @@ def _draft(
         return Draft(Protection(None, None, request.report_path, None, trials=tuple(trials), advice=advice))
     draft = sealed_draft(intake, bench, Config.parse(winner.config), request, path)
     return replace(draft, outcome=replace(draft.outcome, trials=tuple(trials)))
+
+
+def _publish(draft: Draft, folder: Path, request: Request, ledger: Ledger) -> None:
+    """All is written before anything is replaced, and the release takes its name last.
+
+    So a full disk leaves an older release as it was, and none is found without its own report and record.
+    """
+    outcome, page = draft.outcome, folder / ".report"
+    write_release_page(outcome, request.out.name, page)
+    drafts = {path: folder / path.name for path in (outcome.release, outcome.recipe) if path}
+    with ExitStack() as renames:
+        for path, source in (drafts | {outcome.report: page}).items():
+            flush(shutil.copyfile(source, renames.enter_context(replacing(path))))
+        ledger.record(outcome, draft.evidence if request.reaudit else None)
+        if outcome.release:
+            outcome.release.unlink(missing_ok=True)

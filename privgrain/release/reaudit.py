@@ -49,7 +49,7 @@ def _is_worse(audit: Audit, first: AuditRow | None) -> bool:
     if audit.verdict is Status.FAIL:
         return first is None or first.verdict != Status.FAIL
     if first is None or first.risk_high is None:
-        return False
+        return first is None and not audit.passed
     if audit.risk is None or audit.risk > first.risk_high:
         return True
     of_bounds = {reason for attack in audit.attacks for reason in attack.reasons}

@@ -10,6 +10,7 @@ from privgrain.audit.settings import Settings
 from privgrain.errors import InputError
 from privgrain.recommend.trial import Trial
 from privgrain.release.choosing import choose
+from privgrain.release.guarantee import is_private
 from privgrain.release.ledger import Ledger
 from privgrain.release.outcome import Protection
 from privgrain.release.protecting import protect_intake
@@ -18,7 +19,7 @@ from privgrain.report.audit_page import write_audit_page
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.home import Home
 from privgrain.runtime.neural import NeuralEnvironment
-from privgrain.runtime.records import Records, read_record
+from privgrain.runtime.records import Records
 from privgrain.runtime.rows import AuditRow, DatasetRow, ReleaseRow
 from privgrain.study.case_store import CaseStore
 from privgrain.study.datasets import load_people, require_one_row_each
@@ -32,10 +33,14 @@ def default_release_path(home: Home, dataset: DatasetRow) -> Path:
 
 
 def protect_dataset(home: Home, dataset: DatasetRow, qi: list[str] | None, request: Request) -> Protection:
-    intake = Intake.of(load_people(home, dataset).whole, dataset.target, qi)
+    intake = Intake.of(
+        load_people(home, dataset).whole, dataset.target, qi, private=is_private(request.config)
+    )
     # The home has the rows already.
     return protect_intake(
-        intake, replace(request, reaudit=True), Ledger(home, dataset.name, dataset.data_version)
+        intake,
+        replace(request, reaudit=not request.all_rows),
+        Ledger(home, dataset.name, dataset.data_version),
     )
 
 
@@ -51,11 +56,12 @@ def try_dataset(
 
 def latest_release_audit(home: Home, dataset: DatasetRow) -> AuditRow:
     records = Records(home)
-    releases = sorted(
-        map(read_record, records.files(ReleaseRow, dataset.name)), key=lambda row: row["recorded_at"]
+    releases = [
+        r for r in records.latest_last(ReleaseRow, dataset.name) if r.data_version == dataset.data_version
+    ]
+    found = (
+        records.find(AuditRow, vars(releases[-1]) | {"subject": releases[-1].release}) if releases else None
     )
-    releases = [row for row in releases if row["data_version"] == dataset.data_version]
-    found = records.find(AuditRow, releases[-1] | {"subject": releases[-1]["release"]}) if releases else None
     if found is None:
         raise InputError(
             f"{dataset.name} has no audited release of its current data. Materialize `release` first."

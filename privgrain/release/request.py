@@ -33,6 +33,7 @@ class Request:
     neural: NeuralEnvironment = field(default_factory=NeuralEnvironment.locate)
     reaudit: bool = False
     """Keep the table and the release in the home, so that they can be audited again."""
+    most_members: int | None = None
 
     def __post_init__(self) -> None:
         if self.config and (advice := missing_part(self.config.name, self.neural)):
@@ -44,6 +45,11 @@ class Request:
         if self.report_path.absolute() in (self.out.absolute(), self.recipe_path.absolute()):
             raise InputError(
                 f"{self.report_path} cannot be both the report and another output. Name it otherwise."
+            )
+        if self.reaudit and self.all_rows:
+            raise InputError(
+                "A release made from all rows has no control, so it cannot be audited again. Leave out "
+                "--reaudit or --all-rows."
             )
         if self.config and self.all_rows and self.config.settings["replace"] == "risky":
             raise InputError(

@@ -31,7 +31,14 @@ def seal(intake: Intake, request: Request) -> Bench:
     count = int(np.clip(WANTED_SEALED_ROWS / len(table), *SEALED_SHARES) * len(table))
     train, sealed = set_aside(table, count, intake.target, random)
     order = intake.order(seed=seed, rows=request.rows, compute=request.compute, neural=request.neural)
-    settings = Settings(intake.qi, request.sensitive, None, request.max_risk, library_seed(random))
+    settings = Settings(
+        intake.qi,
+        request.sensitive,
+        None,
+        request.max_risk,
+        library_seed(random),
+        most_members=request.most_members,
+    )
     return Bench(replace(order, table=train), sealed, settings.resolved(table))
 
 

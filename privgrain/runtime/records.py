@@ -49,7 +49,7 @@ class Records:
 
     def write(self, row: Row) -> None:
         cells = asdict(row) | {"recorded_at": datetime.now(UTC).replace(tzinfo=None)}
-        path = self._path(type(row), cells)
+        path = self.path(type(row), cells)
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as scratch:
             pq.write_table(
@@ -58,20 +58,24 @@ class Records:
 
     def find(self, row_type: type[R], identity: Mapping[str, Any]) -> R | None:
         try:
-            return _read(row_type, self._path(row_type, identity))
+            return _read(row_type, self.path(row_type, identity))
         except FileNotFoundError:
             return None
 
     def all(self, row_type: type[R], dataset: str = "*") -> list[R]:
         return [_read(row_type, path) for path in self.files(row_type, dataset)]
 
+    def latest_last(self, row_type: type[R], dataset: str = "*") -> list[R]:
+        paths = sorted(self.files(row_type, dataset), key=lambda path: read_record(path)["recorded_at"])
+        return [_read(row_type, path) for path in paths]
+
     def discard(self, row_type: type[Row], identity: Mapping[str, Any]) -> None:
-        self._path(row_type, identity).unlink(missing_ok=True)
+        self.path(row_type, identity).unlink(missing_ok=True)
 
     def files(self, row_type: type[Row], dataset: str = "*") -> list[Path]:
         return sorted((self.home.records / row_type.table).glob(f"{dataset}/*.parquet"))
 
-    def _path(self, row_type: type[Row], cells: Mapping[str, Any]) -> Path:
+    def path(self, row_type: type[Row], cells: Mapping[str, Any]) -> Path:
         identity = json.dumps([cells[name] for name in row_type.identity])
         name = hashlib.sha256(identity.encode()).hexdigest()[:24]
         return self.home.records / row_type.table / cells["dataset"] / f"{name}.parquet"

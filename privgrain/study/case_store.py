@@ -1,5 +1,6 @@
 """Where one case's tables, models and records live in the home."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -30,7 +31,7 @@ SIDES = ("train", "test")
 R = TypeVar("R", bound=StudyRow)
 T = TypeVar("T")
 
-_latest_case: dict[Path, tuple[object, Any]] = {}
+_latest_case = threading.local()
 
 
 @dataclass(frozen=True)
@@ -192,13 +193,13 @@ class CaseStore:
 
     def _remembered(self, path: Path, read: Callable[[Path], T]) -> T:
         """Several steps of a run read each table. A file that was replaced has another status."""
-        if any(not known.is_relative_to(self.folder) for known in _latest_case):
-            _latest_case.clear()
-        status = path.stat()
+        if getattr(_latest_case, "folder", None) != self.folder:
+            _latest_case.folder, _latest_case.tables = self.folder, {}
+        tables, status = _latest_case.tables, path.stat()
         stamp = status.st_ino, status.st_mtime_ns, status.st_size
-        if path not in _latest_case or _latest_case[path][0] != stamp:
-            _latest_case[path] = stamp, read(path)
-        return _latest_case[path][1]
+        if path not in tables or tables[path][0] != stamp:
+            tables[path] = stamp, read(path)
+        return tables[path][1]
 
     def _features(self, table: Table) -> Table:
         hierarchies = read_document(self._existing("hierarchies.json", "anonymized_table"), Hierarchies)

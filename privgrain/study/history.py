@@ -29,9 +29,9 @@ class Change:
     """How many results the usual figure is the mean of."""
 
     @classmethod
-    def of(cls, method: str, now: float, earlier: Sequence[float], rows: float) -> "Change":
-        """Noise is the earlier results' spread, and at least that of a share among so many rows."""
-        noise = max(0.5 / math.sqrt(rows), stdev(earlier) if len(earlier) > 1 else 0)
+    def of(cls, method: str, now: float, earlier: Sequence[float], least_noise: float) -> "Change":
+        """Noise is the earlier results' spread, which few of them understate."""
+        noise = max(least_noise, stdev(earlier) if len(earlier) > 1 else 0)
         margin = STANDARD_ERRORS * noise * math.sqrt(1 + 1 / len(earlier))
         return cls(method, now, fmean(earlier), margin, len(earlier))
 
@@ -49,7 +49,8 @@ def f1_changes(store: CaseStore, methods: Iterable[MethodChoice]) -> list[Change
     draws, changes = store.other_draws()[:MOST_DRAWS], []
     for method in methods:
         if (earlier := _results(MetricsRow, draws, method)) and (row := store.find(MetricsRow, method)):
-            changes.append(Change.of(str(method), row.f1_macro, [r.f1_macro for r in earlier], row.test_rows))
+            scores = [r.f1_macro for r in earlier]
+            changes.append(Change.of(str(method), row.f1_macro, scores, _error(0.5, row.test_rows)))
             _record(store, method, F1_STEADY, changes[-1].fell)
     return changes
 
@@ -62,10 +63,16 @@ def risk_changes(store: CaseStore, methods: Iterable[MethodChoice]) -> list[Chan
     )
     for method in methods:
         if (earlier := _results(PrivacyRow, draws, method)) and (row := store.find(PrivacyRow, method)):
-            change = Change.of("all", row.set_marketer_risk, [r.set_marketer_risk for r in earlier], rows)
+            risks = [r.set_marketer_risk for r in earlier]
+            change = Change.of("all", row.set_marketer_risk, risks, _error(fmean(risks), rows))
             _record(store, None, RISK_STEADY, change.rose)
             return [change]
     return []
+
+
+def _error(share: float, rows: float) -> float:
+    """The standard error of a share among so many rows."""
+    return math.sqrt(max(share * (1 - share), 1 / rows) / rows)
 
 
 def _results(row_type: type[R], draws: Sequence[CaseStore], method: MethodChoice) -> list[R]:

@@ -2,7 +2,6 @@
 
 import time
 import tomllib
-from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
@@ -68,16 +67,26 @@ def write_reason(home: Home, name: str, reason: str) -> None:
         scratch.write_text(f"{reason}\n", encoding="utf-8", errors="replace")
 
 
+def unnamed_tables(home: Home) -> list[Path]:
+    return [file for file in _tables(home) if _intended_name(file) is None]
+
+
 def inbox_files_of(home: Home, dataset: str) -> list[Path]:
     """The tables that are, or would be, registered under this name, and the files beside them."""
-    found = []
-    for file in _tables(home):
-        name = default_name(file)
-        with suppress(InputError):
-            name = _read_options(file).name or name
-        if name == dataset:
-            found += [file, _options_file(file), _reason_file(file)]
-    return found
+    tables = [file for file in _tables(home) if _intended_name(file) == dataset]
+    return [path for file in tables for path in (file, _options_file(file), _reason_file(file))]
+
+
+def _intended_name(file: Path) -> object:
+    """Whatever else is wrong with its options. None where they cannot be read."""
+    try:
+        return tomllib.loads(_options_file(file).read_text(encoding="utf-8-sig")).get("name") or default_name(
+            file
+        )
+    except FileNotFoundError:
+        return default_name(file)
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError):
+        return None
 
 
 def _tables(home: Home) -> list[Path]:

@@ -35,11 +35,15 @@ def remaining_work(
     for dataset in datasets:
         for case in cases:
             store = CaseStore(home, dataset, case)
-            undone = [method for method in methods if not store.is_done(method, llm_model)]
-            plan += [Work(dataset.name, case, (method,)) for method in undone if method.method.llm_stage]
-            undone = [method for method in undone if not method.method.llm_stage]
-            while undone:
-                batch = tuple({method.name: method for method in undone}.values())
-                plan.append(Work(dataset.name, case, batch))
-                undone = [method for method in undone if method not in batch]
+            plan += batches(dataset.name, case, [m for m in methods if not store.is_done(m, llm_model)])
+    return plan
+
+
+def batches(dataset: str, case: Case, methods: Sequence[MethodChoice]) -> list[Work]:
+    plan = [Work(dataset, case, (method,)) for method in methods if method.method.llm_stage]
+    left = [method for method in methods if not method.method.llm_stage]
+    while left:
+        batch = tuple({method.name: method for method in left}.values())
+        plan.append(Work(dataset, case, batch))
+        left = [method for method in left if method not in batch]
     return plan

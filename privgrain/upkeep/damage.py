@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from privgrain.anonymize.distribution import Pattern
+from privgrain.files import SET_ASIDE
 from privgrain.learn.methods import METHODS, MethodChoice
 from privgrain.runtime.home import Home
 from privgrain.runtime.records import Records
@@ -25,11 +26,9 @@ from privgrain.runtime.rows import (
 )
 from privgrain.study.case import Case
 from privgrain.study.case_store import CaseStore
-from privgrain.study.plan import Work, remaining_work
+from privgrain.study.plan import Work, batches
 from privgrain.synthesize.config import SYNTHESIZERS, Config
 from privgrain.variants.store import VariantStore
-
-SET_ASIDE = ".damaged"
 
 _ENDS = {".parquet": b"PAR1", ".json": b"}"}
 
@@ -58,7 +57,7 @@ def set_aside(path: Path) -> None:
 
 
 def plan_repairs(home: Home) -> Repairs:
-    """Forget each result that lacks one of its files or records, and say how to make it again."""
+    """The work that makes again whatever was set aside, or rested on a file that was."""
     repairs, datasets = Repairs(), Records(home).all(DatasetRow)
     for dataset in datasets:
         folder = home.version_folder(dataset.name, dataset.data_version)
@@ -74,7 +73,7 @@ def plan_repairs(home: Home) -> Repairs:
 
 
 def _plan_study(home: Home, dataset: DatasetRow, repairs: Repairs) -> None:
-    records, kinds = Records(home), (MetricsRow, PrivacyRow, ModelRow)
+    records = Records(home)
     begun: dict[Case, set[MethodChoice]] = {}
     for row in (row for kind in (MetricsRow, ModelRow) for row in records.all(kind, dataset.name)):
         if row.data_version == dataset.data_version and row.method in METHODS:
@@ -85,15 +84,17 @@ def _plan_study(home: Home, dataset: DatasetRow, repairs: Repairs) -> None:
     for case, methods in begun.items():
         store, again = CaseStore(home, dataset, case), []
         for method in sorted(methods, key=str):
-            recorded = all(records.find(kind, store.identity(method)) for kind in kinds)
-            if recorded and all(path.exists() for path in store.files(method)):
+            own = [records.path(kind, store.identity(method)) for kind in (MetricsRow, PrivacyRow, ModelRow)]
+            if not any(map(_is_set_aside, [*own, *store.files(method)])):
                 continue
-            records.discard(MetricsRow, store.identity(method))
             if method.method.llm_stage:
-                repairs.advice.append(f"Run `privgrain study {dataset.name} --method {method}` as before.")
+                advice = (
+                    f"Materialize {method} again for {dataset.name}, {case.key}, seed {case.seed}, in the UI."
+                )
+                repairs.advice.append(advice)
             else:
                 again.append(method)
-        repairs.study += remaining_work(home, [dataset], [case], again)
+        repairs.study += batches(dataset.name, case, again)
 
 
 def _plan_variants(home: Home, dataset: DatasetRow, repairs: Repairs) -> None:
@@ -102,17 +103,22 @@ def _plan_variants(home: Home, dataset: DatasetRow, repairs: Repairs) -> None:
     current = [
         row for row in rows if row.data_version == dataset.data_version and row.synthesizer in SYNTHESIZERS
     ]
-    scored = {(row.seed, row.qi_set, row.config) for row in current if isinstance(row, UtilityRow)}
     for seed, qi_set, name in sorted({(row.seed, row.qi_set, row.config) for row in current}):
         store, config = VariantStore(home, dataset, seed, qi_set), Config.parse(name)
-        made = store.find(SynthesisRow, config)
-        if made and made.failure:
-            continue
-        if made and not store.path(config).exists():
-            records.discard(SynthesisRow, vars(made))
-        elif made and store.find(RiskRow, config) and (seed, qi_set, name) in scored:
+        identity = store.identity(config) | {"profile": "quick", "search": "none"}
+        made = [store.path(config), records.path(SynthesisRow, identity)]
+        if any(map(_is_set_aside, made)):
+            # Not every synthesizer repeats itself exactly, so the old figures go with the old table.
+            for row in current:
+                if (row.seed, row.qi_set, row.config) == (seed, qi_set, name):
+                    records.discard(type(row), vars(row))
+        elif not any(_is_set_aside(records.path(kind, identity)) for kind in (UtilityRow, RiskRow)):
             continue
         repairs.variants.append((store, config))
+
+
+def _is_set_aside(path: Path) -> bool:
+    return not path.exists() and path.with_name(path.name + SET_ASIDE).exists()
 
 
 def _add_again(name: str) -> str:

@@ -14,10 +14,14 @@ from privgrain.errors import InputError
 from privgrain.files import replacing
 from privgrain.runtime.home import Home
 from privgrain.runtime.mirror import update_mirror
+from privgrain.runtime.rows import MetaFeaturesRow
 from privgrain.table.formulas import guarded
 
 FORMAT_VERSION = 1
 MANIFEST = "privgrain-export.json"
+
+# pymfe's features include each table's extremes, from which one person's value can be worked out.
+_WITHOUT_FEATURES = "SELECT COLUMNS(lambda name: name <> 'meta_features')"
 
 
 def export_results(
@@ -53,8 +57,11 @@ def _result_tables(home: Home, datasets: Sequence[str]) -> dict[str, pa.Table]:
             ("WHERE dataset IN (SELECT unnest(?))", [list(datasets)]) if datasets else ("", [])
         )
         return {
-            name: connection.sql(f"FROM {name} {chosen}", params=parameters).to_arrow_table()
+            name: connection.sql(
+                f"{_WITHOUT_FEATURES} FROM {name} {chosen}", params=parameters
+            ).to_arrow_table()
             for (name,) in names.fetchall()
+            if name != MetaFeaturesRow.table
         }
 
 

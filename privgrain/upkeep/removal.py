@@ -36,11 +36,11 @@ class Removal:
         for file in inbox_files_of(home, name):
             file.unlink(missing_ok=True)
         _erase(home.records / DatasetRow.table / name)
+        _erase(home.datasets / name)
         forget_dataset(home, name)
         default_report_path(home).unlink(missing_ok=True)
         for row_type in ROW_TYPES:
             _erase(home.records / row_type.table / name)
-        _erase(home.datasets / name)
         if compared:
             _erase(home.records / SignTestRow.table / ALL_DATASETS)
             record_sign_tests(home)

@@ -11,7 +11,15 @@ from privgrain.runtime.home import Home
 from privgrain.runtime.llm.local import LocalModel
 from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.records import Records
-from privgrain.runtime.rows import DatasetRow, FailureRow, MetricsRow, ReleaseRow, RiskRow, SynthesisRow
+from privgrain.runtime.rows import (
+    DatasetRow,
+    FailureRow,
+    MetricsRow,
+    ReauditRow,
+    ReleaseRow,
+    RiskRow,
+    SynthesisRow,
+)
 from privgrain.study.case import choose_cases
 from privgrain.study.case_store import CaseStore
 from privgrain.synthesize.config import SYNTHESIZERS
@@ -68,6 +76,15 @@ def dataset_status(home: Home, dataset: DatasetRow) -> DatasetStatus:
         len(records.files(ReleaseRow, dataset.name)),
         failures,
     )
+
+
+def release_warnings(home: Home) -> list[str]:
+    latest = {row.release: row for row in Records(home).latest_last(ReauditRow)}
+    return [
+        f"{row.dataset}, {row.release}: its latest audit ({row.verdict}) is worse than its first."
+        for row in latest.values()
+        if row.warning
+    ]
 
 
 def optional_parts() -> list[Part]:

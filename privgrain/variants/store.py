@@ -98,7 +98,7 @@ class VariantStore:
                 found = bench.utility(self._load(config))
                 assert found
                 row = UtilityRow(
-                    **self._identity(config),
+                    **self.identity(config),
                     **more,
                     learner=found.learner,
                     auc=found.score,
@@ -113,12 +113,12 @@ class VariantStore:
         for config in self._made(configs):
             if (row := self.find(RiskRow, config)) is None:
                 watch, figures = Stopwatch(), self.bench.risk_and_fidelity(self._load(config))
-                row = RiskRow(**self._identity(config), **figures, risk_seconds=watch.seconds)
+                row = RiskRow(**self.identity(config), **figures, risk_seconds=watch.seconds)
                 Records(self.home).write(row)
             yield row
 
     def find(self, row_type: type[R], config: Config, **more: str) -> R | None:
-        row = Records(self.home).find(row_type, self._identity(config) | more)
+        row = Records(self.home).find(row_type, self.identity(config) | more)
         return row if row and row.code_version == config.synthesizer.version else None
 
     def _original_auc(self, bench: Bench, more: dict[str, Any]) -> float | None:
@@ -138,7 +138,7 @@ class VariantStore:
         return row.auc
 
     def _synthesized(self, sandbox: Sandbox, limits: Limits, bench: Bench, config: Config) -> SynthesisRow:
-        started, identity = time.perf_counter(), self._identity(config)
+        started, identity = time.perf_counter(), self.identity(config)
         try:
             made, seconds = sandbox.call(limits, bench.make, config)
         except (InputError, WorkFailed) as error:
@@ -174,6 +174,6 @@ class VariantStore:
             "qi_set": self.qi_set,
         }
 
-    def _identity(self, config: Config) -> dict[str, Any]:
+    def identity(self, config: Config) -> dict[str, Any]:
         version = config.synthesizer.version
         return self._place() | {"config": str(config), "synthesizer": config.name, "code_version": version}

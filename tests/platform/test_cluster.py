@@ -73,9 +73,10 @@ def cluster(postgres, tmp_path, monkeypatch):
         "127.0.0.1:0",
     ]
     worker = [DASK, "worker", address, "--host", "127.0.0.1", "--nthreads", 1, "--no-nanny", "--no-dashboard"]
+    elsewhere = os.environ | {"PRIVGRAIN_HOME": str(tmp_path / "not this one")}
     with ExitStack() as stack:
         stack.enter_context(running(scheduler, cwd=tmp_path))
-        yield home, [stack.enter_context(running(worker, cwd=tmp_path)) for _ in range(2)]
+        yield home, [stack.enter_context(running(worker, cwd=tmp_path, env=elsewhere)) for _ in range(2)]
 
 
 def test_results_equal_the_local_ones_and_survive_a_lost_worker(cli, cluster, undisturbed, people_csv):
@@ -98,7 +99,10 @@ def test_results_equal_the_local_ones_and_survive_a_lost_worker(cli, cluster, un
             assert study.poll() is None
             assert study.wait() == 0
         assert steps_by_process().keys() == {worker.pid for worker in workers}
-        assert {run.status for run in instance.get_runs()} == {dg.DagsterRunStatus.SUCCESS}
+        failed = [run for run in instance.get_runs() if not run.is_success]
+        assert not failed, [
+            (e.message, e.dagster_event) for run in failed for e in instance.all_logs(run.run_id)
+        ][-3:]
     assert Database(home).query(SCORES).rows == Database(undisturbed).query(SCORES).rows
 
     # A synthesizer is a child process of its worker.

@@ -86,11 +86,11 @@ def test_a_killed_protect_leaves_a_whole_audited_release_or_none(cli, tmp_path):
             assert Database(home).query(query).rows == [("pass",)]
         return out.exists()
 
-    left = [
-        killed(protect, work, changes) and is_released()
-        for changes in sorted(moments.sample(range(1, 12), 6))
-    ]
-    assert not all(left)
+    kills = 0
+    for changes in sorted(moments.sample(range(1, 12), 6)):
+        kills += killed(protect, work, changes)
+        is_released()
+    assert kills >= 3
     cli(*protect)
     assert is_released()
 

@@ -20,6 +20,7 @@ from privgrain.runtime.records import Records
 from privgrain.runtime.rows import MetricsRow, PrivacyRow
 from privgrain.runtime.slots import share_of_machine, turn_at_server
 from privgrain.study.datasets import register
+from privgrain.upkeep.status import release_warnings
 from resources.store import Store
 from tests.people import people
 from tests.processes import free_port
@@ -89,7 +90,8 @@ def test_the_week_has_a_fresh_seed_and_audits_releases_again(studied, tmp_path):
     shutil.copyfile(original, original.with_name("release.parquet"))
     (check,) = launch(studied, "study_and_reaudit", audits).get_asset_check_evaluations()
     assert (check.passed, check.severity) == (False, dg.AssetCheckSeverity.WARN)
-    original.write_text("damaged")
+    assert "(fail) is worse" in release_warnings(studied)[0]
+    original.with_name("audit.json").unlink()
     assert [(row.verdict, row.warning) for row in reaudit_releases(studied, 1)] == [
         ("error", True),
         ("not_run", False),
@@ -149,3 +151,6 @@ def test_work_beyond_a_limit_waits_for_its_turn(studied, turn, limit):
 def test_a_run_takes_only_the_cores_that_are_free(studied):
     with share_of_machine(studied, Compute(threads=1000)) as alone:
         assert alone.threads == core_count()
+    if core_count() > 1:
+        with share_of_machine(studied, Compute()), share_of_machine(studied, Compute(threads=1000)) as rest:
+            assert rest.threads == core_count() - 1

@@ -19,6 +19,7 @@ from privgrain.study.llm import reply_cache
 from privgrain.upkeep.export import export_results
 from privgrain.upkeep.removal import Removal
 from privgrain.upkeep.status import dataset_status
+from privgrain.variants.meta_features import record_meta_features
 from tests.people import people
 from tests.platform.conftest import SCORES
 
@@ -58,7 +59,9 @@ def test_remove_leaves_nothing_of_a_dataset_and_all_of_the_others(cli, studied):
     add(studied, "other", people(seed=2))
     reply_cache(studied, "people").keep({"key": ["Chile"]})
     people().to_csv(studied.inbox / "upload.csv", index=False)
-    (studied.inbox / "upload.toml").write_text('target = "outcome"\nname = "people"')
+    (studied.inbox / "upload.toml").write_text('tagret = "outcome"\nname = "people"')
+    people().to_csv(studied.inbox / "people.csv", index=False)
+    (studied.inbox / "people.toml").write_text('tagret = "outcome"\nname = "another"')
     (studied.inbox / "unrelated.csv").write_text("a,b\n")
     meta = load_meta_dataset()
     use_models(studied, Experience.of(meta.replace({"dataset": {meta["dataset"][0]: "people"}})))
@@ -66,7 +69,12 @@ def test_remove_leaves_nothing_of_a_dataset_and_all_of_the_others(cli, studied):
         own.execute("CREATE TABLE notes AS SELECT 1 AS kept")
 
     cli("remove", "people")
-    assert [path.name for path in studied.inbox.iterdir()] == ["unrelated.csv"]
+    assert sorted(path.name for path in studied.inbox.iterdir()) == [
+        "people.csv",
+        "people.toml",
+        "unrelated.csv",
+    ]
+    assert all("inbox" in path.parts or "other" in path.parts for path in files_with(studied.path, "Chile"))
     assert [path.name for path in studied.datasets.iterdir()] == ["other"]
     assert not files_with(studied.records, "people")
     assert not any(task.startswith("people") for task in models_in_use(studied).tasks)
@@ -106,9 +114,11 @@ def test_export_has_the_results_and_no_persons_row(cli, studied, tmp_path):
     with duckdb.connect(studied.database) as own:
         own.execute("CREATE TABLE mine AS FROM people.people_source")
     add(studied, "formula", people(labels=("no", "=cmd()")))
+    record_meta_features(studied, add(studied, "rich", people().assign(hours=[987654, *range(399)])))
     cli("export", "--csv", "--out", tmp_path / "out")
     assert len(pd.read_csv(tmp_path / "out/metrics.csv")) == 6
     assert not files_with(tmp_path / "out", "Chile") and not files_with(tmp_path / "out", "mine.")
+    assert not files_with(tmp_path / "out", "max.") and not files_with(tmp_path / "out", "meta_features")
     assert "'=cmd()" in (tmp_path / "out/datasets.csv").read_text()
 
     export_results(studied, tmp_path / "out", ["formula"])

@@ -1,3 +1,4 @@
+import errno
 import json
 
 import pandas as pd
@@ -5,10 +6,12 @@ import pytest
 
 from privgrain import InputError, audit, protect, read_table
 from privgrain.anonymize.distribution import Pattern
+from privgrain.audit import run as audit_run
 from privgrain.release.registered import audit_case, protect_dataset
 from privgrain.release.request import Request
 from privgrain.runtime.database import Database
 from privgrain.runtime.home import Home
+from privgrain.runtime.records import Records
 from privgrain.seeds import generator
 from privgrain.study.case import Case
 from privgrain.study.case_store import CaseStore
@@ -153,3 +156,30 @@ def test_counting_a_targets_values_does_not_shape_a_private_release():
     assert [
         Intake.of(table, "score", private=private).table["score"].kind.ordered for private in (False, True)
     ] == [False, True]
+
+
+def test_a_disk_that_fills_leaves_the_older_release_and_its_report(patients, tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    older = {tmp_path / "out.csv": "release", tmp_path / "out.report.html": "report"}
+    for path, text in older.items():
+        path.write_text(text)
+    monkeypatch.setattr(Records, "write", full)
+    with pytest.raises(OSError, match="No space"):
+        protect(patients, tmp_path / "out.csv", config="gaussian_copula", force=True)
+    assert {path: path.read_text() for path in older} == older
+
+
+def test_a_release_of_all_rows_is_never_audited_again_in_anothers_place(patients, tmp_path):
+    with pytest.raises(InputError, match="no control"):
+        protect(patients, tmp_path / "out.csv", config="cart", all_rows=True, reaudit=True)
+
+
+def test_a_very_large_table_is_sampled_unless_more_are_asked_for(monkeypatch):
+    monkeypatch.setattr(audit_run, "_MOST_PAIRS", 300 * 1000)
+    monkeypatch.setattr(audit_run, "FEWEST_MEMBERS", 100)
+    tables = people(500, 1), people(1000, 2), people(200, 3)
+    sampled, whole = audit(*tables), audit(*tables, most_members=20_000)
+    assert (sampled.sizes.attacked, whole.sizes.attacked) == (500, 1200)
+    assert any("random 500" in caveat for caveat in sampled.not_tested)

@@ -1,5 +1,6 @@
 import base64
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -54,13 +55,21 @@ def test_the_figures_can_be_worked_out_by_hand(home, dataset):
     assert "specialization" not in set(results.scores["method"])
     # mice has the best score of all, in one case of three.
     (answer,) = answers(results)
-    assert (answer.method, answer.runner_up, answer.cases, answer.is_clear) == ("grain", "none", 3, True)
+    assert (answer.method, answer.runner_up, answer.cases, answer.left_out) == ("grain", "none", 3, ["mice"])
+    assert not answer.is_clear
     assert (answer.f1, answer.clean_f1, answer.lead, answer.seconds) == pytest.approx((0.70, 0.82, 0.15, 3))
     assert ranking(comparable(results.blurred))["margin"]["none"] == pytest.approx(
         4.303 * 0.02 / np.sqrt(3), rel=1e-3
     )
     assert comparisons.losses(results, True)["AnBo"].to_dict() == pytest.approx({"grain": 0.17, "none": 0.30})
     assert comparisons.benefits(results)["benefit"].tolist() == pytest.approx([0.77 / 0.70 - 1])
+
+
+def test_more_seeds_for_a_worse_method_do_not_push_out_a_better_one(home, dataset):
+    for row in Records(home).all(MetricsRow):
+        for seed in range(1, 5) if row.method == "none" else ():
+            Records(home).write(replace(row, seed=seed))
+    assert answers(Results.of(home, [dataset]))[0].method == "grain"
 
 
 def test_the_page_opens_with_the_answer_and_loads_nothing(cli, home, dataset, tmp_path):

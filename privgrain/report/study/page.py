@@ -12,7 +12,7 @@ from privgrain.report.study.ranking import Answer, answers, ranking
 from privgrain.report.study.results import CASE, NO_ORIGINALS, SCENARIOS, Results, comparable
 from privgrain.runtime.home import Home
 from privgrain.runtime.records import Records
-from privgrain.runtime.rows import DatasetRow, ReleaseRow
+from privgrain.runtime.rows import DatasetRow, ReauditRow, ReleaseRow
 from privgrain.study.datasets import find_datasets
 
 MOST_CHARTED = 12
@@ -47,6 +47,7 @@ def write_report(home: Home, name: str | None = None, out: Path | None = None) -
             found for dataset in datasets[:MOST_CHARTED] for found in protection.frontiers(home, dataset)
         ],
         releases=Records(home).all(ReleaseRow, name or "*"),
+        reaudits={row.release: row for row in Records(home).latest_last(ReauditRow, name or "*")},
         validation=protection.validation(home),
     )
     write_page(report.path, page)

@@ -24,16 +24,20 @@ class Answer:
     lead_margin: float | None
     runner_up_seconds: float | None
     by_scenario: dict[str, str]
+    left_out: list[str]
+    """Methods with too few cases to compare."""
 
     @property
     def is_clear(self) -> bool:
-        return self.lead is not None and self.lead_margin is not None and self.lead > self.lead_margin
+        """One split cannot show that."""
+        return self.seeds > 1 and (self.lead or 0) > (self.lead_margin or 0)
 
     @property
     def sentence(self) -> str:
-        verb = f"use {self.method}" if self.runner_up else f"only {self.method} was measured"
+        verb = f"use {self.method}" if self.runner_up else f"only {self.method} has enough cases"
         clean = "" if self.clean_f1 is None else f", against {self.clean_f1:.3f} with no cell blurred"
-        return f"{self.dataset}: {verb}. Macro F1 is {self.f1:.3f}{clean}."
+        left_out = f" Too few cases to compare: {', '.join(self.left_out)}." if self.left_out else ""
+        return f"{self.dataset}: {verb}. Macro F1 is {self.f1:.3f}{clean}.{left_out}"
 
 
 def ranking(scores: pd.DataFrame) -> pd.DataFrame:
@@ -43,7 +47,10 @@ def ranking(scores: pd.DataFrame) -> pd.DataFrame:
     table = means[["f1_macro", "precision_macro", "recall_macro", "seconds"]].mean()
     table = table.sort_values("f1_macro", ascending=False)
     gaps = by_case.rsub(by_case[table.index[0]], axis=0)
-    margin = student.ppf(0.975, len(gaps) - 1) * gaps.std() / math.sqrt(len(gaps))
+    # The cases of one split share their rows, so where there are several splits, each counts once.
+    by_split = gaps.groupby(["dataset", "seed"]).mean()
+    units = by_split if len(by_split) > 1 else gaps
+    margin = student.ppf(0.975, len(units) - 1) * units.std() / math.sqrt(len(units))
     wins = by_case.eq(by_case.max(axis=1), axis=0).mean()
     by_scenario = scores.pivot_table("f1_macro", "method", "scenario").reindex(columns=SCENARIOS)
     return table.assign(gap=gaps.mean(), margin=margin, best=wins).join(by_scenario)
@@ -74,6 +81,7 @@ def answers(results: Results) -> list[Answer]:
                 margin,
                 seconds,
                 table[SCENARIOS].dropna(axis=1).idxmax().to_dict(),
+                sorted(set(blurred["method"]) - set(table.index)),
             )
         )
     return found

@@ -44,12 +44,15 @@ class Results:
 
 
 def comparable(scores: pd.DataFrame) -> pd.DataFrame:
-    """The methods that have half of the cases or more, on the cases that all of those have."""
-    if scores.empty:
-        return scores
-    counts = scores["method"].value_counts()
-    kept = scores[scores["method"].map(counts) >= counts.max() / 2]
-    return kept[kept.groupby(CASE)["method"].transform("size") == kept["method"].nunique()]
+    """The methods that cover half of the grid's measured part, on the cases that all of those have."""
+    cover = scores.drop_duplicates(["method", *CASE[:-1]])["method"].value_counts()
+    methods = sorted(cover.index[cover >= cover.max() / 2], key=lambda method: (-cover[method], method))
+    while methods:
+        kept = scores[scores["method"].isin(methods)]
+        if len(shared := kept[kept.groupby(CASE)["method"].transform("size") == len(methods)]):
+            return shared
+        methods.pop()
+    return scores
 
 
 def _current(home: Home, datasets: Sequence[DatasetRow], row_type: type[StudyRow]) -> pd.DataFrame:
