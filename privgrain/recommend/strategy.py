@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.stats import norm
+from scipy.special import ndtr
 
 from privgrain.recommend.twins import Belief, Forecast
 from privgrain.table.sets import Floats
@@ -41,7 +41,8 @@ class Strategy:
 
     def gains(self) -> Floats:
         lead, spread = self.values - self.best, self.beliefs["relative_auc"].spread
-        gains = self.chances * (lead * norm.cdf(lead / spread) + spread * norm.pdf(lead / spread))
+        density = np.exp(-((lead / spread) ** 2) / 2) / np.sqrt(2 * np.pi)
+        gains = self.chances * (lead * ndtr(lead / spread) + spread * density)
         gains[list(self.taken)] = -1
         return gains
 

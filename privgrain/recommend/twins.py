@@ -17,7 +17,7 @@ from privgrain.synthesize.config import Config
 from privgrain.table.sets import Floats
 
 # Against a kernel of 1 for the same table. The noise is high, as a few dozen tables support little detail.
-NOISE = {"relative_auc": 2.0, "passed": 0.5}
+NOISE = {"relative_auc": 8.0, "passed": 0.5}
 DEFAULT_NOISE = 0.3
 LENGTH_SCALE = 4.0
 LEAST_SPREADS = {"log_rows": 1.0, "known_share": 0.25}

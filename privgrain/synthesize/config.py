@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any
 
@@ -32,6 +33,7 @@ class Config:
     values: tuple[tuple[str, Any], ...]
 
     @classmethod
+    @lru_cache(maxsize=1024)
     def parse(cls, text: str) -> "Config":
         name, _, changes = (piece.strip() for piece in text.partition(":"))
         if name.lower() not in SYNTHESIZERS:
