@@ -1,0 +1,35 @@
+"""What every row has, and the row that registers a dataset."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+# No dataset can have this name.
+ALL_DATASETS = "_all"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    table: ClassVar[str]
+    identity: ClassVar[tuple[str, ...]]
+    """A new row replaces the one that agrees with it on these fields."""
+
+    dataset: str
+    data_version: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatasetRow(Row):
+    """Writing this row is what registers a dataset, and what makes one version of it the current one."""
+
+    table = "datasets"
+    identity = ("dataset",)
+
+    name: str
+    target: str
+    positive: str | None
+    rows: int
+    features: int
+    classes: int
+    given_hierarchies: int
+    source: str
+    repeating_identifiers: list[str]

@@ -1,0 +1,66 @@
+"""The rows of releases and their audits."""
+
+from dataclasses import dataclass
+
+from privgrain.runtime.rows.base import Row
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditRow(Row):
+    table = "audits"
+    identity = ("dataset", "data_version", "subject")
+
+    subject: str
+    """What was audited: a case of the study, a user's file, or a release."""
+    verdict: str
+    reasons: list[str]
+    threat: str
+    max_risk: float
+    risk: float | None
+    risk_high: float | None
+    linkability: float | None
+    singling_out: float | None
+    inference: float | None
+    membership: float | None
+    verbatim_share: float
+    report: str | None
+    attacks: dict[str, float] | None = None
+    """The risk of each attack that ran, by its name."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReleaseRow(Row):
+    """`data_version` is a digest of the table, by which a second release of it is recognized."""
+
+    table = "releases"
+    identity = ("dataset", "data_version", "release")
+
+    release: str
+    file: str
+    config: str
+    verdict: str | None
+    forced: bool
+    audited_file: bool
+    """False where the verdict is of another file, made the same way from fewer rows."""
+    rows: int
+    auc: float | None
+    auc_original: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReauditRow(Row):
+    """A release audited again, with today's attacks and another seed."""
+
+    table = "reaudits"
+    identity = ("dataset", "data_version", "release", "seed")
+
+    release: str
+    seed: int
+    verdict: str
+    """An audit's; `error` where it could not run; `not_run` where the home does not hold the tables."""
+    reasons: list[str]
+    risk: float | None
+    risk_high: float | None
+    first_verdict: str | None
+    first_risk_high: float | None
+    warning: bool
