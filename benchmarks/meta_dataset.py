@@ -8,7 +8,7 @@ home as they finish, so a stopped run goes on where it was, and two runs can sha
 
 import argparse
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -69,6 +69,8 @@ def register_sample(home: Home, data: Path, entry: pd.Series, rows: int) -> Data
     for person in repeating_identifiers(table):
         table = one_row_each(table, person)[0]
     sample = table.take(generator(0, "sample").permutation(len(table))[:rows])
+    # A failure's reason names the table, and is shipped.
+    sample = replace(sample, source=entry["file"])
     return register(home, sample, f"{entry['name']}-{len(sample)}", entry["target"]).dataset
 
 

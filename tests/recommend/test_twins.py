@@ -6,6 +6,7 @@ import pytest
 import privgrain
 from privgrain.recommend import training
 from privgrain.recommend.experience import OUTCOMES, Experience
+from privgrain.recommend.meta_dataset import load_meta_dataset
 from privgrain.recommend.paper_model import paper_forecast
 from privgrain.recommend.traits import TRAITS
 from privgrain.recommend.twins import forecast
@@ -89,3 +90,9 @@ def test_the_shipped_models_validate_and_recommend(cli, people_csv):
     assert len(privgrain.recommend(people(), "outcome", model="paper").recommendations) == 20
     with pytest.raises(privgrain.InputError, match="no AUC"):
         privgrain.recommend(people(), "hours")
+
+
+def test_the_shipped_rows_hold_no_path_and_no_extreme_of_a_table():
+    meta = load_meta_dataset()
+    assert not meta["failure"].str.contains("/").any()
+    assert not [name for features in meta["meta_features"] for name in features if name.startswith("max.")]
