@@ -13,6 +13,7 @@ from benchmarks.markdown import markdown
 from benchmarks.meta_dataset import NEURAL_TABLES
 from benchmarks.resuming import measured
 from privgrain.recommend.experience import Experience
+from privgrain.recommend.fixed_order import OPENING_TRIALS, fixed_order
 from privgrain.recommend.meta_dataset import load_meta_dataset
 from privgrain.recommend.validation import regrets
 from privgrain.report.charts import new_figure
@@ -105,4 +106,15 @@ def regret(data: Path, results: Path) -> str:
     experience = Experience.of(meta)
     found = regrets(experience, experience)
     means = found.groupby("contender").mean(numeric_only=True)
-    return f"{found['task'].nunique()} tasks\n\n{markdown(means, 4)}"
+    spread = found.groupby("contender")["regret_5"].sem().rename("standard error")
+    cost = meta.assign(cost=meta["seconds"] + meta["measuring_seconds"]).groupby(["dataset", "qi_set"])
+    opening = fixed_order(experience, experience.configs, OPENING_TRIALS, fidelity_weight=0)
+    shares = [
+        f"{rows['cost'][rows['config'].isin(opening)].sum() / rows['cost'].sum():.2%}"
+        for _, rows in cost
+        if len(rows) == len(experience.configs)
+    ]
+    return (
+        f"{found['task'].nunique()} tasks\n\n{markdown(means.join(spread), 4)}\n\n"
+        f"Where all {len(experience.configs)} were measured, five trials take {', '.join(shares)}."
+    )

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from privgrain.recommend.traits import TRAITS
-from privgrain.table.sets import Floats
+from privgrain.table.sets import Flags, Floats
 
+FEWEST_AUDITABLE_ROWS = 700
 OUTCOMES = ("relative_auc", "risk", "passed", "infidelity", "log_seconds", "linkability")
 
 
@@ -48,6 +49,11 @@ class Experience:
             tasks["auc_original"].to_numpy(float),
             {name: matrix.to_numpy(float) for name, matrix in matrices.items()},
         )
+
+    @property
+    def auditable(self) -> Flags:
+        """The tasks with rows enough for a verdict to be more than luck."""
+        return self.traits[:, TRAITS.index("log_rows")] >= np.log(FEWEST_AUDITABLE_ROWS)
 
     def without(self, family: str) -> Self:
         kept = np.array(self.families) != family

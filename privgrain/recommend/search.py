@@ -1,7 +1,7 @@
 """Trying configurations on selection rows, in the order most worth their time, within a budget."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 
@@ -26,9 +26,10 @@ def search(
     sealed: int,
     workers: int,
     on_trial: Callable[[Trial], None],
+    opening: Sequence[str] = (),
 ) -> tuple[list[Trial], Trial | None]:
     """All trials, and the winner. `sealed` is the number of people that its audit will have as a control."""
-    deadline, strategy = time.monotonic() + seconds, Strategy.of(expected)
+    deadline, strategy = time.monotonic() + seconds, Strategy.of(expected, opening=opening)
     trials: dict[int, Trial] = {}
     running: dict[Future[Trial | None], tuple[int, Sandbox]] = {}
     with ThreadPoolExecutor(MOST_WORKERS) as threads, ExitStack() as stack:

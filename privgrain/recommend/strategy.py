@@ -1,31 +1,32 @@
 """Which configuration to try next, given what the twin models expect and what trials have shown."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import ndtr
 
+from privgrain.recommend.fixed_order import NOTHING
 from privgrain.recommend.twins import Belief, Forecast
 from privgrain.table.sets import Floats
 
-# What a search is worth while nothing has passed, as a relative AUC.
-NOTHING = 0.7
 PASS_NOISE = 0.15
 
 
 @dataclass
 class Strategy:
-    """Expected improvement, times the chance of passing, per root of the time it will take."""
+    """After the opening: expected improvement, times the chance of passing, per root of the time."""
 
     configs: tuple[str, ...]
     beliefs: dict[str, Belief]
     fidelity_weight: float = 1.0
+    opening: Sequence[str] = ()
     taken: set[int] = field(default_factory=set)
     best: float = NOTHING
 
     @classmethod
-    def of(cls, forecast: Forecast, fidelity_weight: float = 1.0) -> "Strategy":
-        return cls(forecast.configs, dict(forecast.beliefs), fidelity_weight)
+    def of(cls, forecast: Forecast, fidelity_weight: float = 1.0, opening: Sequence[str] = ()) -> "Strategy":
+        return cls(forecast.configs, dict(forecast.beliefs), fidelity_weight, opening)
 
     @property
     def values(self) -> Floats:
@@ -43,14 +44,23 @@ class Strategy:
         lead, spread = self.values - self.best, self.beliefs["relative_auc"].spread
         density = np.exp(-((lead / spread) ** 2) / 2) / np.sqrt(2 * np.pi)
         gains = self.chances * (lead * ndtr(lead / spread) + spread * density)
+        gains = gains.clip(min=0)
         gains[list(self.taken)] = -1
         return gains
 
     def take_next(self, least_gain: float = 0.0, most_seconds: float = np.inf) -> int | None:
-        gains = np.where(self.seconds <= most_seconds, self.gains(), -1)
-        if not len(gains) or gains.max() < least_gain:
+        """One that is slower than the quickest tenth must promise more than `least_gain`, in proportion."""
+        if not self.configs:
             return None
-        position = int(np.argmax(np.where(gains >= least_gain, gains / np.sqrt(self.seconds), -1)))
+        seconds, gains = self.seconds, self.gains()
+        worthwhile = (seconds <= most_seconds) & (
+            gains >= least_gain * (seconds / np.quantile(seconds, 0.1)).clip(min=1)
+        )
+        if not worthwhile.any():
+            return None
+        places = (self.configs.index(config) for config in self.opening if config in self.configs)
+        likeliest = int(np.argmax(np.where(worthwhile, gains / np.sqrt(seconds), -1)))
+        position = next((place for place in places if worthwhile[place]), likeliest)
         self.taken.add(position)
         return position
 

@@ -6,13 +6,15 @@ With none passing so far, what has been found is worth an AUC of one half.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from privgrain.recommend.experience import OUTCOMES, Experience
+from privgrain.recommend.fixed_order import OPENING_TRIALS, fixed_order
 from privgrain.recommend.paper_model import paper_forecast
-from privgrain.recommend.strategy import NOTHING, Strategy
+from privgrain.recommend.strategy import Strategy
 from privgrain.recommend.twins import forecast
 from privgrain.seeds import generator
 from privgrain.table.sets import Floats
@@ -33,8 +35,9 @@ class Task:
 Orders = Callable[[Experience, Task], Sequence[Sequence[int]]]
 
 
-def ours(past: Experience, task: Task) -> list[list[int]]:
-    strategy = Strategy.of(forecast(past, task.traits).among(task.configs), fidelity_weight=0)
+def ours(past: Experience, task: Task, opening_trials: int = OPENING_TRIALS) -> list[list[int]]:
+    opening = fixed_order(past, task.configs, opening_trials, fidelity_weight=0)
+    strategy = Strategy.of(forecast(past, task.traits).among(task.configs), 0, opening)
     order: list[int] = []
     while len(order) < max(TRIALS) and (position := strategy.take_next()) is not None:
         order.append(task.configs.index(strategy.configs[position]))
@@ -49,19 +52,7 @@ def paper(past: Experience, task: Task) -> list[list[int]]:
 
 
 def best_fixed(past: Experience, task: Task) -> list[list[int]]:
-    """The order that would have served the other tables best, built greedily."""
-    columns = [past.configs.index(config) for config in task.configs]
-    worth = np.where(past.outcomes["passed"] == 1, np.nan_to_num(past.outcomes["relative_auc"]), NOTHING)[
-        :, columns
-    ]
-    held = np.full((len(worth), 1), NOTHING)
-    order: list[int] = []
-    for _ in columns:
-        gains = np.maximum(worth, held).mean(axis=0) + 1e-6 * worth.mean(axis=0)
-        gains[order] = -1
-        order.append(int(np.argmax(gains)))
-        held = np.maximum(held, worth[:, order[-1:]])
-    return [order]
+    return [list(map(task.configs.index, fixed_order(past, task.configs, max(TRIALS), fidelity_weight=0)))]
 
 
 def at_random(past: Experience, task: Task) -> list[list[int]]:
@@ -71,6 +62,7 @@ def at_random(past: Experience, task: Task) -> list[list[int]]:
 
 CONTENDERS: dict[str, Orders] = {
     "ours": ours,
+    "twin models alone": partial(ours, opening_trials=0),
     "paper": paper,
     "best fixed order": best_fixed,
     "random": at_random,
@@ -84,7 +76,7 @@ def regrets(
     measured = np.isfinite(tested.outcomes["passed"])
     common = measured.mean(axis=0) >= COVERAGE
     configs, rows = [config for config, kept in zip(tested.configs, common, strict=True) if kept], []
-    for position in np.flatnonzero(measured[:, common].all(axis=1)):
+    for position in np.flatnonzero(measured[:, common].all(axis=1) & tested.auditable):
         task = Task(
             tested.traits[position], configs, {k: v[position, common] for k, v in tested.outcomes.items()}
         )

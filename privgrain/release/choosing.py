@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from privgrain.recommend.fixed_order import OPENING_TRIALS, fixed_order
 from privgrain.recommend.ranking import forecast_for
 from privgrain.recommend.search import search
 from privgrain.recommend.training import models_in_use
@@ -37,10 +38,12 @@ def choose(
         ledger.record_trial(trial, ",".join(order.qi or [ANY_COLUMN]), described, order.has_classes)
         on_trial(trial)
 
-    expected = forecast_for(order, models_in_use(ledger.home), order.neural)
+    experience = models_in_use(ledger.home)
+    expected = forecast_for(order, experience, order.neural)
     expected = expected.among([c for c in expected.configs if _can_serve(Config.parse(c), final, all_rows)])
     workers = 1 if order.compute.device == "cuda" else final.order.compute.threads
-    return search(bench, expected, budget, len(final.test), workers, record)
+    opening = fixed_order(experience, expected.configs, OPENING_TRIALS)
+    return search(bench, expected, budget, len(final.test), workers, record, opening)
 
 
 def _can_serve(config: Config, final: Bench, all_rows: bool) -> bool:

@@ -15,6 +15,7 @@ from privgrain.runtime.home import Home
 from tests.people import people
 
 CONFIGS = tuple(f"cart:leaf={leaf},smoothing=0.5,labels=own" for leaf in range(1, 13))
+LOG_ROWS = 10
 
 
 def world(seed=0, tasks=40):
@@ -28,11 +29,11 @@ def world(seed=0, tasks=40):
         "passed": np.ones((tasks, 12)),
     }
     names = tuple(map(str, range(tasks)))
-    return Experience(names, names, CONFIGS, traits, np.full(tasks, 0.9), outcomes)
+    return Experience(names, names, CONFIGS, traits + LOG_ROWS, np.full(tasks, 0.9), outcomes)
 
 
 def at(first_trait):
-    return np.append(first_trait, np.zeros(len(TRAITS) - 1))
+    return np.append(first_trait, np.zeros(len(TRAITS) - 1)) + LOG_ROWS
 
 
 def test_ours_ranks_each_table_anew_and_the_papers_does_not():
@@ -57,7 +58,7 @@ def test_a_configuration_measured_on_easy_tables_alone_is_not_flattered():
     for outcomes in seen.outcomes.values():
         outcomes[~easy, 5] = np.nan
     means = forecast(seen, at(0)).beliefs["relative_auc"].mean
-    assert means[5] == pytest.approx(means[6] - 0.02, abs=0.01)
+    assert means[5] < means[6] < np.nanmean(seen.outcomes["relative_auc"][:, 5]) - 0.04
 
 
 def test_a_strange_table_is_called_strange():
@@ -65,9 +66,10 @@ def test_a_strange_table_is_called_strange():
     assert forecast(world(), at(12)).unfamiliar[0] == TRAITS[0]
 
 
-def test_regret_is_lowest_for_ours_where_tables_differ():
+def test_regret_is_lowest_for_the_twin_models_where_tables_differ():
     found = regrets(world(), world()).groupby("contender")["regret_1"].mean()
-    assert found["ours"] < 0.003 < found.drop("ours").min()
+    assert found["twin models alone"] < 0.003 < found.drop("twin models alone").min()
+    assert found["ours"] == found["best fixed order"]
 
 
 def test_a_worse_model_does_not_replace_the_one_in_use(monkeypatch):
