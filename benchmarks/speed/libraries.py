@@ -28,7 +28,7 @@ from privgrain.table.column import Column
 from privgrain.table.table import Table
 
 ATTACKS = 2500
-PROTECTED = ("income", "wells", "credit_data")
+PROTECTED = ("income", "cmc", "titanic")
 THREAT_TRAITS = 2
 
 

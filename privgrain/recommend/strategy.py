@@ -11,6 +11,9 @@ from privgrain.recommend.twins import Belief, Forecast
 from privgrain.table.sets import Floats
 
 PASS_NOISE = 0.15
+# A release is hardly ever more useful than the real rows.
+CEILING = 1.01
+TIE_BREAK = 1e-3
 
 
 @dataclass
@@ -41,10 +44,11 @@ class Strategy:
         return np.exp(self.beliefs["log_seconds"].mean)
 
     def gains(self) -> Floats:
-        lead, spread = self.values - self.best, self.beliefs["relative_auc"].spread
-        density = np.exp(-((lead / spread) ** 2) / 2) / np.sqrt(2 * np.pi)
-        gains = self.chances * (lead * ndtr(lead / spread) + spread * density)
-        gains = gains.clip(min=0)
+        """A wide spread comes from bad results, not good ones, so no gain counts beyond the ceiling."""
+        belief = self.beliefs["relative_auc"]
+        needed = belief.mean + self.best - self.values
+        uncapped, beyond = (_expected_excess(belief, bar) for bar in (needed, np.maximum(needed, CEILING)))
+        gains = self.chances * (uncapped - (1 - TIE_BREAK) * beyond).clip(min=0)
         gains[list(self.taken)] = -1
         return gains
 
@@ -73,3 +77,8 @@ class Strategy:
                 self.beliefs[name] = self.beliefs[name].given(position, value, noises.get(name, 0.0))
         if passed:
             self.best = max(self.best, float(self.values[position]))
+
+
+def _expected_excess(belief: Belief, bar: Floats) -> Floats:
+    z = (belief.mean - bar) / belief.spread
+    return belief.spread * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))
