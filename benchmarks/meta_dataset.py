@@ -90,14 +90,14 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--home", type=Path, required=True)
     parser.add_argument(
-        "--stage", action="append", choices=[*stages([]), "export"], help="Else all, then export."
+        "--stage", action="append", choices=[*stages([]), "export"], help="Else those shipped, then export."
     )
     parser.add_argument("--table", action="append", help="Else all.")
     arguments = parser.parse_args()
     home = Home.open(arguments.home)
     index = pd.read_csv(arguments.data / "corpus/index.csv").set_index("name", drop=False)
     known = stages(list(index["name"]))
-    for name in arguments.stage or [*known, "export"]:
+    for name in arguments.stage or [*(name for name in known if name != "all"), "export"]:
         if name == "export":
             rows: list[MetaRow] = []
             for dataset in Records(home).all(DatasetRow):

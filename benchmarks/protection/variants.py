@@ -33,7 +33,9 @@ SEARCH_ROWS = 400
 
 def frontier(data: Path, results: Path) -> str:
     meta = load_meta_dataset()
-    meta = meta[meta["dataset"].isin([f"{name}-500" for name in NEURAL_TABLES])]
+    meta = meta[
+        meta["dataset"].isin([f"{name}-500" for name in NEURAL_TABLES]) & (meta["qi_set"] == "random-1")
+    ]
     made = meta[meta["failure"].isna()].assign(kept=lambda rows: rows["auc"] / rows["auc_original"])
     figure = new_figure(13, 4)
     for axes, (name, rows) in zip(

@@ -68,6 +68,8 @@ def benefit_bars(benefits: pd.DataFrame) -> str:
     for axes, scenario in zip(panels, scenarios, strict=True):
         for number, (mixed, deleted) in enumerate(COUNTERPARTS.items()):
             rows = benefits[(benefits["scenario"] == scenario) & (benefits["distribution"] == mixed)]
+            if rows.empty:
+                continue
             places = [datasets.index(name) + 0.4 * number - 0.2 for name in rows["dataset"]]
             bars = axes.barh(
                 places, 100 * rows["benefit"], 0.38, color=COLOURS[number], label=f"{mixed} against {deleted}"
@@ -81,7 +83,8 @@ def benefit_bars(benefits: pd.DataFrame) -> str:
         plain_axes(axes, grid="x")
     axes.set_yticks(range(len(datasets)), datasets)
     axes.set_ylim(len(datasets) - 0.5, -0.5)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
+    keys = {bars.get_label(): bars for panel in panels for bars in panel.containers}
+    figure.legend(keys.values(), keys, loc="outside lower center", ncols=2, frameon=False)
     return image_source(figure)
 
 
