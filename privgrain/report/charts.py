@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999")
-MARKERS = "osD^vP*Xh<>"
+MARKERS = "osD^vP*X<>h"
 
 
 def new_figure(width: float = 8, height: float = 4.2) -> "Figure":
