@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from dagster_project.definitions import definitions
 from privgrain.learn.methods import METHODS
 
@@ -34,6 +36,7 @@ def test_asset_keys_are_a_contract_and_each_asset_is_documented():
     assert all(spec.description and spec.code_version for spec in specs.values())
 
 
+@pytest.mark.full
 def test_demo_runs_the_study(cli, tmp_path):
     shown = cli("demo", "--home", tmp_path).stdout
     assert "grain" in shown

@@ -128,6 +128,7 @@ def test_export_has_the_results_and_no_persons_row(cli, studied, tmp_path):
         export_results(studied, tmp_path)
 
 
+@pytest.mark.full
 def test_damaged_files_are_named_and_rebuilt_on_request(cli, studied, undisturbed):
     cut_short, garbled = sorted(studied.datasets.rglob("anonymized.parquet"))[:2]
     cut_short.write_bytes(cut_short.read_bytes()[:500])
