@@ -104,8 +104,10 @@ def meta_features(data: Path, results: Path) -> list[Line]:
         reference = seconds_of(lambda: MFE(random_state=0).fit(X, dataset.target.codes).extract())
     meta = load_meta_dataset()
     own = Experience.of(meta)
-    found = [regrets(e, e, ["ours"])["regret_5"].mean() for e in (own, _described_by_pymfe(own, meta))]
-    note = f"regret after five trials {found[0]:.4f}, and {found[1]:.4f} with pymfe's features"
+    found = [
+        regrets(e, e, ["twin models alone"])["regret_5"].mean() for e in (own, _described_by_pymfe(own, meta))
+    ]
+    note = f"the models' regret after five {found[0]:.4f}, and {found[1]:.4f} with pymfe's features"
     return [Line("Meta-features of 50,000 rows", ours, "pymfe's defaults", reference, 0.2, note)]
 
 
@@ -126,14 +128,17 @@ def protect(data: Path, results: Path) -> list[Line]:
 
 
 def _described_by_pymfe(experience: Experience, meta: pd.DataFrame) -> Experience:
-    """The leading components of its features' ranks take the place of the traits that describe the table."""
+    """The leading components of its features' ranks replace the table's traits, but for its size."""
     by_dataset = meta.drop_duplicates("dataset").set_index("dataset")["meta_features"]
     features = pd.DataFrame([by_dataset[task.split()[0]] for task in experience.tasks]).drop(
         columns=list(TRAITS)
     )
     ranks = rankdata(features.fillna(features.median()), axis=0)
-    components = PCA(len(TRAITS) - THREAT_TRAITS, whiten=True, random_state=0).fit_transform(ranks)
-    return replace(experience, traits=np.hstack([components, experience.traits[:, -THREAT_TRAITS:]]))
+    components = PCA(len(TRAITS) - THREAT_TRAITS - 1, whiten=True, random_state=0).fit_transform(ranks)
+    return replace(
+        experience,
+        traits=np.hstack([experience.traits[:, :1], components, experience.traits[:, -THREAT_TRAITS:]]),
+    )
 
 
 def _with_gaps(column: Column, trained: Column, one_hot: bool) -> np.ndarray:
