@@ -1,6 +1,7 @@
 """`privgrain ui`."""
 
 import os
+import signal
 import socket
 import sys
 from importlib import import_module
@@ -52,4 +53,6 @@ def ui(
         "--log-level",
         "warning",
     ]
+    # Dagster treats SIGTERM as it does SIGINT, which a shell's background job starts out ignoring.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execv(sys.executable, [*python, "dev", *options])
