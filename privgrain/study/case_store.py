@@ -102,9 +102,10 @@ class CaseStore:
             seed = folder.name.split("-")[1]
             if seed.isdecimal() and folder != self.folder:
                 dataset = replace(self.dataset, data_version=folder.parents[2].name)
-                found.append(CaseStore(self.home, dataset, replace(self.case, seed=int(seed))))
-                if found[-1].folder != folder:
-                    found.pop()  # It has another pattern or sample.
+                other = CaseStore(self.home, dataset, replace(self.case, seed=int(seed)))
+                # Else it has another pattern or sample.
+                if other.folder == folder:
+                    found.append(other)
         return found
 
     def truth(self) -> Sides:

@@ -62,7 +62,7 @@ def plan_repairs(home: Home) -> Repairs:
     for dataset in datasets:
         folder = home.version_folder(dataset.name, dataset.data_version)
         lost = [name for name in ("source.parquet", "hierarchies.json") if not (folder / name).exists()]
-        if lost or ((folder / f"facts.json{SET_ASIDE}").exists() and not (folder / "facts.json").exists()):
+        if lost or _is_set_aside(folder / "facts.json"):
             repairs.advice.append(_add_again(dataset.name))
             continue
         _plan_study(home, dataset, repairs)

@@ -25,8 +25,8 @@ def benefits(results: Results) -> pd.DataFrame:
     """By dataset, scenario and distribution: the best F1 over the best at its counterpart, less one."""
     rows = []
     for (dataset, scenario), scores in results.blurred.groupby(["dataset", "scenario"]):
+        by_side = scores.pivot_table("f1_macro", ["method", "seed"], "distribution")
         for mixed, deleted in COUNTERPARTS.items():
-            by_side = scores.pivot_table("f1_macro", ["method", "seed"], "distribution")
             both = by_side.reindex(columns=[mixed, deleted]).dropna()
             if len(both):
                 best = both.groupby("method").mean().max()

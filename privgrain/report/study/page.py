@@ -62,7 +62,8 @@ def _learning(results: Results) -> dict[str, Any]:
         "0-66-34: no cell original": comparisons.losses(results, True),
     }
     losses = {title: table for title, table in losses.items() if not table.empty}
-    benefits, rankings = comparisons.benefits(results), []
+    benefits = comparisons.benefits(results)
+    rankings: list[dict[str, Any]] = []
     parts = {"All distributions": blurred}
     if 0 < (blurred["distribution"] == NO_ORIGINALS).sum() < len(blurred):
         parts = {"Without 0-66-34": blurred[blurred["distribution"] != NO_ORIGINALS], "With 0-66-34": blurred}
@@ -72,7 +73,7 @@ def _learning(results: Results) -> dict[str, Any]:
             rankings.append(
                 {
                     "title": title if len(parts) > 1 else "",
-                    "chart": figures.ranking_intervals(table),
+                    "chart": None if rankings else figures.ranking_intervals(table),
                     "rows": _rows(table),
                     "cases": scores.groupby(CASE).ngroups,
                     "left_out": sorted(set(part["method"]) - set(table.index)),
