@@ -13,6 +13,7 @@ from privgrain.files import replacing
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.model import Model
 from privgrain.table.plain import converter
+from privgrain.table.stored_names import stored_name
 
 FORMAT = "privgrain-model"
 FORMAT_VERSION = 1
@@ -25,7 +26,7 @@ def save_model(model: Model, path: Path) -> None:
         "method": str(model.method),
     }
     for name, declared in _part_types(model.method).items():
-        document[name] = converter.unstructure(getattr(model, name), declared)
+        document[stored_name(Model, name)] = converter.unstructure(getattr(model, name), declared)
     with replacing(path) as scratch:
         scratch.write_text(json.dumps(document, separators=(",", ":")), encoding="utf-8")
 
@@ -35,7 +36,8 @@ def load_model(path: str | Path) -> Model:
     try:
         method = MethodChoice.parse(document["method"])
         parts = {
-            name: converter.structure(document[name], kind) for name, kind in _part_types(method).items()
+            name: converter.structure(document[stored_name(Model, name)], kind)
+            for name, kind in _part_types(method).items()
         }
     except (KeyError, TypeError, ValueError, AttributeError, BaseValidationError, XGBoostError):
         raise InputError(f"{path} is a damaged model file. Get another copy, or train it again.") from None

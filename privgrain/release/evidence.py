@@ -11,6 +11,9 @@ from privgrain.study.documents import read_document, write_document
 from privgrain.table.parquet import load_table, save_table
 from privgrain.table.table import Table
 
+# Raise it when `Settings` gains a field: an older privgrain would audit again without that setting.
+FORMAT_VERSION = 2
+
 _TABLES = ("release", "original", "control")
 _TERMS = "audit.json"
 
@@ -36,13 +39,15 @@ class Evidence:
             save_table(table, folder / f"{name}.parquet")
         hierarchies = {name: dict(table.hierarchies) for name, table in tables.items()}
         # The audit's seed was drawn from the release's, which is stored nowhere.
-        write_document(folder / _TERMS, _Terms(replace(self.settings, seed=0), hierarchies))
+        write_document(
+            folder / _TERMS, _Terms(replace(self.settings, seed=0), hierarchies), version=FORMAT_VERSION
+        )
 
     @classmethod
     def load(cls, folder: Path) -> "Evidence | None":
         if not folder.exists():
             return None
-        terms = read_document(folder / _TERMS, _Terms)
+        terms = read_document(folder / _TERMS, _Terms, FORMAT_VERSION)
         release, original, control = (
             load_table(folder / f"{name}.parquet")[0].with_hierarchies(terms.hierarchies[name])
             for name in _TABLES

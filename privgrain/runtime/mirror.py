@@ -12,6 +12,9 @@ from privgrain.table.parquet import CELLS
 
 FORMAT_VERSION = 1
 
+# Columns since the first release, oldest first. They come last, so that others keep their places.
+ADDED_COLUMNS: tuple[str, ...] = ()
+
 # The views of each dataset's rows, and their files within the folder of its current version.
 PEOPLE_VIEWS = {
     "source": "source.parquet",
@@ -22,7 +25,6 @@ PEOPLE_VIEWS = {
 
 _VARIANT = ", ".join([*VariantRow.identity, "synthesizer", "code_version"])
 VARIANTS = f"""
-    CREATE OR REPLACE TABLE variants AS
     SELECT * EXCLUDE (recorded_at), auc / auc_original AS relative_auc
     FROM variant_syntheses
     SEMI JOIN datasets USING (dataset, data_version)
@@ -32,9 +34,8 @@ VARIANTS = f"""
 """
 
 META_DATASET = """
-    CREATE OR REPLACE TABLE meta_dataset AS
     SELECT *, false AS shipped FROM own_meta_dataset
-    UNION ALL BY NAME SELECT *, true AS shipped FROM read_parquet(?, hive_partitioning = false)
+    UNION ALL BY NAME SELECT *, true AS shipped FROM read_parquet({shipped}, hive_partitioning = false)
 """
 
 
@@ -45,8 +46,12 @@ def update_mirror(connection: duckdb.DuckDBPyConnection, home: Home) -> None:
     for row_type in ROW_TYPES:
         _load_changed_records(connection, home, row_type)
         _rebuild_public_tables(connection, row_type)
-    connection.execute(VARIANTS)
-    connection.execute(META_DATASET, [glob.escape(str(SHIPPED_META_DATASET))])
+    _create(connection, "variants", VARIANTS)
+    _create(
+        connection,
+        "meta_dataset",
+        META_DATASET.format(shipped=_literal(glob.escape(str(SHIPPED_META_DATASET)))),
+    )
     _point_people_views(connection, home)
     connection.commit()
 
@@ -86,20 +91,27 @@ def _load_changed_records(connection: duckdb.DuckDBPyConnection, home: Home, row
 def _rebuild_public_tables(connection: duckdb.DuckDBPyConnection, row_type: type[Row]) -> None:
     name = row_type.table
     if not issubclass(row_type, StudyRow):
-        connection.execute(
-            f"CREATE OR REPLACE TABLE {name} AS SELECT * EXCLUDE (record) FROM privgrain.{name}"
-        )
+        _create(connection, name, f"SELECT * EXCLUDE (record) FROM privgrain.{name}")
         return
-    connection.execute(f"""
-        CREATE OR REPLACE TABLE {name}_history AS
+    history = f"""
         SELECT result.* EXCLUDE (record), result.data_version IS DISTINCT FROM current.data_version AS stale
         FROM privgrain.{name} result LEFT JOIN privgrain.datasets current USING (dataset)
-        ORDER BY {", ".join(f"result.{field}" for field in row_type.identity)};
-
-        CREATE OR REPLACE TABLE {name} AS
+        ORDER BY {", ".join(f"result.{field}" for field in row_type.identity)}
+    """
+    current = f"""
         SELECT * EXCLUDE (stale, settings, pattern, sample) FROM {name}_history
         WHERE NOT stale AND settings = '' AND pattern = 'random' AND sample IS NULL
-    """)
+    """
+    _create(connection, f"{name}_history", history)
+    _create(connection, name, current)
+
+
+def _create(connection: duckdb.DuckDBPyConnection, name: str, query: str) -> None:
+    found = connection.sql(query).columns
+    columns = [c for c in found if c not in ADDED_COLUMNS] + [c for c in ADDED_COLUMNS if c in found]
+    connection.execute(
+        f"CREATE OR REPLACE TABLE {name} AS SELECT {', '.join(map(_identifier, columns))} FROM ({query})"
+    )
 
 
 def _point_people_views(connection: duckdb.DuckDBPyConnection, home: Home) -> None:
