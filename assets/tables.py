@@ -24,7 +24,16 @@ def bar_chart(figures: Mapping[str, float], title: str) -> dg.MetadataValue:
 
 def audit_metadata(row: AuditRow) -> dict[str, Any]:
     figures = {name: value for name, value in vars(row).items() if name not in ("dataset", "reasons")}
-    return figures | {"reasons": " ".join(row.reasons)}
+    verdict = f"outdated ({row.verdict} by an older audit)" if row.outdated else row.verdict
+    return figures | {"verdict": verdict, "outdated": row.outdated, "reasons": " ".join(row.reasons)}
+
+
+def audit_check(row: AuditRow) -> dg.AssetCheckResult:
+    return dg.AssetCheckResult(
+        check_name="audit_passed",
+        passed=row.verdict == "pass" and not row.outdated,
+        description="The verdict is outdated: an older audit gave it." if row.outdated else None,
+    )
 
 
 def _cell(value: object) -> str:

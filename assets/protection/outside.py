@@ -7,8 +7,8 @@ import dagster as dg
 from pydantic import Field
 
 from assets.failures import guarded
-from assets.tables import audit_metadata
-from privgrain.audit.defaults import MAX_RISK
+from assets.tables import audit_check, audit_metadata
+from privgrain.audit.defaults import AUDIT_VERSION, MAX_RISK
 from privgrain.audit.fidelity import fidelity
 from privgrain.audit.run import Auditor
 from privgrain.audit.settings import Settings
@@ -41,7 +41,7 @@ class AuditedFiles(dg.Config):
 
 @dg.asset(
     group_name="release",
-    code_version="1",
+    code_version=str(AUDIT_VERSION),
     kinds={"duckdb"},
     check_specs=[dg.AssetCheckSpec("audit_passed", asset="file_audit", blocking=True)],
 )
@@ -49,8 +49,7 @@ def file_audit(config: AuditedFiles, store: Store, compute: ComputeResource) -> 
     """The full audit of any release, named by its files in the run's configuration. SQL: `audits`."""
     row = guarded(lambda: compute.run(lambda _: _audit(config, store)))
     store.publish()
-    check = dg.AssetCheckResult(check_name="audit_passed", passed=row.verdict == "pass")
-    return dg.MaterializeResult(metadata=audit_metadata(row), check_results=[check])
+    return dg.MaterializeResult(metadata=audit_metadata(row), check_results=[audit_check(row)])
 
 
 def _audit(files: AuditedFiles, store: Store) -> AuditRow:

@@ -7,21 +7,22 @@ import dagster as dg
 from assets.failures import guarded
 from assets.protection.release import audit
 from assets.tables import markdown_table
+from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.audit.result import Status
-from privgrain.release.reaudit import reaudit_releases
+from privgrain.release.reaudit import outdated_releases, reaudit_releases
 from privgrain.study.history import RISK_STEADY
 from resources.compute import ComputeResource
 from resources.experiment import Experiment
 from resources.store import Store
 
-STEADY = "No release fails anew, and no risk is over its first audit's upper bound."
-SHOWN = ("dataset", "release", "verdict", "risk", "first_verdict", "first_risk_high")
+STEADY = "No release fails anew, no risk is over its first audit's upper bound, and no pass is outdated."
+SHOWN = ("dataset", "release", "verdict", "risk", "first_verdict", "first_risk_high", "first_audit_version")
 
 
 @dg.asset(
     group_name="release",
     deps=[audit],
-    code_version="1",
+    code_version=str(AUDIT_VERSION),
     kinds={"duckdb"},
     check_specs=[dg.AssetCheckSpec(RISK_STEADY, asset="reaudits", description=STEADY)],
 )
@@ -30,11 +31,13 @@ def reaudits(store: Store, compute: ComputeResource, experiment: Experiment) -> 
     rows = guarded(lambda: compute.run(lambda _: reaudit_releases(store.open(), experiment.seed)))
     store.publish()
     worse, not_kept = [row for row in rows if row.warning], sum(row.verdict == Status.NOT_RUN for row in rows)
+    outdated = [row for row in outdated_releases(store.open()) if row.verdict == Status.PASS]
     check = dg.AssetCheckResult(
-        passed=not worse,
+        passed=not worse and not outdated,
         severity=dg.AssetCheckSeverity.WARN,
-        description=f"{len(worse)} of {len(rows) - not_kept} are worse. {not_kept} more were not audited.",
-        metadata={"worse": markdown_table(worse, SHOWN)},
+        description=f"{len(worse)} of {len(rows) - not_kept} are worse. {not_kept} more were not audited."
+        + f" {len(outdated)} rest on an outdated pass." * bool(outdated),
+        metadata={"worse": markdown_table(worse, SHOWN), "outdated": markdown_table(outdated, SHOWN[:2])},
     )
     metadata: dict[str, Any] = {
         "audited": len(rows) - not_kept,

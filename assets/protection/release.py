@@ -9,8 +9,8 @@ from assets.checks import partition_check
 from assets.failures import guarded
 from assets.meta.twins import recommendations
 from assets.partitions import DATASETS
-from assets.tables import audit_metadata
-from privgrain.audit.defaults import MAX_RISK
+from assets.tables import audit_check, audit_metadata
+from privgrain.audit.defaults import AUDIT_VERSION, MAX_RISK
 from privgrain.release.defaults import DEFAULT_BUDGET
 from privgrain.release.outcome import Protection
 from privgrain.release.registered import default_release_path, latest_release_audit, protect_dataset
@@ -79,7 +79,7 @@ def release(
     partitions_def=DATASETS,
     group_name="release",
     deps=[release],
-    code_version="1",
+    code_version=str(AUDIT_VERSION),
     kinds={"duckdb"},
     check_specs=[
         partition_check("audit_passed", "audit", "Every attack ran and stayed under the limit.", DATASETS)
@@ -89,5 +89,4 @@ def audit(context: dg.AssetExecutionContext, store: Store) -> dg.MaterializeResu
     """The full audit that the latest release had, on its sealed rows. SQL: `audits`."""
     home = store.open()
     row = guarded(lambda: latest_release_audit(home, find_dataset(home, context.partition_key)))
-    check = dg.AssetCheckResult(check_name="audit_passed", passed=row.verdict == "pass")
-    return dg.MaterializeResult(metadata=audit_metadata(row), check_results=[check])
+    return dg.MaterializeResult(metadata=audit_metadata(row), check_results=[audit_check(row)])

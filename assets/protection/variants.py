@@ -6,6 +6,7 @@ from assets.datasets import hierarchies, source_table
 from assets.failures import guarded
 from assets.partitions import DATASETS, SYNTHESIZER_GRID
 from assets.tables import markdown_table
+from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.study.datasets import find_dataset
 from privgrain.synthesize.config import Config
 from privgrain.variants.store import VariantStore
@@ -82,7 +83,7 @@ def variant_utility(
     partitions_def=SYNTHESIZER_GRID,
     group_name="protect",
     deps=[protected_variants],
-    code_version="1",
+    code_version=str(AUDIT_VERSION),
     kinds={"duckdb"},
 )
 def variant_risk(

@@ -7,6 +7,7 @@ from assets.partitions import STUDY_GRID
 from assets.study.anonymized import anonymized_table
 from assets.study.common import case_store, provenance
 from assets.tables import audit_metadata
+from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.release.registered import audit_case
 from resources.compute import ComputeResource
 from resources.experiment import Experiment
@@ -17,7 +18,7 @@ from resources.store import Store
     partitions_def=STUDY_GRID,
     group_name="results",
     deps=[anonymized_table],
-    code_version="1",
+    code_version=str(AUDIT_VERSION),
     kinds={"duckdb"},
 )
 def anonymized_audit(

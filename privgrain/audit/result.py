@@ -6,10 +6,11 @@ from enum import StrEnum
 from typing import Any
 
 from privgrain.audit.anonymity import SetAwareAnonymity
+from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.audit.repeats import RepeatedRows
 from privgrain.audit.values import RepeatedValues
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Status(StrEnum):
@@ -88,6 +89,7 @@ class Audit:
     warnings: tuple[str, ...]
     not_tested: tuple[str, ...]
     quick: bool
+    audit_version: int = AUDIT_VERSION
 
     @property
     def passed(self) -> bool:

@@ -7,10 +7,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.files import replacing
 from privgrain.recommend.traits import traits
 from privgrain.runtime.home import Home
-from privgrain.runtime.records import SHIPPED_META_DATASET, Records, arrow_schema
+from privgrain.runtime.records import SHIPPED_META_DATASET, Records, arrow_schema, completed
 from privgrain.runtime.rows import DatasetRow, MetaFeaturesRow, MetaRow, RiskRow, SynthesisRow, UtilityRow
 from privgrain.synthesize.config import SYNTHESIZERS, Config
 from privgrain.variants.store import VariantStore
@@ -29,7 +30,10 @@ ORDER_STATISTICS = ("max.", "min.", "range.", "median.", "iq_range.")
 
 
 def gather(home: Home, dataset: DatasetRow, family: str | None = None) -> list[MetaRow]:
-    """Record the dataset's failed and fully measured variants, each at its lowest seed."""
+    """Record the dataset's failed and fully measured variants, each at its lowest seed.
+
+    A variant whose risk is an older audit's is not fully measured, and its old row stays as it is.
+    """
     records = Records(home)
     described = records.find(MetaFeaturesRow, {"dataset": dataset.name, "data_version": dataset.data_version})
     syntheses = [
@@ -60,6 +64,7 @@ def gather(home: Home, dataset: DatasetRow, family: str | None = None) -> list[M
                 auc=utility.auc if utility else None,
                 auc_original=utility.auc_original if utility else None,
                 **{name: getattr(risk, name) if risk else None for name in RISK_FIGURES},
+                audit_version=risk.audit_version if risk else AUDIT_VERSION,
                 seconds=made.seconds,
                 failure=made.failure,
                 measuring_seconds=utility.utility_seconds + risk.risk_seconds
@@ -73,9 +78,10 @@ def gather(home: Home, dataset: DatasetRow, family: str | None = None) -> list[M
 
 
 def load_meta_dataset(home: Home | None = None) -> pd.DataFrame:
-    """The shipped rows, and a home's own."""
+    """The shipped rows, and a home's own. `audit_version` says which audit gave each verdict."""
     with pq.ParquetFile(SHIPPED_META_DATASET) as file:
-        rows = file.read(use_threads=False).to_pylist(maps_as_pydicts="strict")
+        shipped = file.read(use_threads=False).to_pylist(maps_as_pydicts="strict")
+    rows = [completed(MetaRow, cells) for cells in shipped]
     rows += [asdict(row) for row in Records(home).all(MetaRow)] if home else []
     return pd.DataFrame(rows, columns=arrow_schema(MetaRow).names).drop(columns="recorded_at")
 

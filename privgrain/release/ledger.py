@@ -4,11 +4,14 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.audit.result import Audit
+from privgrain.errors import listing
 from privgrain.files import SET_ASIDE
 from privgrain.recommend.meta_dataset import RISK_FIGURES
 from privgrain.recommend.trial import Trial
@@ -18,7 +21,8 @@ from privgrain.runtime.home import Home
 from privgrain.runtime.records import Records
 from privgrain.runtime.rows import AuditRow, MetaRow, ReleaseRow
 from privgrain.study.datasets import default_name
-from privgrain.table.digest import digest
+from privgrain.study.identity import Identity
+from privgrain.table.digest import fingerprint
 from privgrain.table.table import Table
 from privgrain.variants.bench import audit_figures
 
@@ -28,22 +32,33 @@ class Ledger:
     home: Home
     dataset: str
     data_version: str
+    table: Table | None = field(default=None, compare=False, repr=False)
+    """A file's or a DataFrame's, as it was read. A registered dataset's is in the home."""
 
     @classmethod
     def of_file(cls, home: Home, table: Table) -> "Ledger":
-        """A table that is not registered goes by `@` and its file's name."""
-        return cls(home, f"@{default_name(Path(table.source))}", digest(table))
+        """A table that is not registered goes by `@` and its file's name. Give it whole, as it was read."""
+        return cls(home, f"@{default_name(Path(table.source))}", fingerprint(table), table)
+
+    @cached_property
+    def identity(self) -> Identity:
+        if self.table is None:
+            return Identity.of_dataset(self.home, self.dataset, self.data_version)
+        return Identity.of(self.home, self.table)
 
     def earlier_releases(self) -> list[str]:
-        rows = Records(self.home).all(ReleaseRow)
-        count = sum(row.data_version == self.data_version or row.dataset == self.dataset for row in rows)
-        count += len(list((self.home.records / ReleaseRow.table / self.dataset).glob(f"*{SET_ASIDE}")))
-        if not count:
-            return []
-        return [
-            f"Warning: releases already made of this table, or of one with its name: {count}. Releases can "
-            "be combined, and the audit judges this one alone. `releases` in SQL lists them."
-        ]
+        warnings, risk = [], "Releases can be combined, and the audit judges this one alone."
+        if earlier := list(filter(self.identity.recognizes, Records(self.home).all(ReleaseRow))):
+            warnings.append(
+                f"Warning: releases already made of this table: {len(earlier)}. {risk} `releases` in SQL "
+                f"lists them, under {listing(sorted({row.dataset for row in earlier}))}."
+            )
+        if lost := list((self.home.records / ReleaseRow.table / self.dataset).glob(f"*{SET_ASIDE}")):
+            warnings.append(
+                f"Warning: releases already made under this name, whose records are damaged: {len(lost)}. "
+                f"They may be of this table. {risk}"
+            )
+        return warnings
 
     def record_trial(self, trial: Trial, qi_set: str, traits: dict[str, float], classes: bool) -> None:
         measured: dict[str, Any] = {name: trial.figures.get(name) for name in RISK_FIGURES}
@@ -57,6 +72,7 @@ class Ledger:
             auc=trial.score if classes else None,
             auc_original=trial.score_original if classes else None,
             **measured,
+            audit_version=AUDIT_VERSION,
             seconds=trial.seconds,
             measuring_seconds=trial.measuring_seconds,
             failure=trial.failure,
@@ -73,6 +89,7 @@ class Ledger:
             report=str(report.absolute()) if report else None,
             attacks={attack.name: attack.risk for attack in audit.attacks if attack.risk is not None},
             **audit_figures(audit),
+            audit_version=audit.audit_version,
         )
         Records(self.home).write(row)
         return row
@@ -96,6 +113,9 @@ class Ledger:
                 rows=outcome.rows,
                 auc=scores["auc"],
                 auc_original=scores["auc_original"],
+                audit_version=AUDIT_VERSION,
+                fingerprint=self.identity.fingerprint,
+                bare_fingerprint=self.identity.bare_fingerprint,
             )
             Records(self.home).write(row)
 

@@ -1,5 +1,6 @@
 """Auditing published releases again. No release is made or changed."""
 
+from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.audit.result import Audit, Status
 from privgrain.errors import InputError
 from privgrain.release.evidence import Evidence
@@ -17,6 +18,13 @@ def reaudit_releases(home: Home, seed: int) -> list[ReauditRow]:
         rows.append(_reaudit(home, release, seed))
         records.write(rows[-1])
     return rows
+
+
+def outdated_releases(home: Home) -> list[ReleaseRow]:
+    """Those with a verdict, on which today's audit has not yet given one."""
+    again = [row for row in Records(home).all(ReauditRow) if not row.outdated]
+    judged = {row.release for row in again if row.verdict not in (Status.NOT_RUN, Status.ERROR)}
+    return [r for r in Records(home).all(ReleaseRow) if r.verdict and r.outdated and r.release not in judged]
 
 
 def _reaudit(home: Home, release: ReleaseRow, seed: int) -> ReauditRow:
@@ -40,14 +48,30 @@ def _reaudit(home: Home, release: ReleaseRow, seed: int) -> ReauditRow:
         risk_high=audit.high if audit else None,
         first_verdict=first.verdict if first else None,
         first_risk_high=first.risk_high if first else None,
-        warning=_is_worse(audit, first) if audit else verdict is Status.ERROR,
+        warning=_is_worse(audit, _baseline(home, release, first)) if audit else verdict is Status.ERROR,
+        audit_version=AUDIT_VERSION,
+        first_audit_version=release.audit_version,
     )
 
 
-def _is_worse(audit: Audit, first: AuditRow | None) -> bool:
+def _baseline(home: Home, release: ReleaseRow, first: AuditRow | None) -> AuditRow | ReauditRow | None:
+    """The first audit. If that is outdated, the earliest pass by today's audit, where there is one."""
+    if first is None or not first.outdated:
+        return first
+    later = Records(home).latest_last(ReauditRow, release.dataset)
+    passes = (
+        r for r in later if r.release == release.release and r.verdict == Status.PASS and not r.outdated
+    )
+    return next(passes, first)
+
+
+def _is_worse(audit: Audit, first: AuditRow | ReauditRow | None) -> bool:
     """Another seed can widen a bound past the limit by chance. It seldom lifts the risk past the old one."""
     if audit.verdict is Status.FAIL:
         return first is None or first.verdict != Status.FAIL
+    if first is not None and first.outdated:
+        # An older audit's bound is of other attacks, and its pass stands only if today's confirms it.
+        return first.verdict == Status.PASS and not audit.passed
     if first is None or first.risk_high is None:
         return first is None and not audit.passed
     if audit.risk is None or audit.risk > first.risk_high:

@@ -5,15 +5,18 @@ import glob
 import duckdb
 import pyarrow as pa
 
+from privgrain.audit_version import AUDIT_VERSION, FIRST_AUDIT
 from privgrain.runtime.home import Home
-from privgrain.runtime.records import SHIPPED_META_DATASET, Records, arrow_schema, read_record
+from privgrain.runtime.records import SHIPPED_META_DATASET, Records, arrow_schema, completed, read_record
 from privgrain.runtime.rows import ROW_TYPES, DatasetRow, Row, StudyRow, VariantRow
 from privgrain.table.parquet import CELLS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Columns since the first release, oldest first. They come last, so that others keep their places.
-ADDED_COLUMNS: tuple[str, ...] = ()
+ADDED_COLUMNS: tuple[str, ...] = (
+    *("audit_version", "outdated", "first_audit_version", "design", "fingerprint", "bare_fingerprint"),
+)
 
 # The views of each dataset's rows, and their files within the folder of its current version.
 PEOPLE_VIEWS = {
@@ -33,9 +36,11 @@ VARIANTS = f"""
     ORDER BY dataset, seed, qi_set, config
 """
 
-META_DATASET = """
-    SELECT *, false AS shipped FROM own_meta_dataset
-    UNION ALL BY NAME SELECT *, true AS shipped FROM read_parquet({shipped}, hive_partitioning = false)
+META_DATASET = f"""
+    SELECT * REPLACE (coalesce(audit_version, {FIRST_AUDIT}) AS audit_version) FROM (
+        SELECT * EXCLUDE (outdated), false AS shipped FROM own_meta_dataset
+        UNION ALL BY NAME SELECT *, true AS shipped FROM read_parquet({{shipped}}, hive_partitioning = false)
+    )
 """
 
 
@@ -80,9 +85,10 @@ def _load_changed_records(connection: duckdb.DuckDBPyConnection, home: Home, row
     fresh = []
     for stamp in sorted(stamps.keys() - loaded):
         try:
-            fresh.append(read_record(stamps[stamp]) | {"record": stamp})
+            cells = read_record(stamps[stamp])
         except FileNotFoundError:
             continue
+        fresh.append(cells | completed(row_type, cells) | {"record": stamp})
     connection.register("incoming", pa.Table.from_pylist(fresh, schema))
     connection.execute(f"INSERT INTO {mirror} FROM incoming")
     connection.unregister("incoming")
@@ -107,7 +113,9 @@ def _rebuild_public_tables(connection: duckdb.DuckDBPyConnection, row_type: type
 
 
 def _create(connection: duckdb.DuckDBPyConnection, name: str, query: str) -> None:
-    found = connection.sql(query).columns
+    if "audit_version" in (found := connection.sql(query).columns) and "outdated" not in found:
+        query = f"SELECT *, audit_version < {AUDIT_VERSION} AS outdated FROM ({query})"
+        found = [*found, "outdated"]
     columns = [c for c in found if c not in ADDED_COLUMNS] + [c for c in ADDED_COLUMNS if c in found]
     connection.execute(
         f"CREATE OR REPLACE TABLE {name} AS SELECT {', '.join(map(_identifier, columns))} FROM ({query})"

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import MISSING, asdict, dataclass, fields
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_type_hints
@@ -16,7 +16,7 @@ from privgrain.files import replacing
 from privgrain.runtime.home import Home
 from privgrain.runtime.rows import Row
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 SHIPPED_META_DATASET = Path(__file__).with_name("meta_dataset.parquet")
 
@@ -91,8 +91,10 @@ def read_record(path: Path) -> dict[str, Any]:
         raise DamagedFile.at(path) from None
 
 
+def completed(row_type: type[Row], cells: Mapping[str, Any]) -> dict[str, Any]:
+    """A record's fields. One that was added since it was written has its default, or else None."""
+    return {f.name: cells.get(f.name, None if f.default is MISSING else f.default) for f in fields(row_type)}
+
+
 def _read(row_type: type[R], path: Path) -> R:
-    cells = read_record(path)
-    # A field added since the record was written is None.
-    known: dict[str, Any] = {f.name: cells.get(f.name) for f in fields(row_type)}
-    return row_type(**known)
+    return row_type(**completed(row_type, read_record(path)))

@@ -15,6 +15,7 @@ from privgrain.runtime.home import Home
 from privgrain.runtime.records import Records
 from privgrain.runtime.rows import DatasetRow
 from privgrain.study.documents import read_document, write_document
+from privgrain.study.identity import Identity
 from privgrain.table import plain
 from privgrain.table.digest import digest
 from privgrain.table.facts import Facts
@@ -55,6 +56,7 @@ def register(
     target, dropped = table.resolve(target), [table.resolve(column) for column in drop]
     if target in dropped:
         raise InputError(f'{table.source}: "{target}" is the target, so it cannot be dropped.')
+    identity = Identity.of(home, table, target)
     table, notes = one_row_each(table.drop(dropped), person) if person else (table.drop(dropped), [])
     labelled = Labelled.of(table, target, FEWEST_ROWS)
     if repeating := repeating_identifiers(table):
@@ -85,6 +87,7 @@ def register(
     folder.mkdir(parents=True, exist_ok=True)
     save_table(stored, folder / "source.parquet", {"_row": np.arange(len(stored))})
     write_document(folder / "hierarchies.json", hierarchies, Hierarchies)
+    identity.save(folder)
     if facts:
         write_document(folder / "facts.json", table.facts)
     before = records.find(DatasetRow, {"dataset": name})

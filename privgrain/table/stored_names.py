@@ -16,7 +16,7 @@ _STORED_NAMES: dict[type, dict[str, str]] = {}
 def stored_as(**names: str) -> Callable[[C], C]:
     """Put it above `@dataclass`. Each keyword is a field, and its value is the field's name in storage."""
 
-    def decorate(cls: C) -> C:
+    def decorate(cls: Any) -> Any:
         if unknown := names.keys() - {field.name for field in fields(cls)}:
             raise TypeError(f"{cls.__name__} has no field {min(unknown)}.")
         _STORED_NAMES[cls] = names
@@ -28,8 +28,8 @@ def stored_as(**names: str) -> Callable[[C], C]:
             lambda declared: declared is cls, lambda _: make_dict_structure_fn(cls, converter, **renames)
         )
         in_code = {stored: name for name, stored in names.items()}
-        cls.__getstate__ = lambda self: _renamed(vars(self), names)  # type: ignore[assignment]
-        cls.__setstate__ = lambda self, state: vars(self).update(_renamed(state, in_code))  # type: ignore[attr-defined]
+        cls.__getstate__ = lambda self: _renamed(vars(self), names)
+        cls.__setstate__ = lambda self, state: vars(self).update(_renamed(state, in_code))
         return cls
 
     return decorate

@@ -17,7 +17,7 @@ from privgrain.runtime.mirror import update_mirror
 from privgrain.runtime.rows import MetaFeaturesRow
 from privgrain.table.formulas import guarded
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "privgrain-export.json"
 
 # pymfe's features include each table's extremes, from which one person's value can be worked out.

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 from privgrain.anonymize.distribution import Pattern
 from privgrain.learn.methods import MethodChoice, choose_methods
+from privgrain.release.reaudit import outdated_releases
 from privgrain.runtime.compute import cuda_obstacle
 from privgrain.runtime.home import Home
 from privgrain.runtime.llm.local import LocalModel
@@ -80,10 +81,16 @@ def dataset_status(home: Home, dataset: DatasetRow) -> DatasetStatus:
 
 def release_warnings(home: Home) -> list[str]:
     latest = {row.release: row for row in Records(home).latest_last(ReauditRow)}
-    return [
-        f"{row.dataset}, {row.release}: its latest audit ({row.verdict}) is worse than its first."
+    worse = [
+        f"{row.dataset}, {row.release}: its latest audit ({row.verdict}{', outdated' * row.outdated}) is "
+        "worse than its first."
         for row in latest.values()
         if row.warning
+    ]
+    return worse + [
+        f"{row.dataset}, {row.release}: its verdict ({row.verdict}) is outdated, since an older audit gave "
+        "it. Audit it again with the asset `reaudits`, if the home holds its tables."
+        for row in outdated_releases(home)
     ]
 
 
@@ -117,4 +124,5 @@ def _variant_state(records: Records, dataset: DatasetRow, row: SynthesisRow) -> 
         return "stale"
     if row.failure:
         return "failed"
-    return "done" if records.find(RiskRow, vars(row)) else "missing"
+    risk = records.find(RiskRow, vars(row))
+    return "missing" if risk is None else "stale" if risk.outdated else "done"

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.audit.settings import Settings
 from privgrain.errors import InputError, WorkFailed
 from privgrain.runtime.compute import Compute
@@ -113,12 +114,20 @@ class VariantStore:
         for config in self._made(configs):
             if (row := self.find(RiskRow, config)) is None:
                 watch, figures = Stopwatch(), self.bench.risk_and_fidelity(self._load(config))
-                row = RiskRow(**self.identity(config), **figures, risk_seconds=watch.seconds)
+                row = RiskRow(
+                    **self.identity(config),
+                    **figures,
+                    risk_seconds=watch.seconds,
+                    audit_version=AUDIT_VERSION,
+                )
                 Records(self.home).write(row)
             yield row
 
     def find(self, row_type: type[R], config: Config, **more: str) -> R | None:
+        """The stored row, unless an older synthesizer or an older audit made it."""
         row = Records(self.home).find(row_type, self.identity(config) | more)
+        if isinstance(row, RiskRow) and row.outdated:
+            return None
         return row if row and row.code_version == config.synthesizer.version else None
 
     def _original_auc(self, bench: Bench, more: dict[str, Any]) -> float | None:

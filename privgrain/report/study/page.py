@@ -46,6 +46,7 @@ def write_report(home: Home, name: str | None = None, out: Path | None = None) -
         frontiers=[
             found for dataset in datasets[:MOST_CHARTED] for found in protection.frontiers(home, dataset)
         ],
+        outdated={d.name: count for d in datasets if (count := protection.outdated_marks(home, d))},
         releases=Records(home).all(ReleaseRow, name or "*"),
         reaudits={row.release: row for row in Records(home).latest_last(ReauditRow, name or "*")},
         validation=protection.validation(home),

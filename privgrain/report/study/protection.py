@@ -33,7 +33,7 @@ def frontiers(home: Home, dataset: DatasetRow) -> list[Frontier]:
     records, found = Records(home), []
     scores = {_variant(row): row for row in records.all(UtilityRow, dataset.name) if row.profile == "quick"}
     variants = [(r, scores[_variant(r)]) for r in records.all(RiskRow, dataset.name) if _variant(r) in scores]
-    of_variants = {(risk.data_version, risk.qi_set, risk.config) for risk, _ in variants}
+    of_variants = {(risk.data_version, risk.qi_set, risk.config) for risk, _ in variants if not risk.outdated}
     trials = [
         r
         for r in records.all(MetaRow, dataset.name)
@@ -45,7 +45,8 @@ def frontiers(home: Home, dataset: DatasetRow) -> list[Frontier]:
         *zip(trials, trials, strict=True),
     ]
     for risk, score in pairs:
-        if risk.data_version == dataset.data_version and risk.verdict and None not in (risk.risk, score.auc):
+        current = risk.data_version == dataset.data_version and not risk.outdated
+        if current and risk.verdict and None not in (risk.risk, score.auc):
             point = Point(risk.synthesizer, risk.risk or 0, score.auc or 0, risk.verdict)
             source = "variants" if isinstance(risk, RiskRow) else "trials of searches"
             groups.setdefault((risk.qi_set, source), []).append((point, score.auc_original))
@@ -55,6 +56,17 @@ def frontiers(home: Home, dataset: DatasetRow) -> list[Frontier]:
             Frontier(dataset.name, qi_set, source, frontier_chart([p for p, _ in rows], "auc", original))
         )
     return found
+
+
+def outdated_marks(home: Home, dataset: DatasetRow) -> int:
+    """How many configurations are left off the frontiers, since an older audit measured their risk."""
+    rows: list[RiskRow | MetaRow] = [
+        *Records(home).all(RiskRow, dataset.name),
+        *Records(home).all(MetaRow, dataset.name),
+    ]
+    measured = [row for row in rows if row.data_version == dataset.data_version and row.verdict]
+    old, new = ({(r.qi_set, r.config) for r in measured if r.outdated is state} for state in (True, False))
+    return len(old - new)
 
 
 def validation(home: Home) -> Validation:

@@ -1,6 +1,6 @@
 """The rows of the SQL tables. Their names are a contract: add fields, and never rename one."""
 
-from privgrain.runtime.rows.base import ALL_DATASETS, DatasetRow, Row
+from privgrain.runtime.rows.base import ALL_DATASETS, DatasetRow, Row, VerdictRow
 from privgrain.runtime.rows.releases import AuditRow, ReauditRow, ReleaseRow
 from privgrain.runtime.rows.study import (
     CheckRow,
@@ -49,6 +49,7 @@ __all__ = [
     "SynthesisRow",
     "UtilityRow",
     "VariantRow",
+    "VerdictRow",
 ]
 
 ROW_TYPES: tuple[type[Row], ...] = (

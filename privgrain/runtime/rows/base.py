@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from privgrain.audit_version import AUDIT_VERSION, FIRST_AUDIT
+
 # No dataset can have this name.
 ALL_DATASETS = "_all"
 
@@ -15,6 +17,18 @@ class Row:
 
     dataset: str
     data_version: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerdictRow(Row):
+    """A row with a verdict. Its table has the column `outdated` too."""
+
+    audit_version: int = FIRST_AUDIT
+
+    @property
+    def outdated(self) -> bool:
+        """Whether an older audit gave the verdict, so that a pass no longer counts."""
+        return self.audit_version < AUDIT_VERSION
 
 
 @dataclass(frozen=True, kw_only=True)

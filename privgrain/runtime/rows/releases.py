@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from privgrain.runtime.rows.base import Row
+from privgrain.audit_version import FIRST_AUDIT
+from privgrain.runtime.rows.base import VerdictRow
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditRow(Row):
+class AuditRow(VerdictRow):
     table = "audits"
     identity = ("dataset", "data_version", "subject")
 
@@ -26,12 +27,12 @@ class AuditRow(Row):
     report: str | None
     attacks: dict[str, float] | None = None
     """The risk of each attack that ran, by its name."""
+    design: str | None = None
+    """Of `protect`'s audit: `repeated` or `holdout`."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReleaseRow(Row):
-    """`data_version` is a digest of the table, by which a second release of it is recognized."""
-
+class ReleaseRow(VerdictRow):
     table = "releases"
     identity = ("dataset", "data_version", "release")
 
@@ -45,10 +46,15 @@ class ReleaseRow(Row):
     rows: int
     auc: float | None
     auc_original: float | None
+    design: str | None = None
+    """As in `audits`."""
+    fingerprint: str | None = None
+    bare_fingerprint: str | None = None
+    """The table's, whole and without identifiers and free text. A second release is recognized by them."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReauditRow(Row):
+class ReauditRow(VerdictRow):
     """A release audited again, with today's attacks and another seed."""
 
     table = "reaudits"
@@ -64,3 +70,4 @@ class ReauditRow(Row):
     first_verdict: str | None
     first_risk_high: float | None
     warning: bool
+    first_audit_version: int = FIRST_AUDIT

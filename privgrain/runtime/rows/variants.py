@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from privgrain.runtime.rows.base import Row
+from privgrain.runtime.rows.base import Row, VerdictRow
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +56,7 @@ class UtilityRow(VariantRow):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RiskRow(VariantRow):
+class RiskRow(VariantRow, VerdictRow):
     table = "variant_risk"
 
     verdict: str
@@ -82,7 +82,7 @@ class MetaFeaturesRow(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MetaRow(Row):
+class MetaRow(VerdictRow):
     """The SQL table `meta_dataset` holds these and the rows that the package ships."""
 
     table = "own_meta_dataset"
