@@ -31,7 +31,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV) || (rm -f $(BIN)/python; false)
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev]"
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev,anonymeter]"
 	@$(BIN)/python -m compileall -q privgrain dagster_project assets resources
 	@# The CUDA build of XGBoost is 35 times larger, so only a machine with a GPU gets it.
 	@if nvidia-smi >/dev/null 2>&1; then \

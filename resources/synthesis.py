@@ -37,7 +37,9 @@ class VariantPlan(dg.ConfigurableResource):
         description='"any", "random-1" to "random-3", or columns: "age,zip".',
     )
     configs: list[str] = Field(default=[], description="By default, the synthesizer's whole grid.")
-    profile: Literal["quick", "paper"] = Field(default="quick", description="paper searches four learners.")
+    profile: Literal["quick", "paper"] = Field(
+        default="quick", description="paper: four learners, Anonymeter."
+    )
     search: Literal["halving", "grid", "random", "bayesian", "hyperband"] = "halving"
     retry: bool = Field(default=False, description="Try failed variants again.")
 

@@ -1,5 +1,6 @@
 """The audit of a release that some other tool made."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,9 @@ from assets.tables import audit_check, audit_metadata
 from privgrain.audit.defaults import AUDIT_VERSION, MAX_RISK
 from privgrain.audit.fidelity import fidelity
 from privgrain.audit.run import Auditor
+from privgrain.audit.second_opinion import require_anonymeter, second_opinion
 from privgrain.audit.settings import Settings
+from privgrain.errors import InputError
 from privgrain.files import check_output
 from privgrain.release.ledger import Ledger
 from privgrain.report.audit_page import write_audit_page
@@ -37,6 +40,7 @@ class AuditedFiles(dg.Config):
     max_risk: float = MAX_RISK
     seed: int = 0
     most_members: int | None = None
+    second_opinion: bool = Field(default=False, description="Add Anonymeter's three risks to the report.")
 
 
 @dg.asset(
@@ -54,17 +58,22 @@ def file_audit(config: AuditedFiles, store: Store, compute: ComputeResource) -> 
 
 def _audit(files: AuditedFiles, store: Store) -> AuditRow:
     report = Path(files.report) if files.report else None
+    if files.second_opinion:
+        require_anonymeter()
+        if not report:
+            raise InputError("A second opinion is shown in the report. Give `report` a file to write.")
     if report:
         check_output(report, *map(Path, filter(None, [files.release, files.original, files.control])))
     original = read_table(files.original, hierarchies=files.hierarchies)
     alike = partial(read_table, hierarchies=files.hierarchies, schema=Schema.of(original))
     release, control = alike(files.release), alike(files.control) if files.control else None
     qi, sensitive = (None if names is None else tuple(names) for names in (files.qi, files.sensitive))
-    audit = Auditor(
-        original,
-        control,
-        Settings(qi, sensitive, files.person, files.max_risk, files.seed, most_members=files.most_members),
-    ).audit(release)
+    settings = Settings(
+        qi, sensitive, files.person, files.max_risk, files.seed, most_members=files.most_members
+    )
+    audit = Auditor(original, control, settings).audit(release)
+    if files.second_opinion:
+        audit = replace(audit, second_opinion=second_opinion(release, original, control, settings))
     name = Path(files.release).name
     if report:
         write_audit_page(report, audit, fidelity(release, original, control, person=files.person), title=name)

@@ -90,11 +90,14 @@ def variant_risk(
     context: dg.AssetExecutionContext, store: Store, plan: VariantPlan, compute: ComputeResource
 ) -> dg.MaterializeResult:
     """A quick audit of each variant, and its fidelity. SQL: `variants`."""
-    stores, configs = _partition(context, store, plan)
-    rows = guarded(lambda: compute.run(lambda _: [row for s in stores for row in s.measure_risk(configs)]))
+    (stores, configs), profile = _partition(context, store, plan), plan.utility_profile()
+    rows = guarded(
+        lambda: compute.run(lambda _: [r for s in stores for r in s.measure_risk(configs, profile)])
+    )
     store.publish()
+    paper = ["paper_linkability", "paper_linkability_source"] * (profile.name == "paper")
     table = markdown_table(
-        rows, ["qi_set", "config", "verdict", "risk", "linkability", "verbatim_share", "pair_error"]
+        rows, ["qi_set", "config", "verdict", "risk", "linkability", *paper, "verbatim_share", "pair_error"]
     )
     return dg.MaterializeResult(
         metadata={"passed": sum(row.verdict == "pass" for row in rows), "variants": table}

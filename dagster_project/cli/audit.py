@@ -1,6 +1,7 @@
 """`privgrain audit`."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
     from privgrain.audit.utility import Utility
 
 NOT_SHOWN_SAFE = 1
+
+SecondOpinionOption = Annotated[
+    bool, typer.Option("--second-opinion", help="Also show Anonymeter's three risks. They decide nothing.")
+]
 
 
 @with_reader
@@ -47,14 +52,18 @@ def audit(
     most_members: MostMembersOption = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
+    second_opinion: SecondOpinionOption = False,
     *,
     reader: Reader,
 ) -> None:
     """Attack a release made by any tool. Exit 0 if it passes, 1 if it fails or the audit is inconclusive."""
+    from privgrain.audit import second_opinion as anonymeter
     from privgrain.audit.run import Auditor
     from privgrain.audit.settings import Settings
     from privgrain.table.schema import Schema
 
+    if second_opinion:
+        anonymeter.require_anonymeter()
     if report is not None:
         check_output(report, release, original, control, hierarchies, reader.schema)
     real = reader.read(original, hierarchies=hierarchies)
@@ -72,6 +81,8 @@ def audit(
     known, secret = (None if names is None else tuple(real.resolve_list(names)) for names in (qi, sensitive))
     settings = Settings(known, secret, person, max_risk, seed, most_members=most_members)
     result = Auditor(real, held_out, settings).audit(released)
+    if second_opinion:
+        result = replace(result, second_opinion=anonymeter.second_opinion(released, real, held_out, settings))
 
     usefulness = None
     if target is not None:
@@ -115,6 +126,15 @@ def show_audit(result: "Audit", usefulness: "Utility | None" = None) -> None:
         print_table(
             ["reading", *labels.values()],
             ([name, *(getattr(figures, key) for key in labels)] for name, figures in readings.items()),
+        )
+    if (second := result.second_opinion) is not None:
+        say(f"\nA second opinion by {second.tool}, which had no part in the verdict:")
+        print_table(
+            ["attack", "status", "risk", "low", "high", "worst", "note"],
+            (
+                [o.name, o.status, o.risk, o.low, o.high, o.worst if o.low else None, o.note]
+                for o in second.risks
+            ),
         )
     if usefulness is not None:
         say(f"\n{usefulness.sentence}")

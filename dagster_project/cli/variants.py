@@ -21,7 +21,7 @@ def variants(
         list[str] | None,
         typer.Option(help="Columns A,B; or any; or random-1 to random-3. Else the last four."),
     ] = None,
-    profile: Annotated[str, typer.Option(help="quick, or paper to search four learners.")] = "quick",
+    profile: Annotated[str, typer.Option(help="quick, or paper for four learners and Anonymeter.")] = "quick",
     search: Annotated[str, typer.Option(help="halving, grid, random, bayesian or hyperband.")] = "halving",
     retry: Annotated[bool, typer.Option("--retry", help="Try failed variants again.")] = False,
     timeout: Annotated[float, typer.Option(min=1, help="Seconds after which a variant is stopped.")] = 3600,

@@ -8,6 +8,7 @@ from typing import Any
 from privgrain.audit.anonymity import SetAwareAnonymity
 from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.audit.repeats import RepeatedRows
+from privgrain.audit.second_opinion import SecondOpinion
 from privgrain.audit.values import RepeatedValues
 
 FORMAT_VERSION = 2
@@ -90,6 +91,8 @@ class Audit:
     not_tested: tuple[str, ...]
     quick: bool
     audit_version: int = AUDIT_VERSION
+    second_opinion: SecondOpinion | None = None
+    """Anonymeter's risks, where they were asked for. They have no part in the verdict."""
 
     @property
     def passed(self) -> bool:

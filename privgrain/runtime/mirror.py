@@ -16,6 +16,7 @@ FORMAT_VERSION = 2
 # Columns since the first release, oldest first. They come last, so that others keep their places.
 ADDED_COLUMNS: tuple[str, ...] = (
     *("audit_version", "outdated", "first_audit_version", "design", "fingerprint", "bare_fingerprint"),
+    *("linkability_source", "paper_linkability", "paper_linkability_source", "paper_linkability_note"),
 )
 
 # The views of each dataset's rows, and their files within the folder of its current version.
@@ -27,12 +28,17 @@ PEOPLE_VIEWS = {
 }
 
 _VARIANT = ", ".join([*VariantRow.identity, "synthesizer", "code_version"])
+_AS_THE_PAPER = "profile = 'paper' AND paper_linkability_source IS NOT NULL"
 VARIANTS = f"""
-    SELECT * EXCLUDE (recorded_at), auc / auc_original AS relative_auc
+    SELECT * EXCLUDE (recorded_at, paper_linkability, paper_linkability_source)
+             REPLACE (if({_AS_THE_PAPER}, paper_linkability, variant_risk.linkability) AS linkability),
+           auc / auc_original AS relative_auc,
+           CASE WHEN {_AS_THE_PAPER} THEN paper_linkability_source
+                WHEN verdict IS NOT NULL THEN 'privgrain' END AS linkability_source
     FROM variant_syntheses
     SEMI JOIN datasets USING (dataset, data_version)
     LEFT JOIN (SELECT * EXCLUDE (recorded_at) FROM variant_utility) USING ({_VARIANT})
-    LEFT JOIN (SELECT * EXCLUDE (recorded_at) FROM variant_risk) USING ({_VARIANT})
+    LEFT JOIN (SELECT * EXCLUDE (recorded_at) FROM variant_risk) variant_risk USING ({_VARIANT})
     ORDER BY dataset, seed, qi_set, config
 """
 

@@ -28,8 +28,8 @@ def stored_as(**names: str) -> Callable[[C], C]:
             lambda declared: declared is cls, lambda _: make_dict_structure_fn(cls, converter, **renames)
         )
         in_code = {stored: name for name, stored in names.items()}
-        cls.__getstate__ = lambda self: _renamed(vars(self), names)
-        cls.__setstate__ = lambda self, state: vars(self).update(_renamed(state, in_code))
+        cls.__getstate__ = lambda self: _renamed(self.__dict__, names)
+        cls.__setstate__ = lambda self, state: self.__dict__.update(_renamed(state, in_code))
         return cls
 
     return decorate

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 from privgrain.anonymize.distribution import Pattern
+from privgrain.audit.second_opinion import INSTALL, has_anonymeter
 from privgrain.learn.methods import MethodChoice, choose_methods
 from privgrain.release.reaudit import outdated_releases
 from privgrain.runtime.compute import cuda_obstacle
@@ -102,6 +103,7 @@ def optional_parts() -> list[Part]:
         Part("dp", find_spec("opendp") is not None, "pip install '.[dp]'"),
         Part("cluster", cluster, "pip install '.[cluster]'"),
         Part("gpu", cuda_obstacle() is None, "an NVIDIA GPU, and XGBoost's CUDA build"),
+        Part("anonymeter", has_anonymeter(), INSTALL),
     ]
 
 

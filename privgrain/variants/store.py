@@ -26,6 +26,7 @@ from privgrain.synthesize.base import Order, Synthetic
 from privgrain.synthesize.config import Config, missing_part
 from privgrain.synthesize.risky import random_qi_set, risky_rows
 from privgrain.table.parquet import load_table, save_table
+from privgrain.variants import linkability
 from privgrain.variants.bench import Bench, set_aside
 from privgrain.variants.utility import Profile
 
@@ -110,7 +111,7 @@ class VariantStore:
                 Records(self.home).write(row)
             yield row
 
-    def measure_risk(self, configs: Sequence[Config]) -> Iterator[RiskRow]:
+    def measure_risk(self, configs: Sequence[Config], profile: Profile | None = None) -> Iterator[RiskRow]:
         for config in self._made(configs):
             if (row := self.find(RiskRow, config)) is None:
                 watch, figures = Stopwatch(), self.bench.risk_and_fidelity(self._load(config))
@@ -120,6 +121,9 @@ class VariantStore:
                     risk_seconds=watch.seconds,
                     audit_version=AUDIT_VERSION,
                 )
+                Records(self.home).write(row)
+            if profile and profile.name == "paper" and linkability.is_due(row):
+                row = linkability.with_paper_linkability(row, self.bench, self._load(config).table)
                 Records(self.home).write(row)
             yield row
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from privgrain.runtime.rows import RiskRow, SynthesisRow, UtilityRow
 from privgrain.synthesize.config import Config
+from privgrain.variants.linkability import ANONYMETER, OURS
 from privgrain.variants.store import VariantStore
 from privgrain.variants.utility import Profile
 
@@ -21,6 +22,7 @@ class Summary:
         "AUC",
         "original's",
         "linkability",
+        "by",
         "risk",
         "quick audit",
     )
@@ -36,6 +38,11 @@ def summarize(stores: Sequence[VariantStore], configs: Sequence[Config], profile
             if made and made.failure:
                 summary.failures.append(f"{', '.join(place)}: {made.failure}")
             elif made and risk and utility:
-                figures = [made.kept_rows, utility.auc, utility.auc_original, risk.linkability, risk.risk]
+                linked = [risk.linkability, OURS]
+                if profile.name == "paper" and risk.paper_linkability_source:
+                    linked = [risk.paper_linkability, risk.paper_linkability_source]
+                    if linked == [None, ANONYMETER]:
+                        summary.failures.append(f"{', '.join(place)}: {risk.paper_linkability_note}")
+                figures = [made.kept_rows, utility.auc, utility.auc_original, *linked, risk.risk]
                 summary.rows.append([*place, *figures, risk.verdict])
     return summary

@@ -33,7 +33,7 @@ SEARCH_NAMES = ("halving", "grid", "random", "bayesian", "hyperband")
 
 @dataclass(frozen=True)
 class Profile:
-    """`quick` is one fixed XGBoost. `paper` searches AUTOPRIV's four learners."""
+    """`quick` is one fixed XGBoost. `paper` searches AUTOPRIV's four learners, and links by Anonymeter."""
 
     name: str = "quick"
     search: str = "none"

@@ -8,6 +8,7 @@ from benchmarks import leaks
 from privgrain.audit.attacks import inference, linkability, singling_out
 from privgrain.audit.people import People
 from privgrain.audit.scene import Scene
+from privgrain.audit.second_opinion import second_opinion
 from privgrain.audit.settings import Settings
 from tests.audit.tables import people
 
@@ -66,3 +67,17 @@ def test_singling_out_agrees_at_the_ends_and_finds_no_less_between(case, request
     assert ours.risk >= theirs.ci[0]
     if leaked in (0, 1):
         assert ours.risk == pytest.approx(theirs.value, abs=0.1)
+
+
+def test_the_second_opinion_gives_what_anonymeters_own_evaluators_give(case, request):
+    from anonymeter.evaluators import InferenceEvaluator, SinglingOutEvaluator
+
+    release = leaks.leaked(request.node.callspec.params["case"])(ORIGINAL, FRESH, np.random.default_rng(0))
+    found = second_opinion(release, ORIGINAL, CONTROL, Settings(sensitive=("job",)), attacks=ROWS)
+    ours, frames = {opinion.name: opinion for opinion in found.risks}, case[1]
+    known = [name for name in ORIGINAL.names if name != "job"]
+    guessed = InferenceEvaluator(**frames, aux_cols=known, secret="job", n_attacks=ROWS).evaluate(n_jobs=1)
+    assert ours["inference"].risk == pytest.approx(guessed.risk().value, abs=0.01)
+    mode = "univariate" if ours["singling_out"].worst == "one column" else "multivariate"
+    singled = SinglingOutEvaluator(**frames, n_attacks=ROWS, n_cols=4, seed=0).evaluate(mode)
+    assert ours["singling_out"].risk == pytest.approx(singled.risk().value, abs=0.08)

@@ -71,6 +71,12 @@ class RiskRow(VariantRow, VerdictRow):
     pair_error: float | None
     discriminator_auc: float | None
     risk_seconds: float | None = None
+    paper_linkability: float | None = None
+    """What `variants` shows as `linkability` under the paper's profile. The verdict rests on ours."""
+    paper_linkability_source: str | None = None
+    """`anonymeter` or `privgrain`. None until that profile has measured the variant."""
+    paper_linkability_note: str | None = None
+    """Why Anonymeter gave no figure."""
 
 
 @dataclass(frozen=True, kw_only=True)
