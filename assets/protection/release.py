@@ -31,6 +31,7 @@ class ReleaseOptions(dg.Config):
     budget: float = Field(default=DEFAULT_BUDGET, description="Seconds for the search.")
     rows: int | None = None
     most_members: int | None = Field(default=None, description="As `privgrain audit --most-members`.")
+    allow: list[str] = Field(default=[], description="As `privgrain protect --allow`.")
 
 
 @dg.asset(partitions_def=DATASETS, group_name="release", deps=[recommendations], code_version="1")
@@ -61,7 +62,7 @@ def release(
             compute=device,
             neural=synthesizers.environment(),
         )
-        return protect_dataset(home, dataset, config.qi, request)
+        return protect_dataset(home, dataset, config.qi, request, config.allow)
 
     outcome = guarded(lambda: compute.run(work))
     for note in outcome.notes:

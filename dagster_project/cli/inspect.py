@@ -12,6 +12,7 @@ import typer
 from dagster_project.cli.options import HierarchiesOption, JsonOption
 from dagster_project.cli.output import note, print_table, say
 from dagster_project.cli.reading import Reader, with_reader
+from privgrain.errors import listing
 from privgrain.files import check_output
 
 
@@ -28,6 +29,7 @@ def inspect(
     as_json: JsonOption = False,
 ) -> None:
     """Show how a table is understood: each column's kind and cells, and the rules that its rows obey."""
+    from privgrain.audit.identities import DECLARE, Identities
     from privgrain.synthesize.rules.finding import find_rules
     from privgrain.table.facts_file import rule_settings
     from privgrain.table.schema import Schema
@@ -39,12 +41,20 @@ def inspect(
     table = reader.read(file, target, hierarchies=hierarchies)
     columns = [summarize(column) for column in table]
     rules = find_rules(table) if table.facts.rules is None else table.facts.rules
+    identities = Identities.of(table)
+    note(*identities.notes(table.source, DECLARE), *identities.doubts(DECLARE))
     if write_schema:
-        save_schema(replace(Schema.of(table), facts=replace(table.facts, rules=rules)), write_schema)
+        # A declared kind settles the question, which only the user may do.
+        schema = Schema.of(table.drop(identities.columns))
+        save_schema(replace(schema, facts=replace(table.facts, rules=rules)), write_schema)
         note(f"Wrote {write_schema}. Correct it, and pass it to any command with --schema.")
+        if identities.columns:
+            note(
+                f"It leaves out {listing(identities.columns)}. Add each with its kind, to settle what it is."
+            )
     if as_json:
         found = {"columns": list(map(asdict, columns)), "rules": list(map(rule_settings, rules))}
-        say(json.dumps({"rows": len(table), **found}))
+        say(json.dumps({"rows": len(table), **found, "may_identify": identities.columns}))
         return
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Examples may hold characters that the terminal's encoding lacks.

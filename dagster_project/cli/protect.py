@@ -34,6 +34,10 @@ QiOption = Annotated[
 OnePersonOption = Annotated[
     str | None, typer.Option("--person", help="Keep one random row for each value of this column.")
 ]
+AllowOption = Annotated[
+    list[str] | None,
+    typer.Option("--allow", help="A column that may be published though its values single people out."),
+]
 
 
 @with_reader
@@ -75,6 +79,7 @@ def protect(
     threads: ThreadsOption = None,
     as_json: JsonOption = False,
     home: HomeOption = None,
+    allow: AllowOption = None,
     *,
     reader: Reader,
 ) -> None:
@@ -89,7 +94,8 @@ def protect(
 
     chosen = chosen_config(config, epsilon)
     table = reader.read(file, hierarchies=hierarchies)
-    intake = Intake.of(table.drop(table.resolve_list(drop)), target, qi, person, private=is_private(chosen))
+    kept = table.drop(table.resolve_list(drop))
+    intake = Intake.of(kept, target, qi, person, private=is_private(chosen), allow=allow)
     secrets = None if sensitive is None else tuple(table.resolve_list(sensitive))
     limits, compute = Limits(timeout), Compute.choose(device, threads)
     request = Request(

@@ -14,7 +14,7 @@ from dagster_project.cli.options import (
     TargetOption,
 )
 from dagster_project.cli.output import note, print_table, say
-from dagster_project.cli.protect import OnePersonOption, QiOption
+from dagster_project.cli.protect import AllowOption, OnePersonOption, QiOption
 from dagster_project.cli.reading import Reader, with_reader
 
 
@@ -30,6 +30,7 @@ def recommend(
     seed: SeedOption = 0,
     as_json: JsonOption = False,
     home: HomeOption = None,
+    allow: AllowOption = None,
     *,
     reader: Reader,
 ) -> None:
@@ -39,7 +40,7 @@ def recommend(
     from privgrain.variants.intake import Intake
 
     table = reader.read(file, target)
-    intake = Intake.of(table.drop(table.resolve_list(drop)), target, qi, person)
+    intake = Intake.of(table.drop(table.resolve_list(drop)), target, qi, person, allow=allow)
     found = recommend_for(intake.order(seed=seed), top, model, Home.open(home))
     note(*intake.notes, *found.notes)
     if as_json:

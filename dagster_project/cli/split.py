@@ -34,6 +34,7 @@ def split(
     reader: Reader,
 ) -> None:
     """Set a control aside for `audit`, before making a release from the other rows."""
+    from privgrain.audit.identities import DECLARE, Identities
     from privgrain.audit.people import repeating_identifiers
     from privgrain.audit.split import split as split_table
     from privgrain.table.writing import write_table, writer_for
@@ -57,6 +58,9 @@ def split(
     say(f"Wrote {outputs[1]}: {len(parts[1]):,} rows. Keep them for `privgrain audit --control`.")
     if person is None and (repeating := repeating_identifiers(table)):
         note(f"The identifier {listing(repeating)} repeats. If it names people, split again with --person.")
+    found = Identities.of(table, person=person)
+    note(*(f'"{name}" is a record number. Leave it out of the release.' for name in found.record_numbers))
+    note(*(f"{doubt} The audit will ask too." for doubt in found.doubts(DECLARE)))
     if (controls := len(parts[1] if person is None else parts[1][person].values)) < FEWEST_CONTROLS:
         note(
             f"A control of {controls:,} people can show a leak, but is seldom enough for a pass, which takes "

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from privgrain.audit.matching import Match, unreadable
 from privgrain.audit.pairing import Pairing
-from privgrain.audit.people import People, numbers_the_rows, repeating_identifiers
+from privgrain.audit.people import People, counts_rows, repeating_identifiers
 from privgrain.audit.pointing import Pointing
 from privgrain.audit.repeats import RepeatedRows
 from privgrain.audit.rounding import within_rounding
@@ -23,6 +23,7 @@ def doubts(match: Match, pairings: Sequence[Pairing], people: People, settings: 
             f"The identifier {listing(repeating)} repeats, so a person may have several rows, in the control "
             "too. Split and audit with --person; or with --drop, if it does not name people."
         )
+    found += people.doubts(match.release.names)
     if pairings and recorded_twice(pairings, people):
         found.append(
             "Most real rows occur more than once, though they are too detailed to be different people's. "
@@ -47,9 +48,7 @@ def borrowed_identifiers(match: Match, values: Sequence[RepeatedValues]) -> list
     names = [
         found.column
         for found in values
-        if found.kind == Kind.IDENTIFIER
-        and not found.leak
-        and not numbers_the_rows(match.release[found.column])
+        if found.kind == Kind.IDENTIFIER and not found.leak and not counts_rows(match.release[found.column])
     ]
     reason = (
         f"{listing(names)} holds identifiers of real people, of the control too. Remove it from the release."

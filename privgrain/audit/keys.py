@@ -20,6 +20,14 @@ def row_keys(columns: Iterable[Codes], rows: int) -> Codes:
     return pd.factorize(keys)[0]
 
 
+def row_hashes(columns: Iterable[Codes], rows: int) -> Codes:
+    """Keys that depend on a row's cells alone, so that sorting by them undoes any order of the rows."""
+    hashes = np.zeros(rows, dtype=np.uint64)
+    for codes in columns:
+        hashes = pd.util.hash_array(hashes + codes.astype(np.uint64) + np.uint64(1))
+    return hashes
+
+
 def first_rows(keys: Codes) -> Codes:
     """The first row that holds each key, in the keys' order."""
     return np.unique(keys, return_index=True)[1]

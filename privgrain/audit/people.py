@@ -4,13 +4,16 @@ Attacks score everyone in the pool alike, and learn who is a member only when th
 the release depends on neither group, the two are exchangeable, which is what makes the bounds valid.
 """
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from privgrain.audit.identities import Identities
 from privgrain.audit.keys import first_rows
 from privgrain.audit.pairing import conform
+from privgrain.audit.record_numbers import whole_numbers
 from privgrain.errors import InputError, listing
 from privgrain.seeds import generator
 from privgrain.table.column import Codes, Column, concat_columns
@@ -30,9 +33,19 @@ class People:
     """For each row, its person, numbered from 0 in order."""
     members: Flags
     """For each person: are they in the original, rather than the control?"""
+    identities: Identities = field(default_factory=Identities)
+    """What the values say of record numbers, and of people with several rows."""
 
     @classmethod
-    def of(cls, original: Table, control: Table | None, person: str | None, seed: int) -> "People":
+    def of(
+        cls,
+        original: Table,
+        control: Table | None,
+        person: str | None,
+        seed: int,
+        settled: Collection[str] = (),
+    ) -> "People":
+        """`settled` are the columns that the user has said name neither records nor people."""
         pool = original if control is None else _pooled(original, control, person)
         in_original = np.arange(len(pool)) < len(original)
         codes = np.arange(len(pool)) if person is None else person_codes(pool[person], pool.source)
@@ -44,7 +57,8 @@ class People:
         random = generator(seed, "audit", "people")
         persons = random.permutation(codes.max() + 1)[codes]
         order = np.lexsort([random.random(len(pool)), persons])
-        return cls(pool.take(order), persons[order], in_original[order][first_rows(persons[order])])
+        members = in_original[order][first_rows(persons[order])]
+        return cls(pool.take(order), persons[order], members, Identities.of(pool, settled, person))
 
     def __len__(self) -> int:
         return len(self.members)
@@ -53,6 +67,16 @@ class People:
     def starts(self) -> Codes:
         """Each person's first row, which is a random one of theirs."""
         return first_rows(self.persons)
+
+    @property
+    def identifiers(self) -> set[str]:
+        """The columns that were read as identifiers, or are sure to be record numbers."""
+        return {c.name for c in self.table if is_identifier(c)} | {*self.identities.record_numbers}
+
+    def doubts(self, released: Collection[str]) -> list[str]:
+        """A record number that is not among the `released` columns, and never repeats, does no harm."""
+        unreleased = (self.table[name] for name in self.identities.signs if name not in released)
+        return self.identities.without([c.name for c in unreleased if not _repeats(c)]).doubts()
 
     @property
     def member_count(self) -> int:
@@ -96,16 +120,21 @@ def is_identifier(column: Column) -> bool:
 
 def numbers_the_rows(column: Column) -> bool:
     """An identifier that merely counts, as `1, 2, 3` or `row-1, row-2` do, and so names nobody."""
-    if not is_identifier(column) or not len(column.values):
+    return is_identifier(column) and counts_rows(column)
+
+
+def counts_rows(column: Column) -> bool:
+    if not len(column.values) or (numbers := whole_numbers(column)) is None:
         return False
-    parts = column.values.str.extract(r"^(\D*)([0-9]{1,15})$")
-    if parts[1].isna().any() or parts[0].nunique() > 1:
-        return False
-    return bool(parts[1].astype("int64").max() < _MOST_COUNTED_PER_ROW * len(column))
+    return bool(numbers.max() < _MOST_COUNTED_PER_ROW * len(column))
 
 
 def repeating_identifiers(table: Table) -> list[str]:
-    return [c.name for c in table if is_identifier(c) and len(c.values) < np.sum(c.is_exact)]
+    return [c.name for c in table if is_identifier(c) and _repeats(c)]
+
+
+def _repeats(column: Column) -> bool:
+    return bool(len(column.values) < np.sum(column.is_exact))
 
 
 def _pooled(original: Table, control: Table, person: str | None) -> Table:

@@ -14,7 +14,8 @@ from privgrain.audit.crowds import crowds, too_many_alone
 from privgrain.audit.defaults import MAX_RISK
 from privgrain.audit.matching import match_columns
 from privgrain.audit.pairing import pair
-from privgrain.audit.people import People, is_identifier
+from privgrain.audit.people import People
+from privgrain.audit.personal_values import PersonalValues
 from privgrain.audit.pointing import pointing
 from privgrain.audit.repeats import repeated_rows
 from privgrain.audit.result import AttackResult, Audit, Sizes, Status, Threat
@@ -46,16 +47,19 @@ def audit(
     seed: int = 0,
     quick: bool = False,
     most_members: int | None = None,
+    allow: Iterable[str] | str = (),
 ) -> Audit:
     """Attack a release that was made from `original`, and from no row of `control`.
 
     The attacker knows a person's `qi` columns, or all of them, and tries to guess each `sensitive` one.
-    Without a control the release can fail, but never pass.
+    Without a control the release can fail, but never pass. The columns in `allow` may be published though
+    their values single people out.
     """
     real = _table(original, "the original", hierarchies, None)
     schema = Schema.of(real)
     held_out = None if control is None else _table(control, "the control", hierarchies, schema)
     settings = Settings(_names(qi), _names(sensitive), person, max_risk, seed, quick, most_members)
+    settings = replace(settings, allow=_names(allow) or ())
     return Auditor(real, held_out, settings).audit(_table(release, "the release", hierarchies, schema))
 
 
@@ -66,11 +70,12 @@ class Auditor:
         _require_rows(original)
         _require_rows(control)
         self.settings = settings = (settings or Settings()).resolved(original)
-        self._people = People.of(original, control, settings.person, settings.seed)
+        self._people = People.of(original, control, settings.person, settings.seed, settings.settled)
+        self._personal = PersonalValues(self._people, settings.allow)
         affordable = _QUICK_MEMBERS if settings.quick else max(FEWEST_MEMBERS, _MOST_PAIRS // len(original))
         self._attacked = self._people.sample(settings.most_members or affordable)
         self._control = "" if control is None else control.source
-        self._identifiers = {c.name for c in original if is_identifier(c) or c.name == settings.person}
+        self._identifiers = self._people.identifiers | {c.name for c in original if c.name == settings.person}
         self._neighbours: NeighbourCache = {}
         real = [c for c in self._people.table if c.name not in self._identifiers]
         if control is not None and real:
@@ -99,11 +104,12 @@ class Auditor:
             doubts.append(obstacle)
 
         rows = repeated_rows(telling, people)
-        values = repeated_values(match.release, people, self._identifiers)
+        values = repeated_values(match.release, people, self._identifiers, settings.allow)
+        exposed, exposure_warnings = self._personal.check(telling)
         doubts += caveats.borrowed_identifiers(match, values)
         groups = crowds(content, people, scene)
         doubts += verdict.repeat_doubts(rows, settings.max_risk)
-        failures = verdict.repeat_failures(rows, values, settings.max_risk)
+        failures = verdict.repeat_failures(rows, values, settings.max_risk) + exposed
         failures += too_many_alone(groups, telling, people, scene)
         if pointed is not None:
             failures += pointed.failures
@@ -133,7 +139,7 @@ class Auditor:
             pointed_at=0 if pointed is None else pointed.count,
             anonymity=groups.figures,
             anonymity_sensitive=groups.sensitive,
-            warnings=tuple(caveats.warnings(rows, values, pointed)),
+            warnings=(*exposure_warnings, *caveats.warnings(rows, values, pointed)),
             not_tested=tuple(caveats.not_tested(match, scene, people, self._identifiers)),
             quick=settings.quick,
         )

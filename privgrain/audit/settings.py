@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from privgrain.audit.defaults import MAX_RISK
+from privgrain.audit.identities import allowed_columns
 from privgrain.errors import InputError
 from privgrain.table.table import Table
 
@@ -24,12 +25,21 @@ class Settings:
     """Attack a sample of the people. It ranks candidates in a search, and can miss a small leak."""
     most_members: int | None = None
     """How many members to attack, and as many of the control. None is all of a table up to 100,000 rows."""
+    allow: tuple[str, ...] = ()
+    """Columns that may be published though their values single people out. None of them names people."""
+    declared: tuple[str, ...] = ()
+    """Columns whose kind the user's schema declares. `resolved` fills it in, so that a later audit knows."""
 
     def __post_init__(self) -> None:
         if not 0 < self.max_risk < 1:
             raise InputError(f"--max-risk is {self.max_risk}. Give a share between 0 and 1, such as 0.2.")
         if self.most_members is not None and self.most_members < FEWEST_MEMBERS:
             raise InputError(f"--most-members is {self.most_members}. Give {FEWEST_MEMBERS:,} or more.")
+
+    @property
+    def settled(self) -> tuple[str, ...]:
+        """The columns that the user has said name neither records nor people."""
+        return (*self.allow, *self.declared)
 
     def resolved(self, original: Table) -> "Settings":
         """With every column named as the original spells it."""
@@ -47,4 +57,6 @@ class Settings:
             qi=resolve(self.qi, "--qi"),
             sensitive=resolve(self.sensitive, "--sensitive"),
             person=None if self.person is None else original.resolve(self.person),
+            allow=allowed_columns(original, self.allow),
+            declared=tuple(n for n in original.names if n in self.declared or n in original.facts.domains),
         )

@@ -1,6 +1,7 @@
 """Single values that give a person away: identifiers, one-person categories and extremes."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,9 +45,11 @@ def shown_values(pairing: Pairing, released: Column) -> Flags:
     return shown
 
 
-def repeated_values(release: Table, people: People, identifiers: set[str]) -> tuple[RepeatedValues, ...]:
+def repeated_values(
+    release: Table, people: People, identifiers: set[str], allowed: Collection[str] = ()
+) -> tuple[RepeatedValues, ...]:
     found = (_of_column(column, people, column.name in identifiers) for column in release)
-    return tuple(values for values in found if values.count)
+    return tuple(replace(v, leak=v.leak and v.column not in allowed) for v in found if v.count)
 
 
 def _of_column(released: Column, people: People, identifier: bool) -> RepeatedValues:

@@ -25,7 +25,12 @@ def private_draft(intake: Intake, config: Config, request: Request, path: Path) 
     in_control = np.random.default_rng().random(len(whole)) < CONTROL_CHANCE
     order = intake.order(rows=request.rows, compute=request.compute, neural=request.neural)
     settings = Settings(
-        intake.qi, request.sensitive, None, request.max_risk, most_members=request.most_members
+        intake.qi,
+        request.sensitive,
+        None,
+        request.max_risk,
+        most_members=request.most_members,
+        allow=intake.allow,
     ).resolved(whole)
     sample = replace(order, table=whole.take(~in_control), sampled_share=1 - CONTROL_CHANCE)
     bench = Bench(sample, whole.take(in_control), settings)

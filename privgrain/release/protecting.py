@@ -52,12 +52,14 @@ def protect(
     home: str | Path | None = None,
     reaudit: bool = False,
     most_members: int | None = None,
+    allow: Iterable[str] | str | None = None,
 ) -> Protection:
     """Write a release of the table to `out` if its audit passes, and a report beside it in any case.
 
     With no `config`, a search takes up to `budget` seconds. With no `seed`, the randomness is secret.
     With `epsilon`, the release is differentially private, and is written whatever the audit says.
     With `reaudit`, the home keeps the table and the release, so that they can be audited again.
+    The columns in `allow` are no record numbers, and may be published though their values single people out.
     """
     request = Request(
         Path(out),
@@ -73,7 +75,7 @@ def protect(
         reaudit=reaudit,
         most_members=most_members,
     )
-    intake = Intake.of(source, target, qi, person, hierarchies, is_private(request.config))
+    intake = Intake.of(source, target, qi, person, hierarchies, is_private(request.config), allow)
     return protect_intake(intake, request, Ledger.of_file(Home.open(home), intake.table))
 
 

@@ -1,6 +1,7 @@
 """Releases and audits of the datasets in a home."""
 
 import uuid
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.records import Records
 from privgrain.runtime.rows import AuditRow, DatasetRow, ReleaseRow
 from privgrain.study.case_store import CaseStore
-from privgrain.study.datasets import load_people, require_one_row_each
+from privgrain.study.datasets import load_dataset, load_people, require_one_row_each
 from privgrain.synthesize.base import Order
 from privgrain.variants.bench import Bench, set_aside
 from privgrain.variants.intake import Intake
@@ -32,10 +33,12 @@ def default_release_path(home: Home, dataset: DatasetRow) -> Path:
     return _reports_folder(home, dataset, "releases") / f"{dataset.name}-{uuid.uuid4().hex[:8]}.csv"
 
 
-def protect_dataset(home: Home, dataset: DatasetRow, qi: list[str] | None, request: Request) -> Protection:
-    intake = Intake.of(
-        load_people(home, dataset).whole, dataset.target, qi, private=is_private(request.config)
-    )
+def protect_dataset(
+    home: Home, dataset: DatasetRow, qi: list[str] | None, request: Request, allow: Iterable[str] = ()
+) -> Protection:
+    require_one_row_each(dataset)
+    table = replace(load_dataset(home, dataset).whole, source=dataset.name)
+    intake = Intake.of(table, dataset.target, qi, private=is_private(request.config), allow=allow)
     # The home has the rows already.
     return protect_intake(
         intake,
@@ -72,9 +75,10 @@ def latest_release_audit(home: Home, dataset: DatasetRow) -> AuditRow:
 def audit_case(store: CaseStore) -> AuditRow:
     case, dataset = store.case, store.dataset
     require_one_row_each(dataset)
+    settled = tuple(load_dataset(store.home, dataset).whole.facts.domains)
     truth, release = store.truth(), store.load_anonymized().train.whole
     original, control = truth.train.whole, truth.test.whole
-    audit = Auditor(original, control, Settings(seed=case.seed)).audit(release)
+    audit = Auditor(original, control, Settings(seed=case.seed, declared=settled)).audit(release)
     subject = f"{case.key}-{case.draw}"
     report = _reports_folder(store.home, dataset, "audits") / f"{subject}.html"
     write_audit_page(

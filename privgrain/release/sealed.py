@@ -38,6 +38,7 @@ def seal(intake: Intake, request: Request) -> Bench:
         request.max_risk,
         library_seed(random),
         most_members=request.most_members,
+        allow=intake.allow,
     )
     return Bench(replace(order, table=train), sealed, settings.resolved(table))
 

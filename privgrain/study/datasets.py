@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from privgrain.audit.identities import DECLARE, Identities
 from privgrain.audit.people import repeating_identifiers
 from privgrain.audit.split import one_row_each
 from privgrain.errors import InputError, listing
@@ -26,6 +27,7 @@ from privgrain.table.table import Table
 
 FEWEST_ROWS = 20
 ONE_ROW_ADVICE = "Add it with --person to keep one row each, or --drop the column if it does not name people."
+_UNTIL_SETTLED = "Until then no variant is made of it, and a release only with `allow`."
 
 Hierarchies = dict[str, Hierarchy]
 
@@ -64,6 +66,10 @@ def register(
             f"The identifier {listing(repeating)} repeats, so a person may be on both sides of a split, "
             f"and no release or audit will be made. {ONE_ROW_ADVICE}"
         )
+    # The columns are stored all the same: a study learns from them, and a private release may not lose one.
+    found = Identities.of(labelled.whole, [target])
+    notes += found.notes(table.source, DECLARE)
+    notes += [f"{doubt} {_UNTIL_SETTLED}" for doubt in found.doubts(DECLARE)]
     require_listed(table.select(labelled.features.names))
     positive = _positive_label(labelled, positive, table.source)
 
@@ -122,9 +128,12 @@ def require_one_row_each(dataset: DatasetRow) -> None:
 
 
 def load_people(home: Home, dataset: DatasetRow) -> Labelled:
-    """The dataset, for work whose figures hold only if each row is another person."""
+    """The dataset less its record numbers, for work that needs each row to be another person."""
     require_one_row_each(dataset)
-    return load_dataset(home, dataset)
+    labelled = load_dataset(home, dataset)
+    found = Identities.of(labelled.whole, [dataset.target])
+    found.require_settled(f"{dataset.name} must be added again", DECLARE)
+    return replace(labelled, features=labelled.features.drop(found.record_numbers))
 
 
 def load_dataset(home: Home, dataset: DatasetRow) -> Labelled:

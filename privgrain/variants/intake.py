@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from privgrain.audit.identities import Identities, allowed_columns
 from privgrain.audit.people import repeating_identifiers
 from privgrain.audit.split import one_row_each
 from privgrain.errors import InputError, listing
@@ -32,6 +33,8 @@ class Intake:
     qi: tuple[str, ...] | None
     notes: tuple[str, ...]
     person: str | None = None
+    allow: tuple[str, ...] = ()
+    """The columns that may be published though their values single people out."""
 
     @classmethod
     def of(
@@ -42,14 +45,20 @@ class Intake:
         person: str | None = None,
         hierarchies: str | Path | Mapping[str, Hierarchy] | None = None,
         private: bool = False,
+        allow: Iterable[str] | str | None = None,
     ) -> "Intake":
         table = source if isinstance(source, Table) else read_table(source, hierarchies=hierarchies)
+        allowed = allowed_columns(table, allow)
+        found = Identities.of(table, allowed, person)
         table, notes = _one_row_each(table, person, private)
+        # What is found without noise may refuse a private release, but must not change its columns.
+        found.require_settled(table.source, sure_too=private)
+        notes += found.notes(table.source)
         target = None if target is None else table.resolve(target)
         known = (
             None if qi is None else table.resolve_list(qi) if isinstance(qi, str) else map(table.resolve, qi)
         )
-        direct = [column.name for column in table if not column.kind.learnable]
+        direct = [column.name for column in table if not column.kind.learnable] + found.record_numbers
         if target in direct:
             raise InputError(
                 f'{table.source}: "{target}" is an identifier or free text. Choose another target.'
@@ -65,7 +74,7 @@ class Intake:
                 f"{table.source} has {len(table)} rows and {len(table.columns)} columns beside identifiers "
                 f"and free text. A release needs at least {FEWEST_ROWS} rows and 2 columns."
             )
-        return cls(table, target, qi, tuple(notes), person)
+        return cls(table, target, qi, tuple(notes), person, tuple(name for name in allowed if name in table))
 
     @property
     def measure(self) -> str:

@@ -135,7 +135,9 @@ def test_a_short_list_of_quasi_identifiers_does_not_make_a_copy_safe():
 
 def test_generalizing_the_quasi_identifiers_protects_against_an_attacker_who_knows_no_more():
     release = with_column(ORIGINAL, blurred(ORIGINAL, 1, 0, bands=3)["age"])
-    found = audit(release, ORIGINAL, CONTROL, qi=["age", "sex"], sensitive="ill")
+    threat = {"qi": ["age", "sex"], "sensitive": "ill"}
+    assert audit(release, ORIGINAL, CONTROL, **threat).verdict == "fail"
+    found = audit(release, ORIGINAL, CONTROL, **threat, allow=["income", "weight", "balance"])
     assert found.verdict == "pass"
     assert found.anonymity.k_anonymity > 200
     assert (found.anonymity.l_diversity, found.anonymity_sensitive) == (2, "ill")

@@ -135,7 +135,7 @@ def test_all_rows_is_refused_where_real_rows_are_kept(tmp_path):
 def test_repeats_that_may_be_over_the_limit_never_pass():
     original, control = people(900), people(600, seed=1)
     release = pd.concat([original[:185], people(715, seed=2)])
-    result = audit(release, original, control, qi=["sex", "country"])
+    result = audit(release, original, control, qi=["sex", "country"], allow="hours")
     assert result.verdict == "inconclusive"
     assert any("repeats" in reason for reason in result.reasons)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from privgrain.audit.identities import Identities
 from privgrain.audit.keys import row_keys
 from privgrain.audit.people import repeating_identifiers
 from privgrain.audit.split import one_row_each
@@ -77,6 +78,12 @@ def _recipe_columns(table: Table, recipe: Recipe) -> tuple[Table, list[str]]:
         raise InputError(
             f"{table.source}: the identifier {listing(repeating)} repeats, so k rows may be fewer than k "
             "people. Keep one row for each person, or --drop it if it does not name people."
+        )
+    # The recipe's own columns were settled when it was made. The others may show that people repeat here.
+    if len(table.names) > len(names) and (keys := Identities.of(table, names).keys):
+        raise InputError(
+            f'{table.source}: "{keys[0].column}" seems to name people who have several rows, so k rows '
+            "may be fewer than k people. Keep one row for each person, or --drop it if it names nobody."
         )
     if extra := [name for name in table.names if name not in names]:
         notes.append(f"Left out, as the recipe does not have them: {listing(extra)}.")
