@@ -45,13 +45,16 @@ class Reader:
         target: str | None = None,
         like: "Schema | None" = None,
         hierarchies: "Path | Mapping[str, Hierarchy] | None" = None,
+        private: bool = False,
     ) -> "Table":
         """Read a table and print its notes. `like` keeps the columns as another table or a model has them."""
         from privgrain.table.reading import read_table
         from privgrain.table.schema_file import load_schema
 
         schema = like.completed_by(load_schema(self.schema)) if like and self.schema else like or self.schema
-        table = read_table(path, target=target, hierarchies=hierarchies, schema=schema, options=self.options)
+        table = read_table(
+            path, target=target, hierarchies=hierarchies, schema=schema, options=self.options, private=private
+        )
         note(*table.notes)
         return table
 

@@ -43,6 +43,10 @@ class Domain:
     decimals: int | None = None
     categories: tuple[str, ...] | None = None
 
+    @property
+    def is_declared(self) -> bool:
+        return (self.bounds if self.kind.ordered else self.categories) is not None
+
 
 @dataclass(frozen=True)
 class Facts:

@@ -9,14 +9,17 @@ import pyarrow.compute as pc
 
 from privgrain.errors import InputError
 from privgrain.table.cells import conventions
+from privgrain.table.cells.alone import category_schema, spelling_alone
 from privgrain.table.cells.categories import read_categories, read_words
 from privgrain.table.cells.conventions import Clues, FileHabits
 from privgrain.table.cells.headings import Heading
 from privgrain.table.cells.identifiers import is_declared_identifier
 from privgrain.table.cells.kinds import infer_kind, mixes_months_and_years
+from privgrain.table.cells.numbers import Notation
 from privgrain.table.cells.ordered import Spelling, commonest_unit, read_ordered
 from privgrain.table.cells.survey import Survey
 from privgrain.table.column import Column
+from privgrain.table.facts import Domain
 from privgrain.table.groupings.files import HierarchyFile
 from privgrain.table.groupings.groups import build_hierarchy, kind_by_file, kind_of_listed
 from privgrain.table.hierarchy import Hierarchy
@@ -33,6 +36,8 @@ class ColumnReading:
     column: Column
     hierarchy: Hierarchy | None = None
     notes: tuple[str, ...] = ()
+    inferred: str | None = None
+    """Set where each cell was read alone: what was inferred for the whole column first, if anything."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +48,9 @@ class ColumnReader:
     known: ColumnSchema | None = None
     grouping: HierarchyFile | Hierarchy | None = None
     is_target: bool = False
+    domain: Domain | None = None
+    private: bool = False
+    """Read each cell alone, by the schema or by what is inferred and then stated."""
 
     @property
     def place(self) -> str:
@@ -98,7 +106,9 @@ class ColumnReader:
         if not self.kind.learnable:
             return ColumnReading(read_words(self.survey, known))
         spelling, notes = self._spelling(known, habits)
-        hierarchy = None
+        hierarchy, inferred = None, None
+        if self.private or (self.domain is not None and self.domain.is_declared):
+            known, spelling, inferred = self._alone(known, spelling)
         if not self.is_target:
             hierarchy, hierarchy_notes = self._hierarchy(spelling, known.style or Style())
             notes += hierarchy_notes
@@ -108,7 +118,45 @@ class ColumnReader:
             hierarchy, _ = self._hierarchy(spelling, column.style)
             column, remarks = self._cells(known, spelling, hierarchy)
         remarks += self._doubts(column, hierarchy)
-        return ColumnReading(column, hierarchy, (*notes, *(f"{self.place}: {remark}" for remark in remarks)))
+        notes += [f"{self.place}: {remark}" for remark in remarks]
+        return ColumnReading(column, hierarchy, tuple(notes), inferred)
+
+    def _alone(self, known: ColumnSchema, spelling: Spelling) -> tuple[ColumnSchema, Spelling, str | None]:
+        """How to read each cell alone, and what that infers. None if the cells must be read together."""
+        if self.kind is Kind.CATEGORY:
+            return category_schema(known, self.domain), spelling, "" if self.known else "category"
+        told = self._told_day_first if self.kind is Kind.DATE else self._told_decimal
+        alone, assumed = spelling_alone(
+            spelling, told, bool(self.day_orders), isinstance(self.raw, TypedNumbers)
+        )
+        if not self.private:
+            same = replace(spelling, notation=alone.notation, alone=True) == alone and not assumed
+            return (
+                (known, alone, "")
+                if same and spelling.notation is not Notation.RANGES
+                else (known, spelling, None)
+            )
+        if self.known and assumed:
+            setting = "day_first" if self.kind is Kind.DATE else "decimal"
+            raise InputError(
+                f"{self.place}: under --epsilon, one cell must not decide how the others are read. Set "
+                f"{setting} for this column in the --schema file."
+            )
+        return known, alone, "" if self.known else f"{self.kind.value}{assumed and ', '}{assumed}"
+
+    @property
+    def _declared(self) -> ColumnSchema | None:
+        """What a user's schema says is so. One that was taken from another table is only a hint."""
+        return self.known if self.known and not self.known.style else None
+
+    @property
+    def _told_day_first(self) -> bool | None:
+        told = self.options.day_first
+        return self._declared.day_first if told is None and self._declared else told
+
+    @property
+    def _told_decimal(self) -> str | None:
+        return self.options.decimal or (self._declared.decimal if self._declared else None)
 
     def _kind_under_file(self, file: HierarchyFile) -> Kind:
         if kind := kind_by_file(file, self.raw.name):
@@ -119,16 +167,15 @@ class ColumnReader:
         return kind if kind in (Kind.NUMBER, Kind.CATEGORY) else Kind.NUMBER
 
     def _spelling(self, known: ColumnSchema, habits: FileHabits) -> tuple[Spelling, list[str]]:
-        options = self.options
         if self.kind is Kind.DATE:
             order = conventions.settle_day_order(
-                self.survey, self.day_orders, options.day_first, self.known, habits, self.place
+                self.survey, self.day_orders, self._told_day_first, self.known, habits, self.place
             )
             return Spelling(self.kind, day_first=order), []
         if self.kind is Kind.CATEGORY or isinstance(self.raw, TypedNumbers):
             return Spelling(self.kind), []
         notation, notes = conventions.settle_notation(
-            self.survey, self.clues, options.decimal, self.known, habits, self.place
+            self.survey, self.clues, self._told_decimal, self.known, habits, self.place
         )
         unit = known.style.unit if known.style else commonest_unit(self.survey, notation)
         return Spelling(self.kind, notation, unit=unit), notes
@@ -145,7 +192,8 @@ class ColumnReader:
             self._require_few(len(self.survey.labels))
             listed = [] if hierarchy is None or hierarchy.listed is None else hierarchy.listed.tolist()
             return read_categories(self.survey, known, _groups(hierarchy), listed, is_target=self.is_target)
-        if isinstance(self.raw, TypedNumbers) and self.kind is Kind.NUMBER and _is_ready(self.raw, known):
+        in_bulk = self.kind is Kind.NUMBER and not spelling.alone
+        if isinstance(self.raw, TypedNumbers) and in_bulk and _is_ready(self.raw, known):
             return _typed_column(self.raw, known), []
         return read_ordered(self.survey, spelling, known, _groups(hierarchy), self._require_few)
 

@@ -36,11 +36,13 @@ def read_table(
     hierarchies: str | Path | Mapping[str, Hierarchy] | None = None,
     schema: str | Path | Schema | None = None,
     options: ReadOptions | None = None,
+    private: bool = False,
 ) -> Table:
     """Read a CSV, Excel, Parquet or ARFF file, or a DataFrame, as a table whose cells are sets.
 
     The `target` keeps its labels as they are written. `hierarchies` is a folder of files in ARX's format.
     `schema` is a file from `privgrain inspect`, or `Schema.of(table)` to read rows as that table's were read.
+    With `private`, as for a differentially private release, no cell changes how another is read.
     What had to be assumed is in the result's `notes`; what cannot be settled raises `InputError`.
     """
     options = options or ReadOptions()
@@ -49,7 +51,7 @@ def read_table(
     target = None if target is None else clean(str(target))
     name = "the DataFrame" if isinstance(source, pd.DataFrame) else _path_name(source)
     expected = schema.names if target is None else (*schema.names, target)
-    request = Request(name, options, expected, keep_empty_rows=schema.is_fitted)
+    request = Request(name, options, expected, keep_empty_rows=schema.is_fitted, private=private)
     raw = (
         read_frame(source, request) if isinstance(source, pd.DataFrame) else read_file(Path(source), request)
     )
@@ -68,8 +70,18 @@ def read_table(
         notes += matching_notes
 
     known = {column.name: column for column in schema.columns}
+    facts = under_names(schema.facts or Facts(), names, name)
     readers = [
-        ColumnReader(column, name, options, known.get(key), groupings.get(key), key == target)
+        ColumnReader(
+            column,
+            name,
+            options,
+            known.get(key),
+            groupings.get(key),
+            key == target,
+            facts.domains.get(key),
+            private,
+        )
         for key, column in columns.items()
     ]
     readings = read_columns(readers, raw.separator, schema.is_fitted)
@@ -79,8 +91,9 @@ def read_table(
         if absent := [key for key in schema.names if key not in columns]:
             notes.append(f"{name} lacks {listing(absent)}, which the schema names.")
     found = {reading.column.name: reading.hierarchy for reading in readings if reading.hierarchy}
-    facts = under_names(schema.facts or Facts(), names, name)
-    return Table(tuple(reading.column for reading in readings), found, name, tuple(notes), facts)
+    alone = {reading.column.name: reading.inferred for reading in readings if reading.inferred is not None}
+    read = tuple(reading.column for reading in readings)
+    return Table(read, found, name, tuple(notes), facts, raw.unread, alone)
 
 
 def require_listed(table: Table) -> None:

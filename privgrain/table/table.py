@@ -27,6 +27,10 @@ class Table:
     """What the reader assumed or set aside, for the user's eyes. They hold no person's value."""
     facts: Facts = field(default_factory=Facts)
     """The rules and public domains in the user's schema file."""
+    unread: tuple[str, ...] = ()
+    """What its source holds beside these cells, such as comments. A release that has any cannot pass."""
+    read_alone: Mapping[str, str] = field(default_factory=dict)
+    """The columns in which no cell changed how another was read, each with what had to be inferred for it."""
 
     def __post_init__(self) -> None:
         if len({len(column) for column in self.columns}) > 1:

@@ -30,6 +30,8 @@ class Spelling:
     notation: Notation = Notation.POINT
     day_first: bool = True
     unit: str = ""
+    alone: bool = False
+    """Each label is parsed by itself. Reading in bulk takes short cuts that depend on the others."""
 
     def value(self, label: str) -> float | None:
         if self.kind is Kind.DATE:
@@ -45,8 +47,12 @@ class Spelling:
 
     def bulk_values(self, survey: Survey) -> tuple[Floats, str | None]:
         """Each label's value, as far as that can be read in bulk, and the format of dates."""
+        unread = np.full(len(survey.labels), np.nan)
         if self.kind is Kind.DATE:
-            return dates.parse_dates(survey.labels, self.day_first)
+            days, date_format = dates.parse_dates(survey.labels, self.day_first)
+            return unread if self.alone else days, date_format
+        if self.alone:
+            return unread, None
         values, marked = survey.plain.copy(), survey.is_other.copy()
         if self.notation is Notation.COMMA:
             plain = survey.labels.filter(survey.is_plain)
@@ -80,7 +86,7 @@ def read_ordered(
         values[among(survey.labels, absent)] = np.nan
     rest = np.flatnonzero(np.isnan(values))
     encoded = survey.labels.take(rest).dictionary_encode()
-    require_few(len(encoded.dictionary))
+    require_few(0 if spelling.alone else len(encoded.dictionary))
     labels, which = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
 
     stated = {**groups, **declared}

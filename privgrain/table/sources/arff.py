@@ -11,11 +11,14 @@ from privgrain.table.sources.raw import RawColumn, RawTable, clean
 
 _ATTRIBUTE = re.compile(r"""(?i)\s*@attribute\s+("[^"]*"|'(?:[^'\\]|\\.)*'|[^\s{]+)\s*(.*)""")
 _SPARSE_ROW = re.compile(r"(?m)^[ \t]*\{")
+_COMMENT = re.compile(r"(?m)^[ \t]*%+[ \t]*[^%\s]")
+_LABEL = re.compile(r"""\s*(?:"[^"]*"|'[^']*'|[^,]+)""")
 
 
 def read_arff(data: bytes, request: Request) -> RawTable:
     text = data.decode().replace("\r\n", "\n").replace("\r", "\n")
     lines, sparse, nominal = text.split("\n"), _SPARSE_ROW.search(text), []
+    declared: list[set[str]] = []
     for number, line in enumerate(lines):
         if line.lstrip().lower().startswith("@data"):
             break
@@ -23,6 +26,8 @@ def read_arff(data: bytes, request: Request) -> RawTable:
             lines[number] = "@relation table"
         elif found := _ATTRIBUTE.fullmatch(line):
             nominal.append(found[2].startswith("{"))
+            listed = _LABEL.findall(found[2].strip()[1:-1]) if nominal[-1] else []
+            declared.append({clean(label.strip().strip("'\"")) for label in listed} - {""})
             # The parser knows no dates and would respell numbers, so it is asked for text. Only sparse
             # rows need the declared labels: a cell left out stands for the first.
             lines[number] = f"@attribute {found[1]} {found[2] if sparse and nominal[-1] else 'string'}"
@@ -46,4 +51,8 @@ def read_arff(data: bytes, request: Request) -> RawTable:
     for position, ((name, _), is_nominal) in enumerate(zip(document["attributes"], nominal, strict=False)):
         cells = ["?" if row[position] is None else str(row[position]) for row in rows]
         columns.append(replace(RawColumn.of(clean(name), cells), nominal=is_nominal))
-    return RawTable(columns)
+    unread = ["comments"] * bool(_COMMENT.search(text))
+    for column, labels in zip(columns, declared, strict=False):
+        if not labels <= set(column.labels.to_pylist()):
+            unread.append("categories that no row holds")
+    return RawTable(columns, unread=tuple(dict.fromkeys(unread)))

@@ -18,7 +18,7 @@ from privgrain.errors import InputError
 from privgrain.table.formulas import unguarded
 from privgrain.table.sources.dialect import find_separator, long_cells_allowed, split_rows
 from privgrain.table.sources.layout import SAMPLE_ROWS, Layout, Request, Row, find_layout, used_width
-from privgrain.table.sources.raw import RawColumn, RawTable
+from privgrain.table.sources.raw import RawColumn, RawTable, TypedNumbers
 from privgrain.table.sources.tidying import FOOTNOTE, tidy
 from privgrain.table.wording import counted
 
@@ -66,17 +66,18 @@ def read_delimited(data: bytes, request: Request) -> RawTable:
         if cells is None:
             cells, layout = _irregular_cells(body, layout, request)
     raw = (RawColumn.of("", texts) for texts in cells)
-    columns, notes = tidy([column.relabelled(unguarded(column.labels)) for column in raw], layout, request)
-    names = unguarded(pa.array([column.name for column in columns], pa.string())).to_pylist()
-    named = [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
+    table = tidy([column.relabelled(unguarded(column.labels)) for column in raw], layout, request)
+    names = unguarded(pa.array([column.name for column in table.columns], pa.string())).to_pylist()
+    named = [replace(column, name=name) for column, name in zip(table.columns, names, strict=True)]
     doubts = _swallowed_rows(named, splitter, request.source) if b'"' in data else []
-    return RawTable(named, (*notes, *doubts), separator)
+    return RawTable(named, (*table.notes, *doubts), separator, table.unread)
 
 
-def _swallowed_rows(columns: Sequence[RawColumn], separator: str, source: str) -> list[str]:
+def _swallowed_rows(columns: Sequence[RawColumn | TypedNumbers], separator: str, source: str) -> list[str]:
     """Two stray quotes are valid CSV, and turn all the rows between them into one cell."""
     notes = []
     for column in columns:
+        assert isinstance(column, RawColumn)
         labels = column.labels
         broken = labels.filter(pc.or_(pc.match_substring(labels, "\n"), pc.match_substring(labels, "\r")))
         if len(broken) and pc.max(pc.count_substring(broken, separator)).as_py() >= len(columns) - 1:
@@ -167,7 +168,7 @@ def _irregular_cells(body: _Body, layout: Layout, request: Request) -> tuple[lis
     flush()
     if footnotes:
         note = f"{request.source}: set aside the text below the table, from line {footnotes[0]}."
-        layout = replace(layout, notes=(*layout.notes, note))
+        layout = replace(layout, notes=(*layout.notes, note), unread=(*layout.unread, "text below the table"))
     return [pa.chunked_array(chunk, pa.string()) for chunk in chunks], layout
 
 

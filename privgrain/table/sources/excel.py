@@ -12,6 +12,7 @@ from privgrain.table.sources.layout import SAMPLE_ROWS, Request, find_layout
 from privgrain.table.sources.objects import cell_text
 from privgrain.table.sources.raw import RawColumn, RawTable
 from privgrain.table.sources.tidying import tidy
+from privgrain.table.sources.workbook_parts import unread_parts
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})([0-9]{1,9})"[^<>]*(?<!/)>')
 _BYTES_PER_CELL = 32
@@ -24,7 +25,13 @@ def read_workbook(data: bytes, request: Request) -> RawTable:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
             sheet, notes = _choose_sheet(workbook, request)
             request.require_shape(sheet.height - SAMPLE_ROWS, sheet.width)
-            rows = sheet.to_python(skip_empty_area=False)[request.options.skip_rows or 0 :]
+            rows = sheet.to_python(skip_empty_area=False)
+            others = [name for name in workbook.sheet_names if name != sheet.name]
+            unread = ["other sheets"] * any(workbook.get_sheet_by_name(name).height for name in others)
+            unread += unread_parts(
+                data, None if unread else {c for row in rows for c in row if isinstance(c, str)}
+            )
+            rows = rows[request.options.skip_rows or 0 :]
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError):
         raise InputError(
             f"{request.source} is not a workbook that can be read: it is damaged, has a password or is some "
@@ -35,8 +42,8 @@ def read_workbook(data: bytes, request: Request) -> RawTable:
     layout = find_layout(texts[:SAMPLE_ROWS], request)
     body = texts[layout.first_row :]
     columns = [RawColumn.of("", [row[position] for row in body]) for position in range(len(texts[0]))]
-    tidied, set_aside = tidy(columns, layout, request)
-    return RawTable(tidied, notes + set_aside)
+    table = tidy(columns, layout, request)
+    return RawTable(table.columns, notes + table.notes, unread=(*unread, *table.unread))
 
 
 def _require_small(data: bytes, request: Request) -> None:

@@ -14,7 +14,9 @@ from privgrain.table.style import EXACT_WHOLE_NUMBERS
 
 def read_frame(frame: pd.DataFrame, request: Request) -> RawTable:
     request.require_shape(*frame.shape)
-    return RawTable([read_series(clean(str(name)), series) for name, series in frame.items()])
+    columns = [read_series(clean(str(name)), series) for name, series in frame.items()]
+    labelled = frame.index.dtype.kind not in "iu" or frame.index.name is not None
+    return RawTable(columns, unread=("an index",) if labelled and len(frame) else ())
 
 
 def read_series(name: str, series: pd.Series) -> RawColumn | TypedNumbers:

@@ -28,6 +28,8 @@ class Request:
     expected: tuple[str, ...] = ()
     """Names that the header is likely to hold."""
     keep_empty_rows: bool = False
+    private: bool = False
+    """No row may change how another is read."""
 
     def require_shape(self, rows: int = 0, columns: int = 0) -> None:
         self.options.require_within("max_rows", rows, self.source, "rows")
@@ -42,6 +44,7 @@ class Layout:
     width: int
     """The columns up to the last one that has a name or a value."""
     notes: tuple[str, ...]
+    unread: tuple[str, ...] = ()
 
 
 def find_layout(sample: Sequence[Row], request: Request) -> Layout:
@@ -66,17 +69,18 @@ def find_layout(sample: Sequence[Row], request: Request) -> Layout:
         if start
         else []
     )
+    unread = ("lines above the table",) if start or options.skip_rows else ()
     if not has_header:
         if options.header is None:
             notes.append(
                 f"{source} seems to have no header, so its columns are called column_1, column_2 and so on. "
                 "If the first row does name them, give --header."
             )
-        return Layout(numbers[start], None, _usual_length(filled), tuple(notes))
+        return Layout(numbers[start], None, _usual_length(filled), tuple(notes), unread)
     if _has_row_names(first, body):
         first = ["", *first]
     width = max(used_width(first), min(len(first), max(map(used_width, body), default=0)))
-    return Layout(numbers[start] + 1, first, width, tuple(notes))
+    return Layout(numbers[start] + 1, first, width, tuple(notes), unread)
 
 
 def distinct_names(names: Sequence[str], source: str) -> tuple[list[str], tuple[str, ...]]:

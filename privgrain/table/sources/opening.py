@@ -6,6 +6,7 @@ import lzma
 import re
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,11 @@ def read_file(path: Path, request: Request) -> RawTable:
 
         return read_parquet(data, request)
     data, notes = as_utf8(data, request.source, request.options.encoding)
+    if notes and request.private:
+        raise InputError(
+            f"{path} is not UTF-8, and under --epsilon its encoding is not guessed. Give --encoding, such as "
+            "cp1252, or save it as UTF-8."
+        )
     if _MARKUP.match(data):
         raise InputError(f"{path} holds JSON, HTML, XML or PDF. Save the table as CSV, Excel or Parquet.")
     if _ARFF.match(data):
@@ -46,7 +52,7 @@ def read_file(path: Path, request: Request) -> RawTable:
         table = read_arff(data, request)
     else:
         table = read_delimited(data, request)
-    return RawTable(table.columns, notes + table.notes, table.separator)
+    return replace(table, notes=notes + table.notes)
 
 
 def read_bytes(path: Path, options: ReadOptions) -> bytes:

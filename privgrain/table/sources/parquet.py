@@ -1,9 +1,13 @@
 """Parquet files from any program."""
 
 import json
+import re
+from collections.abc import Iterator, Mapping
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from privgrain.errors import InputError
@@ -12,23 +16,41 @@ from privgrain.table.sources.layout import Request
 from privgrain.table.sources.raw import RawColumn, RawTable, TypedNumbers, clean
 
 _BATCH_ROWS = 8192
+_INDEX = "__index_level_"
+# Metadata in which programs describe the columns' types, and themselves.
+_OF_TYPES = re.compile(rb"pandas|ARROW:.*|PARQUET:field_id|org\.apache\.spark\..*|writer\.model\.name")
 
 
 def read_parquet(data: bytes, request: Request) -> RawTable:
     try:
-        table = _within_limits(pq.ParquetFile(pa.BufferReader(data)), request)
+        file = pq.ParquetFile(pa.BufferReader(data))
+        table = _within_limits(file, request)
         intervals = _interval_columns(table.schema)
-        return RawTable(
-            [
-                _column(clean(name), cells, intervals.get(name))
-                for name, cells in zip(table.column_names, table.columns, strict=True)
-                if not name.startswith("__index_level_")
-            ]
-        )
+        columns = [
+            _column(clean(name), cells, intervals.get(name))
+            for name, cells in zip(table.column_names, table.columns, strict=True)
+            if not name.startswith(_INDEX)
+        ]
+        return RawTable(columns, unread=tuple(dict.fromkeys(_unread(table, file.metadata.metadata or {}))))
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError):
         raise InputError(f"{request.source} is a damaged Parquet file. Export it again.") from None
+
+
+def _unread(table: pa.Table, metadata: Mapping[bytes, bytes]) -> Iterator[str]:
+    keys = [*metadata, *(table.schema.metadata or ())]
+    for field, cells in zip(table.schema, table.columns, strict=True):
+        keys += field.metadata or ()
+        # Numbers in any other order may say which row of the original each one was.
+        if field.name.startswith(_INDEX) and not np.array_equal(cells.to_numpy(), np.arange(len(cells))):
+            yield "an index"
+        if pa.types.is_dictionary(field.type) and len(cells):
+            merged = cells.combine_chunks()
+            if len(merged.dictionary) > pc.count_distinct(merged.indices).as_py():
+                yield "categories that no row holds"
+    if not all(map(_OF_TYPES.fullmatch, keys)) or (table.schema.pandas_metadata or {}).get("attributes"):
+        yield "metadata"
 
 
 def _within_limits(file: pq.ParquetFile, request: Request) -> pa.Table:

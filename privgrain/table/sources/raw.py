@@ -84,6 +84,8 @@ class RawTable:
     columns: Sequence[RawColumn | TypedNumbers]
     notes: tuple[str, ...] = ()
     separator: str | None = None
+    unread: tuple[str, ...] = ()
+    """What the source holds beside the columns."""
 
 
 def flags(answers: pa.Array) -> Flags:

@@ -8,7 +8,7 @@ import numpy as np
 
 from privgrain.table.sets import Flags
 from privgrain.table.sources.layout import Layout, Request
-from privgrain.table.sources.raw import RawColumn
+from privgrain.table.sources.raw import RawColumn, RawTable
 from privgrain.table.units import UNIT
 from privgrain.table.wording import counted
 
@@ -18,9 +18,7 @@ _TOTAL = re.compile(r"(?i)(grand |sub)?totals?:?|sum:?|summe:?|gesamt:?")
 _UNIT = re.compile(rf"(?i)[(\[]?({UNIT}|units?|-)[)\]]?|[(\[][^\d,]{{1,20}}[)\]]")
 
 
-def tidy(
-    columns: Sequence[RawColumn], layout: Layout, request: Request
-) -> tuple[Sequence[RawColumn], tuple[str, ...]]:
+def tidy(columns: Sequence[RawColumn], layout: Layout, request: Request) -> RawTable:
     """The columns under their names, and notes on what was set aside."""
     header = list(layout.header or ())
     header += [""] * (len(columns) - len(header))
@@ -31,7 +29,7 @@ def tidy(
         in_use = list(np.logical_or.accumulate(in_use[::-1])[::-1])
     columns = [column for column, used in zip(columns, in_use, strict=True) if used]
     if not columns or not len(columns[0]):
-        return columns, layout.notes
+        return RawTable(columns, layout.notes, unread=layout.unread)
 
     empty = _rows_holding(columns, [""] * len(columns))
     filled = np.flatnonzero(~empty)
@@ -40,6 +38,7 @@ def tidy(
     aside = {"empty": np.flatnonzero(empty)}
     if layout.header is not None and len(columns) > 1:
         aside["header repeated"] = np.flatnonzero(_rows_holding(columns, [c.name for c in columns]))
+    if layout.header is not None and len(columns) > 1 and not request.private:
         aside["units"] = filled[: int(len(filled) > 1 and _is_units_row(columns, filled[0]))]
         aside["totals or footnotes"] = filled[_end_of_data(columns, filled) :]
     dropped = np.concatenate(list(aside.values()))
@@ -51,7 +50,8 @@ def tidy(
         for what, rows in aside.items()
         if len(rows)
     ]
-    return columns, (*layout.notes, *notes)
+    unread = [f"rows of {what}" for what in ("units", "totals or footnotes") if len(aside.get(what, ()))]
+    return RawTable(columns, (*layout.notes, *notes), unread=(*layout.unread, *unread))
 
 
 def _rows_holding(columns: Sequence[RawColumn], labels: Sequence[str]) -> Flags:
