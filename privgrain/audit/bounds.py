@@ -6,16 +6,16 @@ the limit, so each attack divides the error of its lower bounds among its tests 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import betainc, ndtri
+from scipy.special import betainc, ndtri, stdtrit
 
 from privgrain.table.sets import Flags, Floats
 
 UPPER_ERROR = 0.025
 LOWER_ERROR = 0.005
-"""For each attack, and for the unusual people: 0.025 over the five."""
+"""For each attack, and for the subgroups together: 0.025 over the five."""
 
 LEAST_ROOM = 0.75
 """Dividing by less would blow up the noise where an attack succeeds on nearly everyone."""
@@ -77,16 +77,33 @@ def best_advantage(scores: Floats, members: Flags, tests: int = 1) -> Estimate:
     return _estimate(rates[best] - baselines[best], down, up, rates[best], baselines[best])
 
 
-def excess_at_top(suspects: Floats, rivals: Floats, odds: float, weights: Floats | None = None) -> Excess:
+def widened(found: Estimate, advantages: Floats, tests: int = 1) -> Estimate:
+    """Bounds over many releases, no narrower than Student's from each release's own advantage.
+
+    The bounds that were found count every person in every release as independent. They are not where some
+    releases leak more than others.
+    """
+    if len(advantages) < 2:
+        return found
+    error = advantages.std(ddof=1) / math.sqrt(len(advantages))
+    down, up = -stdtrit(len(advantages) - 1, [LOWER_ERROR / tests, UPPER_ERROR]) * error
+    low, high = np.clip([min(found.low, found.risk - down), max(found.high, found.risk + up)], 0, 1).tolist()
+    return replace(found, low=low, high=high)
+
+
+def excess_at_top(
+    suspects: Floats, rivals: Floats, odds: float, weights: Floats | None = None, allowed: float = 1.0
+) -> Excess:
     """The threshold at which suspects outnumber rivals most surely, among those that are nearly certain.
 
-    By chance there are `odds` suspects to one rival at any threshold. `weights` are the rivals'.
+    By chance there are `odds` suspects to one rival at any threshold. `weights` are the rivals'. The
+    p-value is of there being over `allowed` times as many.
     """
     above, others = _counts_above(suspects, rivals, weights)
     certain = np.flatnonzero((above > 0) & (above >= NEAR_CERTAIN_ODDS * odds * others))
     if not len(certain):
         return Excess(0, odds, 1.0)
-    p_values = binomial_tail(above[certain], others[certain], odds)
+    p_values = binomial_tail(above[certain], others[certain], allowed * odds)
     best = certain[len(certain) - 1 - np.argmin(p_values[::-1])]
     return Excess(int(above[best]), odds * max(float(others[best]), 1), float(p_values.min()))
 

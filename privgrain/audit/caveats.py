@@ -7,6 +7,7 @@ from privgrain.audit.pairing import Pairing
 from privgrain.audit.people import People, counts_rows, repeating_identifiers
 from privgrain.audit.pointing import Pointing
 from privgrain.audit.repeats import RepeatedRows
+from privgrain.audit.result import Repetition
 from privgrain.audit.rounding import within_rounding
 from privgrain.audit.scene import Scene
 from privgrain.audit.settings import Settings
@@ -18,6 +19,11 @@ from privgrain.table.style import Kind
 
 def doubts(match: Match, pairings: Sequence[Pairing], people: People, settings: Settings) -> list[str]:
     found = list(match.doubts)
+    if match.release.unread:
+        found.append(
+            f"The release also holds {'; '.join(match.release.unread)}. That was not read, and could hold "
+            "anything. Remove it, or save the table alone as CSV, and audit that file."
+        )
     if settings.person is None and (repeating := repeating_identifiers(people.table)):
         found.append(
             f"The identifier {listing(repeating)} repeats, so a person may have several rows, in the control "
@@ -74,7 +80,9 @@ def warnings(rows: RepeatedRows, values: Sequence[RepeatedValues], pointed: Poin
     return found
 
 
-def not_tested(match: Match, scene: Scene, everyone: People, identifiers: set[str]) -> list[str]:
+def not_tested(
+    match: Match, scene: Scene, everyone: People, identifiers: set[str], repetition: Repetition | None
+) -> list[str]:
     found = []
     if scene.settings.qi is not None:
         found.append("An attacker who knows more of a person than the quasi-identifiers.")
@@ -84,16 +92,21 @@ def not_tested(match: Match, scene: Scene, everyone: People, identifiers: set[st
         found.append(f"Columns that the release leaves out: {listing(absent)}.")
     if kept := [*(n for n in match.release.names if n in identifiers), *match.unmatched_identifiers]:
         found.append(f"Whether the identifiers in {listing(kept)} can be traced back, as hashes often can.")
-    if len(scene.people) < len(everyone):
+    left_out = repetition.exposure.left_out if repetition and repetition.exposure else 0
+    if repetition is None:
+        found.append("Each person's own risk, which takes many releases to measure.")
+    else:
+        found.append("What the choice of the configuration, and of the people to leave out, gives away.")
+    if (attacked := repetition.people if repetition else len(scene.people)) < len(everyone) - left_out:
         found.append(
-            f"The attacks ran on a random {len(scene.people):,} of the {len(everyone):,} people. "
+            f"The attacks ran on a random {attacked:,} of the {len(everyone):,} people. "
             "Repeated rows and values were looked for among all of them."
         )
     return [
         *found,
         "An attacker who has the program that made the release, its settings or its seed.",
         "Combining this release with another one of the same people.",
-        "What the order of the rows, the file's name or its metadata give away.",
+        "What the order of the rows, the file's name or its author's give away.",
         "Facts about whole groups, which hold for people outside the original too.",
         "Whether the release was really made from this original, and from no other rows.",
     ]

@@ -103,7 +103,9 @@ def doubts(scene: Scene) -> list[str]:
 
 def row_for_row(release: Table, people: People) -> list[str]:
     """Heavy blurring hides whose rows they were, but the number of rows still tells."""
-    blurred = any(not isinstance(s, Missing) or s.withheld for column in release for s in column.sets)
+    # A column of nothing but `*` was withheld, which any synthesizer may do.
+    shown = [column for column in release if column.entry_count > 1]
+    blurred = any(not isinstance(s, Missing) or s.withheld for column in shown for s in column.sets)
     blurred_before = any(not isinstance(s, Missing) or s.withheld for c in people.table for s in c.sets)
     if len(release) != len(people.persons) or not blurred or blurred_before:
         return []

@@ -27,7 +27,7 @@ _MOST_COMPARED = 1_000
 
 
 @dataclass(frozen=True)
-class Exposure:
+class SinglingColumn:
     column: str
     people: int
     """How many people's own values the column shows. Some may be there by chance."""
@@ -69,7 +69,7 @@ class PersonalValues:
             )
         return failures, warnings
 
-    def exposures(self, pairings: Sequence[Pairing]) -> list[Exposure]:
+    def exposures(self, pairings: Sequence[Pairing]) -> list[SinglingColumn]:
         tested = [pairing for pairing in pairings if pairing.name not in self._allowed]
         if not tested:
             return []
@@ -77,7 +77,7 @@ class PersonalValues:
         order = np.argsort(row_hashes(cells, len(tested[0].rows)))
         return [found for pairing in tested if (found := self._exposure(pairing, pairings, order))]
 
-    def _exposure(self, pairing: Pairing, pairings: Sequence[Pairing], order: Codes) -> Exposure | None:
+    def _exposure(self, pairing: Pairing, pairings: Sequence[Pairing], order: Codes) -> SinglingColumn | None:
         """The released rows are taken in `order`, so that the file's own order makes no difference."""
         key, random = self._keys.get(pairing.name), generator(0, "personal values")
         rows = self._holding_rows(pairing)
@@ -116,7 +116,7 @@ class PersonalValues:
             losses += np.clip(np.sign(twin_leads).sum(axis=1) * scale / count, 0, 1) * len(released)
         if not _beyond_chance(wins, losses, 1 if key else _TIMES_CHANCE):
             return None
-        return Exposure(pairing.name, people, bool(key) or count >= LEAST_SHARE * filled)
+        return SinglingColumn(pairing.name, people, bool(key) or count >= LEAST_SHARE * filled)
 
     def _holding_rows(self, pairing: Pairing) -> Codes:
         """Members' rows that have a value: one for each person and value."""

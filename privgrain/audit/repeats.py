@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from privgrain.audit.bounds import advantage
+from privgrain.audit.bounds import Estimate, advantage
 from privgrain.audit.fitting import find_fits
 from privgrain.audit.keys import row_keys
 from privgrain.audit.pairing import Pairing
@@ -13,6 +13,7 @@ from privgrain.audit.people import People
 from privgrain.audit.rounding import within_rounding
 from privgrain.audit.twins import twin_chance
 from privgrain.table.column import Codes
+from privgrain.table.sets import Flags
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class RepeatedRows:
     is_copy: bool
     """The release has exactly the original's rows, each as many times."""
 
+    def beside(self, excess: Estimate) -> "RepeatedRows":
+        """With chance and the excess taken from releases that were made the same way, and had a control."""
+        low, high = max(self.excess_low, excess.low), max(self.excess_high, excess.high)
+        return replace(self, control_share=excess.control_rate, excess_low=low, excess_high=high)
+
 
 def repeated_rows(pairings: Sequence[Pairing], people: People) -> RepeatedRows:
     members = people.member_rows
@@ -40,8 +46,7 @@ def repeated_rows(pairings: Sequence[Pairing], people: People) -> RepeatedRows:
         chance = 0.0 if people.control_count else None
         return RepeatedRows(0, 0, chance, chance, 0, 0, False)
     real, released = shared_keys(pairings)
-    exact = np.isin(real, released)
-    repeated = exact | np.isfinite(find_fits([_exact_cells(p) for p in pairings]).smallest)
+    exact, repeated = repeated_flags(pairings)
     if people.control_count:
         excess = advantage(people.highest(repeated) > 0, people.members)
         low, high = excess.low, excess.high
@@ -58,6 +63,12 @@ def repeated_rows(pairings: Sequence[Pairing], people: People) -> RepeatedRows:
         excess_high=high,
         is_copy=len(pairings) > 1 and np.array_equal(np.sort(real[members]), np.sort(released)),
     )
+
+
+def repeated_flags(pairings: Sequence[Pairing]) -> tuple[Flags, Flags]:
+    """For each real row: does the release repeat it to the last digit, and does it within rounding?"""
+    exact = np.isin(*shared_keys(pairings))
+    return exact, exact | np.isfinite(find_fits([_exact_cells(p) for p in pairings]).smallest)
 
 
 def shared_keys(pairings: Sequence[Pairing]) -> tuple[Codes, Codes]:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from privgrain.audit.anonymity import SetAwareAnonymity
+from privgrain.audit.bounds import Estimate
 from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.audit.repeats import RepeatedRows
 from privgrain.audit.second_opinion import SecondOpinion
@@ -40,6 +41,47 @@ class AttackResult:
     figures: Mapping[str, float | None] = field(default_factory=dict)
     reasons: tuple[str, ...] = ()
     control_rows_needed: int | None = None
+    by_method: Mapping[str, float] = field(default_factory=dict)
+    """The risk from each way of attacking, where there are several."""
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """People's own risks of being known as members."""
+
+    highest: float
+    highest_by_chance: float
+    """The worst person's as measured, and as it would come out if everybody were equally exposed."""
+    highest_shrunk: float
+    suspects: int
+    """People whose shrunk risk is over the limit."""
+    exposed: int
+    """Of those, the ones for whom fresh releases confirmed it."""
+    left_out: int
+    """People who were confirmed earlier and are left out of the release. The figures are without them."""
+
+    @property
+    def sentence(self) -> str:
+        found = (
+            f"The most exposed person's own risk measures {self.highest:.2f}, where chance alone gives "
+            f"{self.highest_by_chance:.2f}. With the luck taken out it is {self.highest_shrunk:.2f}."
+        )
+        if self.suspects:
+            found += f" Of {self.suspects:,} who stood out, fresh releases confirmed {self.exposed:,}."
+        else:
+            found += " Nobody stood out from chance."
+        return found + f" That is without {self.left_out:,} found exposed before." * bool(self.left_out)
+
+
+@dataclass(frozen=True)
+class Repetition:
+    """What a repeated audit rests on."""
+
+    releases: int
+    people: int
+    """Those attacked in each release, of whom four fifths were its members."""
+    repeated_rows: Estimate
+    exposure: Exposure | None = None
 
 
 @dataclass(frozen=True)
@@ -93,6 +135,12 @@ class Audit:
     audit_version: int = AUDIT_VERSION
     second_opinion: SecondOpinion | None = None
     """Anonymeter's risks, where they were asked for. They have no part in the verdict."""
+    repetition: Repetition | None = None
+
+    @property
+    def design(self) -> str | None:
+        """`repeated` over many releases, `holdout` with one control, or None where no attack could run."""
+        return "repeated" if self.repetition else "holdout" if self.sizes.controls else None
 
     @property
     def passed(self) -> bool:
@@ -126,7 +174,9 @@ class Audit:
         found["threat"]["sentence"] = self.threat.sentence
         for attack in found["attacks"]:
             attack |= attack.pop("figures")
-        derived = {name: getattr(self, name) for name in ("verbatim_share", "risk", "control_rows_needed")}
+        derived = {
+            name: getattr(self, name) for name in ("verbatim_share", "risk", "control_rows_needed", "design")
+        }
         return {"format_version": FORMAT_VERSION, "verdict": found["verdict"]} | derived | found
 
     @staticmethod

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from privgrain.audit import caveats, control_checks, verdict
+from privgrain.audit import second_opinion as anonymeter
 from privgrain.audit.attacks import ATTACKS
 from privgrain.audit.crowds import crowds, too_many_alone
 from privgrain.audit.defaults import MAX_RISK
@@ -17,6 +18,7 @@ from privgrain.audit.pairing import pair
 from privgrain.audit.people import People
 from privgrain.audit.personal_values import PersonalValues
 from privgrain.audit.pointing import pointing
+from privgrain.audit.repeated import Pooled
 from privgrain.audit.repeats import repeated_rows
 from privgrain.audit.result import AttackResult, Audit, Sizes, Status, Threat
 from privgrain.audit.scene import NeighbourCache, Scene
@@ -48,25 +50,42 @@ def audit(
     quick: bool = False,
     most_members: int | None = None,
     allow: Iterable[str] | str = (),
+    target: str | None = None,
+    second_opinion: bool = False,
 ) -> Audit:
     """Attack a release that was made from `original`, and from no row of `control`.
 
     The attacker knows a person's `qi` columns, or all of them, and tries to guess each `sensitive` one.
     Without a control the release can fail, but never pass. The columns in `allow` may be published though
-    their values single people out.
+    their values single people out. Each class of the `target` is checked apart. `second_opinion` adds
+    Anonymeter's risks, which have no part in the verdict.
     """
+    if second_opinion:
+        anonymeter.require_anonymeter()
     real = _table(original, "the original", hierarchies, None)
     schema = Schema.of(real)
     held_out = None if control is None else _table(control, "the control", hierarchies, schema)
+    released = _table(release, "the release", hierarchies, schema)
     settings = Settings(_names(qi), _names(sensitive), person, max_risk, seed, quick, most_members)
-    settings = replace(settings, allow=_names(allow) or ())
-    return Auditor(real, held_out, settings).audit(_table(release, "the release", hierarchies, schema))
+    settings = replace(settings, allow=_names(allow) or (), target=target)
+    result = Auditor(real, held_out, settings).audit(released)
+    if not second_opinion:
+        return result
+    return replace(result, second_opinion=anonymeter.second_opinion(released, real, held_out, settings))
 
 
 class Auditor:
     """Audits any number of releases of one table. What depends on the real people alone is done once."""
 
-    def __init__(self, original: Table, control: Table | None, settings: Settings | None = None) -> None:
+    def __init__(
+        self,
+        original: Table,
+        control: Table | None,
+        settings: Settings | None = None,
+        *,
+        own_control: bool = False,
+    ) -> None:
+        """An `own_control` is one that we drew at random and kept from the release. It is not doubted."""
         _require_rows(original)
         _require_rows(control)
         self.settings = settings = (settings or Settings()).resolved(original)
@@ -78,12 +97,15 @@ class Auditor:
         self._identifiers = self._people.identifiers | {c.name for c in original if c.name == settings.person}
         self._neighbours: NeighbourCache = {}
         real = [c for c in self._people.table if c.name not in self._identifiers]
-        if control is not None and real:
+        self._doubts_control = control is not None and not own_control
+        if self._doubts_control and real:
             control_checks.refuse_if_in_original([pair(c, c) for c in real], self._people, self._control)
 
-    def audit(self, release: Table) -> Audit:
+    def audit(self, release: Table, pooled: Pooled | None = None) -> Audit:
+        """With `pooled` the attacks are those of a repeated audit, and the release gets the other checks."""
         _require_rows(release)
         people, settings = self._people, self.settings
+        repetition = None if pooled is None else pooled.repetition
         match = match_columns(release, people.table)
         content = match.release.with_columns(c for c in match.release if c.name not in self._identifiers)
         pairings = [pair(column, people.table[column.name]) for column in content]
@@ -93,23 +115,29 @@ class Auditor:
         pointed = pointing(scene) if scene.known else None
 
         doubts = caveats.doubts(match, pairings, people, settings)
-        if pointed is not None and people.control_count:
+        if pointed is not None and self._doubts_control:
             control_checks.refuse_if_near_original(scene, self._control)
             control_checks.refuse_if_in_release(telling, people, pointed.controls, self._control)
             doubts += control_checks.doubts(scene) + control_checks.row_for_row(content, people)
-        if (obstacle := verdict.obstacle(scene)) is None:
+        if pooled is not None:
+            attacks, attacked = list(pooled.attacks), pooled.repetition.people
+        elif (obstacle := verdict.obstacle(scene)) is None:
+            attacked = len(scene.people)
             attacks = [verdict.judge(name, attack, scene) for name, attack in ATTACKS.items()]
         else:
-            attacks = [AttackResult(name, Status.NOT_RUN) for name in ATTACKS]
+            attacks, attacked = [AttackResult(name, Status.NOT_RUN) for name in ATTACKS], 0
             doubts.append(obstacle)
 
         rows = repeated_rows(telling, people)
+        rows = rows if repetition is None else rows.beside(repetition.repeated_rows)
         values = repeated_values(match.release, people, self._identifiers, settings.allow)
-        exposed, exposure_warnings = self._personal.check(telling)
+        singled_out, lone_values = self._personal.check(telling)
         doubts += caveats.borrowed_identifiers(match, values)
         groups = crowds(content, people, scene)
         doubts += verdict.repeat_doubts(rows, settings.max_risk)
-        failures = verdict.repeat_failures(rows, values, settings.max_risk) + exposed
+        failures = verdict.repeat_failures(rows, values, settings.max_risk) + singled_out
+        if repetition is not None:
+            failures += verdict.exposure_failures(repetition.exposure, settings.max_risk)
         failures += too_many_alone(groups, telling, people, scene)
         if pointed is not None:
             failures += pointed.failures
@@ -131,7 +159,7 @@ class Auditor:
                 int(np.sum(~people.member_rows)),
                 people.member_count,
                 people.control_count,
-                len(scene.people) if obstacle is None else 0,
+                attacked,
             ),
             attacks=tuple(attacks),
             repeated_rows=rows,
@@ -139,9 +167,10 @@ class Auditor:
             pointed_at=0 if pointed is None else pointed.count,
             anonymity=groups.figures,
             anonymity_sensitive=groups.sensitive,
-            warnings=(*exposure_warnings, *caveats.warnings(rows, values, pointed)),
-            not_tested=tuple(caveats.not_tested(match, scene, people, self._identifiers)),
+            warnings=(*lone_values, *caveats.warnings(rows, values, pointed)),
+            not_tested=tuple(caveats.not_tested(match, scene, people, self._identifiers, repetition)),
             quick=settings.quick,
+            repetition=repetition,
         )
 
 

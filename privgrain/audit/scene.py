@@ -8,17 +8,28 @@ import numpy as np
 
 from privgrain.audit.closeness import STEPS_PER_NAT, Closeness, affordable_bins
 from privgrain.audit.decoding import decoded
+from privgrain.audit.features import MOST_CLASSES, Design, Feature
+from privgrain.audit.models import Prediction, boosted
 from privgrain.audit.nearness import Nearness, scan
 from privgrain.audit.pairing import Pairing, pair
 from privgrain.audit.people import People
 from privgrain.audit.rounding import within_rounding
 from privgrain.audit.settings import Settings
+from privgrain.audit.tally import Subgroups
 from privgrain.seeds import generator
 from privgrain.table.column import Codes
-from privgrain.table.sets import Floats
+from privgrain.table.sets import Flags, Floats
 from privgrain.table.table import Table
 
 _TARGETS, _QUICK_TARGETS = 2500, 1000
+# Many releases together are attacked on this many times the targets of one.
+_SHARED_TARGETS = 2
+UNUSUAL_SHARE = 0.1
+# A model takes about this many inputs, so the wider the table, the fewer categories of each column.
+_INPUTS, _FEWEST_CATEGORIES, _MOST_CATEGORIES = 600, 3, 30
+_LIKELY_TARGETS = 2
+# Finer bins find the near copies in one file, and cost sixteen times as much to tabulate.
+_BINS_OF_MANY = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +55,9 @@ class Scene:
     """The released columns that the attacker tries to guess."""
     settings: Settings
     cache: NeighbourCache = field(default_factory=dict)
+    releases: int = 1
+    """Among how many releases the work is shared. With several, they are our own, and none is disguised."""
+    _predictions: dict[str, Prediction] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -76,14 +90,60 @@ class Scene:
     @cached_property
     def targets(self) -> Codes:
         """The persons on whom an average is taken: enough that the sample is not what limits the bounds."""
-        wanted = int((10 / self.settings.max_risk) ** 2)
-        return np.flatnonzero(
-            self.people.first(_QUICK_TARGETS if self.settings.quick else max(_TARGETS, wanted))
-        )
+        wanted = _QUICK_TARGETS if self.settings.quick else max(_TARGETS, (10 / self.settings.max_risk) ** 2)
+        return np.flatnonzero(self.people.first(int(wanted * min(1, _SHARED_TARGETS / self.releases))))
+
+    def of_targets(self, hits: Flags) -> Floats:
+        """A score for every person, from one for each of `targets`."""
+        scores = np.full(len(self.people), np.nan)
+        scores[self.targets] = hits
+        return scores
+
+    @cached_property
+    def subgroups(self) -> Subgroups:
+        people, target = self.people, self.settings.target
+        places = np.argsort(np.argsort(-self.neighbours.isolation, kind="stable"))
+        unusual = places < int(len(people) * UNUSUAL_SHARE)
+        column = None if target is None else people.table[target]
+        if column is None or (column.kind.ordered and len(column.values) > MOST_CLASSES):
+            return Subgroups(unusual)
+        codes = column.codes[people.starts]
+        return Subgroups(unusual, tuple(codes == code for code in np.unique(codes)))
+
+    @cached_property
+    def features(self) -> dict[str, Feature]:
+        """Of the known columns and of the secrets."""
+        pairings = {p.name: p for p in (*self.known, *self.secrets)}
+        return {name: Feature.of(p, self.random("features", name)) for name, p in pairings.items()}
+
+    @cached_property
+    def design(self) -> Design:
+        """The known columns as a model's inputs."""
+        labelled = sum(not p.kind.ordered for p in self.known)
+        categories = np.clip(_INPUTS // max(labelled, 1), _FEWEST_CATEGORIES, _MOST_CATEGORIES)
+        return Design.of([self.features[p.name] for p in self.known], int(categories))
+
+    @cached_property
+    def outcomes(self) -> list[Feature]:
+        """The known columns that a synthesizer may have modelled apart: the target, or else the likeliest.
+
+        Those are the last columns that have few values, or failing that the last.
+        """
+        known = [self.features[p.name] for p in self.known] if len(self.known) > 1 else []
+        target = [feature for feature in known if feature.name == self.settings.target]
+        few = [feature for feature in known if feature.pairing.unknown <= MOST_CLASSES]
+        return target or few[-_LIKELY_TARGETS:] or known[-1:]
+
+    def prediction(self, name: str) -> Prediction:
+        """Of one column, by boosted trees that were trained on the release."""
+        if name not in self._predictions:
+            self._predictions[name] = boosted(self.design, self.features[name])
+        return self._predictions[name]
 
     @cached_property
     def bin_count(self) -> int:
-        return affordable_bins(self.known)
+        count = affordable_bins(self.known)
+        return count if self.releases == 1 else min(count, _BINS_OF_MANY)
 
     @cached_property
     def closeness(self) -> Closeness:
@@ -93,7 +153,7 @@ class Scene:
     def readings(self) -> Sequence[Nearness]:
         """Nearness to the release as it is written and, if it looks disguised, as decoded."""
         readings = [scan(self.closeness, self.people)]
-        if (pairings := decoded(self.known)) is not None:
+        if self.releases == 1 and (pairings := decoded(self.known)) is not None:
             readings.append(scan(Closeness.of(pairings, self.bin_count), self.people))
         return readings
 

@@ -29,6 +29,8 @@ class Settings:
     """Columns that may be published though their values single people out. None of them names people."""
     declared: tuple[str, ...] = ()
     """Columns whose kind the user's schema declares. `resolved` fills it in, so that a later audit knows."""
+    target: str | None = None
+    """The column that the release is meant to predict. Each of its classes is checked apart."""
 
     def __post_init__(self) -> None:
         if not 0 < self.max_risk < 1:
@@ -59,4 +61,5 @@ class Settings:
             person=None if self.person is None else original.resolve(self.person),
             allow=allowed_columns(original, self.allow),
             declared=tuple(n for n in original.names if n in self.declared or n in original.facts.domains),
+            target=None if self.target is None else original.resolve(self.target),
         )

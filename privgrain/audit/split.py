@@ -1,6 +1,7 @@
 """Setting a control aside, before a release is made."""
 
 import numpy as np
+import pandas as pd
 
 from privgrain.audit.defaults import CONTROL_SHARE
 from privgrain.audit.people import person_codes
@@ -27,8 +28,16 @@ def split(
 def one_row_each(
     table: Table, person: str, random: np.random.Generator | None = None
 ) -> tuple[Table, list[str]]:
-    """One random row of each person, without the column that names them, and a note that says so."""
-    shuffled = (random or generator(0, "one row each")).permutation(len(table))
-    firsts = np.unique(person_codes(table[person], table.source)[shuffled], return_index=True)[1]
-    kept = table.take(np.sort(shuffled[firsts])).drop([person])
+    """One row of each person, without the column that names them, and a note that says so.
+
+    Without `random`, a person's name decides which of their rows it is. So the same file gives the same
+    rows, and nobody's row depends on who else is in it.
+    """
+    codes = person_codes(table[person], table.source)
+    # Spelled alike whether the column was read as numbers or as text.
+    names = np.array([str(name).removesuffix(".0") for name in table[person].values], dtype=object)
+    counts = np.bincount(codes)
+    draws = random.integers(2**63, size=len(counts)) if random else pd.util.hash_array(names) >> 1
+    chosen = np.argsort(codes, kind="stable")[np.cumsum(counts) - counts + draws.astype(np.int64) % counts]
+    kept = table.take(np.sort(chosen)).drop([person])
     return kept, [f"Kept one row for each of {len(kept):,} people, of {len(table):,} rows."]

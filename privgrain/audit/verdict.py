@@ -1,14 +1,18 @@
 """From findings to pass, fail or inconclusive. Whatever went wrong or was not measured is never a pass."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-from privgrain.audit.attacks.base import Attack, CannotRun
+from privgrain.audit.attacks.base import Attack, CannotRun, Finding
 from privgrain.audit.bounds import Estimate
 from privgrain.audit.repeats import RepeatedRows
-from privgrain.audit.result import AttackResult, Status
+from privgrain.audit.result import AttackResult, Exposure, Status
 from privgrain.audit.scene import Scene
 from privgrain.audit.values import RepeatedValues
+
+Given = TypeVar("Given")
+Found = TypeVar("Found")
 
 FEWEST_RELEASED_ROWS = 50
 # Noise and the band together stay under this many standard errors, 19 times in 20, when nothing leaks.
@@ -36,24 +40,36 @@ def obstacle(scene: Scene) -> str | None:
 
 
 def judge(name: str, attack: Attack, scene: Scene) -> AttackResult:
-    label, limit = name.replace("_", " ").capitalize(), scene.settings.max_risk
+    return judged(name, attempt(name, attack.run, scene), scene.settings.max_risk, scene)
+
+
+def attempt(name: str, step: Callable[[Given], Found], given: Given) -> Found | AttackResult:
+    """What a step of an attack gives, or the result of an attack that could not take it."""
     try:
-        finding = attack.run(scene)
+        return step(given)
     except CannotRun as cause:
-        return AttackResult(name, Status.NOT_RUN, reasons=(f"{label} did not run: {cause}",))
+        return AttackResult(name, Status.NOT_RUN, reasons=(f"{_label(name)} did not run: {cause}",))
     except Exception as error:
         # Only the type is kept, since the text could quote a cell.
-        reason = f"{label} stopped with {type(error).__name__}, so its risk is unknown."
+        reason = f"{_label(name)} stopped with {type(error).__name__}, so its risk is unknown."
         return AttackResult(name, Status.ERROR, reasons=(reason,))
 
+
+def judged(
+    name: str, finding: Finding | AttackResult, limit: float, scene: Scene | None = None
+) -> AttackResult:
+    """`scene` is that of a single release, whose bounds a larger control could narrow."""
+    if isinstance(finding, AttackResult):
+        return finding
     found, reasons, needed = finding.estimate, list(finding.alarms), None
-    figure = f"{label} risk is {found.risk:.2f} ({found.low:.2f} to {found.high:.2f})"
+    figure = f"{_label(name)} risk is {found.risk:.2f} ({found.low:.2f} to {found.high:.2f})"
     if found.low > limit:
         reasons.insert(0, f"{figure}, over the limit of {limit:g}.")
     status = Status.FAIL if reasons else Status.PASS if found.high < limit else Status.INCONCLUSIVE
     if status is Status.INCONCLUSIVE:
-        needed = _control_needed(found, scene)
-        reasons.append(f"{figure}, which does not rule out the limit of {limit:g}. {_advice(needed, scene)}")
+        needed = None if scene is None else _control_needed(found, scene)
+        advice = "Protect the release more." if scene is None else _advice(needed, scene)
+        reasons.append(f"{figure}, which does not rule out the limit of {limit:g}. {advice}")
     return AttackResult(
         name,
         status,
@@ -63,6 +79,7 @@ def judge(name: str, attack: Attack, scene: Scene) -> AttackResult:
         figures=finding.figures,
         reasons=tuple(reasons),
         control_rows_needed=needed,
+        by_method=finding.by_method,
     )
 
 
@@ -84,6 +101,15 @@ def repeat_failures(rows: RepeatedRows, values: Sequence[RepeatedValues], limit:
     return failures
 
 
+def exposure_failures(exposure: Exposure | None, limit: float) -> list[str]:
+    if exposure is None or not exposure.exposed:
+        return []
+    return [
+        f"The own risk of {exposure.exposed:,} people is over the limit of {limit:g}, on fresh releases too. "
+        f"With the {exposure.left_out:,} already left out, they are too many to protect one by one."
+    ]
+
+
 def repeat_doubts(rows: RepeatedRows, limit: float) -> list[str]:
     if rows.excess_high < limit:
         return []
@@ -102,6 +128,10 @@ def decide(
     if doubts or not attacks or any(attack.status is not Status.PASS for attack in attacks):
         return Status.INCONCLUSIVE, (*doubts, *(reason for attack in attacks for reason in attack.reasons))
     return Status.PASS, ()
+
+
+def _label(name: str) -> str:
+    return name.replace("_", " ").capitalize()
 
 
 def _control_needed(found: Estimate, scene: Scene) -> int | None:

@@ -62,7 +62,7 @@ def test_singling_out_agrees_at_the_ends_and_finds_no_less_between(case, request
     scene, frames = case
     leaked = request.node.callspec.params["case"]
     evaluator = SinglingOutEvaluator(**frames, n_attacks=400, n_cols=4, seed=0).evaluate("multivariate")
-    ours, theirs = singling_out.run(scene).estimate, evaluator.risk()
+    ours, theirs = singling_out.ATTACK.run(scene).estimate, evaluator.risk()
     assert ours.risk == pytest.approx(leaked, abs=0.05)
     assert ours.risk >= theirs.ci[0]
     if leaked in (0, 1):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from privgrain.audit.bounds import Estimate
 from privgrain.audit.scene import Scene
+from privgrain.audit.tally import Scores, Tally
 
 
 class CannotRun(Exception):
@@ -22,6 +23,8 @@ class Finding:
     """Further figures, under the keys that they have in JSON."""
     alarms: tuple[str, ...] = ()
     """Reasons to fail the release whatever the average risk."""
+    by_method: Mapping[str, float] = field(default_factory=dict)
+    """The risk from each way of attacking."""
 
 
 @dataclass(frozen=True)
@@ -30,3 +33,16 @@ class Attack:
     question: str
     """What the attacker tries, for a reader who is not a statistician."""
     run: Callable[[Scene], Finding]
+    score: Callable[[Scene], Scores] | None = None
+    judge: Callable[[Tally], Finding] | None = None
+    """The two halves of `run`. An attack that has them can be pooled over many releases."""
+
+    @classmethod
+    def pooling(
+        cls, title: str, question: str, score: Callable[[Scene], Scores], judge: Callable[[Tally], Finding]
+    ) -> "Attack":
+        def run(scene: Scene) -> Finding:
+            members = scene.people.members[None]
+            return judge(Tally.of([score(scene)], members, scene.subgroups, scene.settings.max_risk))
+
+        return cls(title, question, run, score, judge)

@@ -1,35 +1,80 @@
 """The attacker knows a person's other known columns and wants one more.
 
-The guess is what the nearest released row says, among rows that say anything there. It is right if the
-cell allows the true value or, for a number, if at most one person in forty lies between the two. The risk
-is the plain difference from the control: a ratio would explode on a column that is easy to guess.
+One guess is what the nearest released row says, among rows that say anything there. Others come from a
+linear model and from boosted trees, trained on the release. A guess is right if it allows the true value or,
+for a number, if at most one person in forty lies between the two. The risk is the plain difference from the
+control: a ratio would explode on a column that is easy to guess.
 """
 
 import numpy as np
 
 from privgrain.audit.attacks.base import Attack, CannotRun, Finding
 from privgrain.audit.bounds import Estimate, advantage, worst
+from privgrain.audit.models import linear
 from privgrain.audit.pairing import Pairing
 from privgrain.audit.scene import Scene
+from privgrain.audit.tally import Scores, Tally
 from privgrain.table.column import Codes
 from privgrain.table.sets import Flags
 
 TOLERANCE = 0.025
+NEAREST, LINEAR, TREES = "the nearest row", "a linear model", "boosted trees"
+MOST_BOOSTED = 16
+"""Trees are slow, so they guess only so many columns of a release that is audited by itself."""
 
 
-def run(scene: Scene) -> Finding:
-    estimates = guess_each(scene)
-    risks = {name: estimate.risk for name, estimate in estimates.items()}
-    return Finding(worst(list(estimates.values())), max(risks, key=risks.__getitem__), risks)
+def score(scene: Scene) -> Scores:
+    secrets, rows = _secrets(scene), scene.people.starts[scene.targets]
+    hits = {(name, NEAREST): right for name, right in _by_nearest_row(scene, secrets).items()}
+    predictions = {
+        LINEAR: linear(scene.design, [scene.features[p.name] for p in secrets]),
+        TREES: [scene.prediction(name) for name in boosted_secrets(scene)],
+    }
+    for method, found in predictions.items():
+        for prediction in found:
+            exact = prediction.secret.pairing.among_people()
+            hits[exact.name, method] = _right(exact, prediction.guesses[rows], exact.people[rows])
+    return Scores({f"{method}:{name}": scene.of_targets(right) for (name, method), right in hits.items()})
+
+
+def judge(tally: Tally) -> Finding:
+    estimates = tally.estimates(advantage)
+    by_column: dict[str, float] = {}
+    by_method: dict[str, float] = {}
+    for test, found in estimates.items():
+        for risks, key in zip((by_method, by_column), test.split(":", 1), strict=True):
+            risks[key] = max(risks.get(key, 0), found.risk)
+    column = max(by_column, key=by_column.__getitem__)
+    return Finding(worst(list(estimates.values())), column, by_column, by_method=by_method)
 
 
 def guess_each(scene: Scene) -> dict[str, Estimate]:
+    """Each secret's risk from the nearest row alone, as Anonymeter attacks."""
+    hits, members = _by_nearest_row(scene, _secrets(scene)), scene.people.members[scene.targets]
+    return {name: advantage(right, members, len(hits)) for name, right in hits.items()}
+
+
+def boosted_secrets(scene: Scene) -> list[str]:
+    """The target first, and then a random choice. A quick audit, or one of many, has time for two."""
+    names = [p.name for p in _secrets(scene)]
+    names = [names[position] for position in scene.random("trees").permutation(len(names))]
+    first = {scene.settings.target, *(outcome.name for outcome in scene.outcomes)}
+    brief = scene.settings.quick or (scene.releases > 1 and scene.settings.sensitive is None)
+    return sorted(names, key=lambda name: name not in first)[: 2 if brief else MOST_BOOSTED]
+
+
+def _secrets(scene: Scene) -> list[Pairing]:
     names = [pairing.name for pairing in scene.known]
     secrets = [p for p in scene.secrets if names != [p.name] and not p.says_nothing[p.rows].all()]
     if not secrets:
         raise CannotRun(
             "the release has no sensitive column to guess from another. Check --sensitive and --qi."
         )
+    return secrets
+
+
+def _by_nearest_row(scene: Scene, secrets: list[Pairing]) -> dict[str, Flags]:
+    names = [pairing.name for pairing in scene.known]
     closeness, rows = scene.closeness, scene.people.starts[scene.targets]
     limits = np.iinfo(closeness.table.dtype)
     positions = [names.index(p.name) if p.name in names else None for p in secrets]
@@ -45,9 +90,8 @@ def guess_each(scene: Scene) -> dict[str, Estimate]:
             nearest[target, secret] = (
                 evidence if ceiling is None else np.minimum(evidence, ceiling)
             ).argmax()
-    members = scene.people.members[scene.targets]
     return {
-        p.name: advantage(_right(p, p.rows[guesses], p.people[rows]), members, len(secrets))
+        p.name: _right(p, p.rows[guesses], p.people[rows])
         for p, guesses in zip(secrets, nearest.T, strict=True)
     }
 
@@ -66,8 +110,9 @@ def _right(secret: Pairing, entries: Codes, truth: Codes) -> Flags:
     return right | (near & comparable & (secret.listing[entries] < 0))
 
 
-ATTACK = Attack(
+ATTACK = Attack.pooling(
     "Guessing a secret",
     "Does the release help someone guess a fact about a person in it, more than about anyone else?",
-    run,
+    score,
+    judge,
 )

@@ -14,30 +14,40 @@ from privgrain.audit.attacks.base import Attack, CannotRun, Finding
 from privgrain.audit.bounds import Estimate, relative_advantage, worst
 from privgrain.audit.closeness import Evidence
 from privgrain.audit.scene import Scene
+from privgrain.audit.tally import Scores, Tally
 from privgrain.table.column import Codes
+from privgrain.table.sets import Flags
 
 NEIGHBOURS = 10
 
 
-def run(scene: Scene) -> Finding:
+def score(scene: Scene) -> Scores:
     if len(scene.known) < 2:
         raise CannotRun("it needs two known columns in the release. Name more with --qi.")
-    estimates = link(scene, *_halves(scene))
-    best = max(estimates, key=lambda count: estimates[count].risk)
-    how = "the nearest row" if best == 1 else f"the {best} nearest rows"
-    return Finding(worst(list(estimates.values())), how)
+    many, one = map(scene.of_targets, _linked(scene, *_halves(scene)))
+    return Scores({f"the {NEIGHBOURS} nearest rows": many, "the nearest row": one})
+
+
+def judge(tally: Tally) -> Finding:
+    estimates = tally.estimates(relative_advantage)
+    return Finding(worst(list(estimates.values())), max(estimates, key=lambda how: estimates[how].risk))
 
 
 def link(scene: Scene, left: Sequence[int], right: Sequence[int]) -> dict[int, Estimate]:
     """The risk by the number of neighbours. `left` and `right` are positions among the known columns."""
+    members, linked = scene.people.members[scene.targets], _linked(scene, left, right)
+    return {n: relative_advantage(hits, members, 2) for n, hits in zip((NEIGHBOURS, 1), linked, strict=True)}
+
+
+def _linked(scene: Scene, left: Sequence[int], right: Sequence[int]) -> Flags:
+    """For each target: are the halves linked by their ten nearest rows, and by the nearest?"""
     closeness, rows = scene.closeness, scene.people.starts[scene.targets]
     halves = np.array(left), np.array(right)
     linked = np.zeros((2, len(rows)), dtype=bool)
     for target, row in enumerate(rows):
         first, second = (_nearest(closeness.total(row, half)).tolist() for half in halves)
         linked[:, target] = not set(first).isdisjoint(second), first[0] == second[0]
-    members = scene.people.members[scene.targets]
-    return {n: relative_advantage(hits, members, 2) for n, hits in zip((NEIGHBOURS, 1), linked, strict=True)}
+    return linked
 
 
 def _halves(scene: Scene) -> tuple[list[int], list[int]]:
@@ -56,8 +66,9 @@ def _nearest(evidence: Evidence) -> Codes:
     return rows[np.argsort(-evidence[rows], kind="stable")[:NEIGHBOURS]]
 
 
-ATTACK = Attack(
+ATTACK = Attack.pooling(
     "Linking records",
     "Can someone who holds two separate lists about a person use the release to join them?",
-    run,
+    score,
+    judge,
 )

@@ -1,50 +1,82 @@
 """The attacker knows a person's known columns and wants to tell whether they are in the original.
 
-Several scores are tried, since each kind of leak has its own. Each is judged over everyone, over the most
-unusual tenth, and at its very top, because an average hides a leak of a few people.
+Some scores ask how near a released row is, and others whether the release's statistics lean towards the
+person, since each kind of leak has its own. Each is judged over everyone, over the most unusual tenth, over
+each class of the target, and at its very top, because an average hides a leak of a few people.
 """
 
 import numpy as np
 
 from privgrain.audit.attacks.base import Attack, Finding
-from privgrain.audit.bounds import Estimate, best_advantage, excess_at_top, worst
+from privgrain.audit.bounds import NEAR_CERTAIN_ODDS, Estimate, best_advantage, excess_at_top, worst
+from privgrain.audit.likelihood import density_ratio, one_way_ratio, two_way_ratio
+from privgrain.audit.models import boosted
 from privgrain.audit.scene import Scene
+from privgrain.audit.tally import Scores, Tally
 from privgrain.audit.values import shown_values
-from privgrain.table.sets import Floats
+from privgrain.table.sets import Flags, Floats
 
-UNUSUAL_SHARE = 0.1
+FEWEST_PICKED_OUT = 4
+"""In each release. Fewer can be duplicated records."""
 
 
-def run(scene: Scene) -> Finding:
-    people, scores = scene.people, _scores(scene)
-    estimates = {name: best_advantage(s, people.members, len(scores)) for name, s in scores.items()}
-    unusual = _among_unusual(scene, list(scores.values()))
-    odds = people.member_count / people.control_count
+def score(scene: Scene) -> Scores:
+    by_row = _by_statistics(scene)
+    by_person = {name: np.add.reduceat(scores, scene.people.starts) for name, scores in by_row.items()}
+    return Scores(_by_rows(scene) | by_person, _column_shares(scene))
+
+
+def judge(plain: Tally) -> Finding:
+    tally, limit = plain.with_calibrated(), plain.max_risk
+    estimates, members, releases = tally.estimates(best_advantage), tally.members, len(tally.members)
+    odds = members.sum() / (~members).sum()
+    # So many scores show even the small lead that any useful release gives its members at the very top.
+    allowed = 1 if releases == 1 else NEAR_CERTAIN_ODDS / 2
     picked = min(
-        (excess_at_top(s[people.members], s[~people.members], odds) for s in scores.values()),
+        (excess_at_top(s[members], s[~members], odds, None, allowed) for s in tally.by_test.values()),
         key=lambda excess: (excess.p_value, -excess.count),
     )
-    alarms = []
-    if picked.beyond_chance:
+    count, by_chance, alarms = round(picked.count / releases), picked.by_chance / releases, []
+    if picked.beyond_chance and count >= FEWEST_PICKED_OUT:
         alarms.append(
-            f"{picked.count:,} people are picked out as members with near certainty; chance would give "
-            f"about {picked.by_chance:,.0f}."
+            f"{count:,} people are picked out as members with near certainty; chance would give about "
+            f"{by_chance:,.0f}."
         )
-    # A tenth of the people give wide bounds, so this asks less of the lower bound than the verdict does.
-    limit = scene.settings.max_risk
-    if unusual is not None and unusual.low > limit / 2 and unusual.risk > limit:
-        alarms.append(
-            f"The most unusual tenth of the people are exposed: the advantage among them is "
-            f"{unusual.risk:.2f} ({unusual.low:.2f} to {unusual.high:.2f})."
-        )
-    figures = {"picked_out": picked.count, "picked_out_by_chance": picked.by_chance} | {
-        f"unusual_{bound}": getattr(unusual, bound, None) for bound in ("risk", "low", "high")
+    unusual = _among(tally, tally.subgroups.unusual)
+    classes = [(int(held.sum()), found) for held in tally.subgroups.classes if (found := _among(tally, held))]
+    size, in_class = max(
+        classes, key=lambda c: (_is_exposed(c[1], limit), c[1].low, -c[0]), default=(None, None)
+    )
+    for who, found in (
+        ("most unusual tenth of the people", unusual),
+        (f"{size or 0:,} people of one class of the target", in_class),
+    ):
+        if found is not None and _is_exposed(found, limit):
+            alarms.append(
+                f"The {who} are exposed: the advantage among them is {found.risk:.2f} ({found.low:.2f} to "
+                f"{found.high:.2f})."
+            )
+    figures = {"picked_out": count, "picked_out_by_chance": by_chance, "class_people": size} | {
+        f"{group}_{bound}": getattr(found, bound, None)
+        for group, found in (("unusual", unusual), ("class", in_class))
+        for bound in ("risk", "low", "high")
     }
-    best = max(estimates, key=lambda name: estimates[name].risk)
-    return Finding(worst(list(estimates.values())), best, _column_shares(scene), figures, tuple(alarms))
+    risks = {name: estimate.risk for name, estimate in estimates.items()}
+    best = max(risks, key=risks.__getitem__)
+    return Finding(worst(list(estimates.values())), best, tally.by_column, figures, tuple(alarms), risks)
 
 
-def _scores(scene: Scene) -> dict[str, Floats]:
+def _among(tally: Tally, subgroup: Flags) -> Estimate | None:
+    estimates = tally.estimates(best_advantage, subgroup)
+    return worst(list(estimates.values())) if estimates else None
+
+
+def _is_exposed(subgroup: Estimate, limit: float) -> bool:
+    """Few people give wide bounds, so this asks less of the lower bound than the verdict does."""
+    return subgroup.low > limit / 2 and subgroup.risk > limit
+
+
+def _by_rows(scene: Scene) -> dict[str, Floats]:
     scores = {
         "a row that the person fits": scene.readings[0].fit,
         "values that few hold": _rare_values(scene),
@@ -52,6 +84,25 @@ def _scores(scene: Scene) -> dict[str, Floats]:
     for nearness, how in zip(scene.readings, ("", ", after undoing shifts and new labels"), strict=False):
         scores[f"a row nearer than any neighbour{how}"] = nearness.best - scene.neighbours.nearness.best
         scores[f"a row that points at one person{how}"] = nearness.lead
+    return scores
+
+
+def _by_statistics(scene: Scene) -> dict[str, Floats]:
+    known = [scene.features[pairing.name] for pairing in scene.known]
+    scores = {
+        "the density ratio": density_ratio(scene.design),
+        "the counts of each column": one_way_ratio(known),
+        "the counts of pairs of columns": two_way_ratio(known),
+    }
+    for outcome in scene.outcomes:
+        reference = boosted(scene.design, outcome, on_real=True)
+        scores[f'the loss of a model of "{outcome.name}"'] = (
+            reference.losses - scene.prediction(outcome.name).losses
+        )
+        if outcome.has_classes:
+            within = f'within the classes of "{outcome.name}"'
+            scores[f"the density ratio {within}"] = density_ratio(scene.design, outcome)
+            scores[f"the counts of each column {within}"] = one_way_ratio(known, outcome)
     return scores
 
 
@@ -67,15 +118,6 @@ def _rare_values(scene: Scene) -> Floats:
     return np.add.reduceat(score, scene.people.starts)
 
 
-def _among_unusual(scene: Scene, scores: list[Floats]) -> Estimate | None:
-    order = np.argsort(-scene.neighbours.isolation, kind="stable")
-    unusual = order[: int(len(order) * UNUSUAL_SHARE)]
-    members = scene.people.members[unusual]
-    if members.all() or not members.any():
-        return None
-    return worst([best_advantage(score[unusual], members, len(scores)) for score in scores])
-
-
 def _column_shares(scene: Scene) -> dict[str, float]:
     """Each column's share of the evidence that members have over the control, at their nearest rows."""
     members = scene.people.members
@@ -86,8 +128,9 @@ def _column_shares(scene: Scene) -> dict[str, float]:
     return {p.name: float(gain / (gains.sum() or 1)) for p, gain in zip(scene.known, gains, strict=True)}
 
 
-ATTACK = Attack(
+ATTACK = Attack.pooling(
     "Telling who is in it",
     "Can someone who knows a person tell from the release that their data was used?",
-    run,
+    score,
+    judge,
 )

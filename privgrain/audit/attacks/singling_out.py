@@ -14,13 +14,14 @@ from privgrain.audit.bounds import advantage, worst
 from privgrain.audit.fitting import find_fits
 from privgrain.audit.pairing import Pairing
 from privgrain.audit.scene import Scene
-from privgrain.table.sets import Flags
+from privgrain.audit.tally import Scores, Tally
+from privgrain.table.sets import Floats
 
 CELLS = 3
 _DRAWS = 8
 
 
-def run(scene: Scene) -> Finding:
+def score(scene: Scene) -> Scores:
     known, random = list(scene.known), scene.random("singling out")
     descriptions = {f'"{pairing.name}" alone': [pairing] for pairing in known}
     if len(known) > CELLS:
@@ -31,22 +32,25 @@ def run(scene: Scene) -> Finding:
     descriptions["the whole row, each number taken as the nearest real one"] = [
         replace(p, first=p.snapped[0], last=p.snapped[1]) for p in known
     ]
-    estimates = {
-        name: advantage(_singled_out(scene, pairings), scene.people.members, len(descriptions))
-        for name, pairings in descriptions.items()
-    }
-    alone = {p.name: estimates[f'"{p.name}" alone'].risk for p in known}
+    hits = {name: _singled_out(scene, pairings) for name, pairings in descriptions.items()}
+    return Scores(hits, dict.fromkeys((pairing.name for pairing in known), 0.0))
+
+
+def judge(tally: Tally) -> Finding:
+    estimates = tally.estimates(advantage)
+    alone = {name: estimates[f'"{name}" alone'].risk for name in tally.by_column}
     return Finding(worst(list(estimates.values())), max(estimates, key=lambda n: estimates[n].risk), alone)
 
 
-def _singled_out(scene: Scene, pairings: list[Pairing]) -> Flags:
+def _singled_out(scene: Scene, pairings: list[Pairing]) -> Floats:
     people = scene.people
     persons = people.persons if len(people) < len(people.persons) else None
-    return people.highest(find_fits(pairings, persons=persons).smallest == 1) > 0
+    return people.highest(find_fits(pairings, persons=persons).smallest == 1)
 
 
-ATTACK = Attack(
+ATTACK = Attack.pooling(
     "Singling out",
     "Does the release give descriptions that fit exactly one real person?",
-    run,
+    score,
+    judge,
 )

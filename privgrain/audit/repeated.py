@@ -1,0 +1,117 @@
+"""The repeated audit: many releases, each from a random four fifths of the people and attacked with the rest.
+
+Everybody is a member of some releases and in the control of others. So the bounds narrow with the number of
+releases, no row is lost to a holdout, and each person's score can be set against their own.
+"""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from privgrain.audit import verdict
+from privgrain.audit.attacks import ATTACKS
+from privgrain.audit.bounds import advantage
+from privgrain.audit.pairing import pair
+from privgrain.audit.people import People
+from privgrain.audit.repeats import repeated_flags
+from privgrain.audit.result import AttackResult, Repetition, Status
+from privgrain.audit.scene import NeighbourCache, Scene
+from privgrain.audit.settings import Settings
+from privgrain.audit.tally import Scores, Subgroups, Tally
+from privgrain.table.sets import Flags
+from privgrain.table.table import Table
+
+FOLDS = 5
+FEWEST_RELEASES, MOST_RELEASES = 10, 30
+# With this many people over all releases, times the limit squared, a bound adds a seventh of the limit.
+_WANTED_ATTACKS = 600
+_MOST_PEOPLE, _QUICK_PEOPLE = 12_000, 2_500
+
+
+@dataclass(frozen=True, eq=False)
+class Attacked:
+    """One release, attacked. Arrays have one item for each person attacked."""
+
+    members: Flags
+    scores: dict[str, Scores | AttackResult]
+    """By attack: its scores, or why there are none."""
+    repeated: Flags
+    """Does the release repeat their row?"""
+    subgroups: Subgroups | None
+
+
+def releases_needed(people: int, max_risk: float) -> int:
+    wanted = FOLDS * math.ceil(_WANTED_ATTACKS / max_risk**2 / people / FOLDS)
+    return int(np.clip(wanted, FEWEST_RELEASES, MOST_RELEASES))
+
+
+def subsets(people: int, releases: int, random: np.random.Generator) -> Flags:
+    """Releases × people: who is a member. Of each five releases, everybody is left out of one."""
+    folds = [random.permutation(people) % FOLDS for _ in range(math.ceil(releases / FOLDS))]
+    return np.array([fold != number for fold in folds for number in range(FOLDS)][:releases])
+
+
+class RepeatedAuditor:
+    """Attacks releases of subsets of one table, which has one row for each person, in random order.
+
+    Of a large table only the first people are attacked.
+    """
+
+    def __init__(self, table: Table, settings: Settings, releases: int) -> None:
+        most = _QUICK_PEOPLE if settings.quick else settings.most_members or _MOST_PEOPLE
+        self._table, self._releases = table.take(np.arange(min(len(table), most))), releases
+        self._settings = settings.resolved(table)
+        self._neighbours: NeighbourCache = {}
+
+    def attack(self, release: Table, members: Flags, only: Collection[str] | None = None) -> Attacked:
+        """`members` marks the rows that the release was made from. `only` names attacks; else all run."""
+        count = len(self._table)
+        people = People(self._table, np.arange(count), members[:count])
+        scene = replace(Scene.of(release, people, self._settings, self._neighbours), releases=self._releases)
+        obstacle, scores = verdict.obstacle(scene), {}
+        for name in only or ATTACKS:
+            score = ATTACKS[name].score
+            assert score is not None
+            scores[name] = (
+                AttackResult(name, Status.NOT_RUN, reasons=(obstacle,))
+                if obstacle
+                else verdict.attempt(name, score, scene)
+            )
+        pairings = [pair(column, self._table[column.name]) for column in release]
+        telling = [p for p in pairings if not p.says_nothing[p.rows].all()]
+        repeated = repeated_flags(telling)[1] if telling else np.zeros(count, dtype=bool)
+        return Attacked(people.members, scores, repeated, None if obstacle else scene.subgroups)
+
+
+@dataclass(frozen=True, eq=False)
+class Pooled:
+    """What many releases show together. `Auditor.audit` adds the checks of the file itself."""
+
+    attacks: tuple[AttackResult, ...]
+    repetition: Repetition
+
+    @classmethod
+    def of(cls, releases: Sequence[Attacked], max_risk: float) -> "Pooled":
+        """An attack that failed on any one release has no result."""
+        attacks = []
+        for name, attack in ATTACKS.items():
+            assert attack.judge is not None
+            found = tally(releases, name, max_risk)
+            finding = found if isinstance(found, AttackResult) else verdict.attempt(name, attack.judge, found)
+            attacks.append(verdict.judged(name, finding, max_risk))
+        members = np.array([release.members for release in releases])
+        repeats = [Scores({"repeated": release.repeated.astype(float)}) for release in releases]
+        excess = Tally.of(repeats, members, Subgroups(members[0]), max_risk).estimates(advantage)["repeated"]
+        return cls(tuple(attacks), Repetition(len(releases), members.shape[1], excess))
+
+
+def tally(releases: Sequence[Attacked], attack: str, max_risk: float) -> Tally | AttackResult:
+    scores = []
+    for release in releases:
+        if isinstance(found := release.scores[attack], AttackResult):
+            return found
+        scores.append(found)
+    assert releases[0].subgroups is not None
+    return Tally.of(scores, np.array([r.members for r in releases]), releases[0].subgroups, max_risk)
