@@ -61,6 +61,8 @@ class Setting:
     low: float = 0
     high: float = math.inf
     words: tuple[str, ...] = ()
+    implied: bool = False
+    """A configuration's name leaves it out at its default, which must then never change."""
 
 
 Settings = Mapping[str, Any]

@@ -61,4 +61,5 @@ SYNTHESIZER = Synthesizer(
         *grid(leaf=(30,), smoothing=(0.2, 1.5)),
         *grid(leaf=(30,), labels=("own",)),
     ],
+    version="2",
 )

@@ -57,8 +57,9 @@ class Config:
         return dict(self.values)
 
     def __str__(self) -> str:
-        """Every setting is spelled out, so that a stored name keeps its meaning if a default changes."""
-        shown = [pair for pair in self.values if pair != ("replace", self.synthesizer.replaces)]
+        """Settings are spelled out, so that a stored name keeps its meaning if a default changes."""
+        known = _settings_of(self.name)
+        shown = [(k, value) for k, value in self.values if not known[k].implied or value != known[k].default]
         changes = ",".join(
             f"{key}={value:.12g}" if isinstance(value, float) else f"{key}={value}" for key, value in shown
         )
@@ -95,7 +96,12 @@ def _settings_of(name: str) -> dict[str, Setting]:
     synthesizer = SYNTHESIZERS[name]
     # A guarantee of the whole table would not survive real rows left among the others.
     words = ("all",) if synthesizer.own_rules else ("risky", "all")
-    return {**synthesizer.settings, "replace": Setting(synthesizer.replaces, words=words)}
+    share = {} if synthesizer.own_rules else {"share": Setting(1.0, 0.01, 1, implied=True)}
+    return {
+        **synthesizer.settings,
+        **share,
+        "replace": Setting(synthesizer.replaces, words=words, implied=True),
+    }
 
 
 def _checked(name: str, key: str, setting: Setting, given: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A Gaussian copula per class: each column's own distribution, and the correlations of their ranks."""
+"""A Gaussian copula: each column's own distribution, and the correlations of their ranks."""
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -19,7 +19,8 @@ RANK_NOISE = 0.02
 def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthetic:
     random = order.random("gaussian_copula")
     flat = Flat.of(order.table.take(sources), random)
-    by_class = flat.of_column(order.target) & order.has_classes
+    # A small class's own statistics say much of each of its people.
+    by_class = flat.of_column(order.target) & order.has_classes & (settings["classes"] == "apart")
     classes = flat.matrix[:, by_class].sum(axis=1)
     drawn = np.resize(random.permutation(classes), rows)
     made = np.empty((rows, len(flat.variables)))
@@ -51,8 +52,16 @@ def _sample(
 
 
 SYNTHESIZER = Synthesizer(
-    "A Gaussian copula per class. More shrinkage weakens the correlations, and is safer.",
+    "A Gaussian copula, per class or not. More shrinkage weakens the correlations, and is safer.",
     make,
-    {"shrinkage": Setting(0.0, 0, 1), "labels": LABELS},
-    grid(shrinkage=(0, 0.3), labels=("model", "own")),
+    {
+        "shrinkage": Setting(0.0, 0, 1),
+        "labels": LABELS,
+        "classes": Setting("apart", words=("apart", "together"), implied=True),
+    },
+    [
+        *grid(shrinkage=(0, 0.3), labels=("model", "own")),
+        *grid(shrinkage=(0, 0.3, 0.6), classes=("together",)),
+    ],
+    version="2",
 )

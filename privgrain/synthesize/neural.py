@@ -19,7 +19,9 @@ _GRID = {"epochs": (100, 200), "batch": (50, 100)}
 
 
 def from_sdv(model: str, description: str) -> Synthesizer:
-    return Synthesizer(description, partial(make, model), _TRAINING, grid(**_GRID), "risky", needs="neural")
+    return Synthesizer(
+        description, partial(make, model), _TRAINING, grid(**_GRID), "risky", needs="neural", version="2"
+    )
 
 
 def from_synthcity(model: str, description: str) -> Synthesizer:
@@ -31,6 +33,7 @@ def from_synthcity(model: str, description: str) -> Synthesizer:
         "risky",
         fewest_rows=20,
         needs="neural",
+        version="2",
     )
 
 

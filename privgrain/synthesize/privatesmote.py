@@ -83,4 +83,5 @@ SYNTHESIZER = Synthesizer(
     replaces="risky",
     rows_per_row=lambda settings: settings["n"],
     fewest_rows=1,
+    version="2",
 )

@@ -6,6 +6,7 @@ import numpy as np
 
 from privgrain.synthesize.base import Order, Synthetic
 from privgrain.synthesize.config import Config
+from privgrain.synthesize.outliers import outliers
 from privgrain.synthesize.risky import risky_rows, synthesize
 from privgrain.synthesize.rules.finding import find_rules
 from privgrain.synthesize.rules.obeying import obeying
@@ -17,13 +18,16 @@ def publishable(order: Order, config: Config) -> Synthetic:
     if config.synthesizer.own_rules:
         return synthesize(order, config)
     table, notes = screened(order.table, order.target, order.random("screen"))
-    made = synthesize(replace(order, table=table), config, risky_rows(order))
+    unused = outliers(table, order.target)
+    if unused.any():
+        notes.append(f"People left out for a rare combination of values: {unused.sum():,}.")
+    made = synthesize(replace(order, table=table), config, risky_rows(order), unused)
     made = replace(made, notes=(*notes, *made.notes))
     if order.target is not None and order.has_classes:
         made = _with_every_class(made, table[order.target], order.random("classes"))
-    stated = order.table.facts.rules
-    rules = find_rules(order.table) if stated is None else stated
-    mended, notes = obeying(made.table, rules, order.table, table, order.target, order.random("rules"))
+    stated, examples = order.table.facts.rules, order.table.take(~unused)
+    rules = find_rules(examples) if stated is None else stated
+    mended, notes = obeying(made.table, rules, examples, table, order.target, order.random("rules"))
     return replace(made, table=mended, notes=(*made.notes, *notes))
 
 

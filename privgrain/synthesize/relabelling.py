@@ -19,7 +19,8 @@ from privgrain.table.table import Table
 LABELS = Setting("model", words=("model", "own"))
 BALANCING_ROUNDS = 30
 
-# A search makes many variants of one table, and they can share its classifier.
+# A search makes many variants of the same few subsets, and they can share each one's classifier.
+KEPT_CLASSIFIERS = 10
 _latest: dict[str, GrainLearner] = {}
 
 
@@ -48,6 +49,7 @@ def _classifier(real: Table, target: str, order: Order) -> GrainLearner:
         )
         classes = Target.of_classes(real[target].codes, real[target].entry_count)
         learner = GrainLearner.fit(real.drop([target]), classes, context)
-        _latest.clear()
+        if len(_latest) == KEPT_CLASSIFIERS:
+            del _latest[next(iter(_latest))]
         _latest[key] = learner
     return learner

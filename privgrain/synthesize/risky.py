@@ -30,8 +30,13 @@ def random_qi_set(features: Table, seed: int, number: int) -> tuple[str, ...]:
     return tuple(features.names[position] for position in sorted(chosen))
 
 
-def synthesize(order: Order, config: Config, risky: Flags | None = None) -> Synthetic:
-    """A variant as the paper makes it, shuffled. `risky` overrides which rows count as risky."""
+def synthesize(
+    order: Order, config: Config, risky: Flags | None = None, unused: Flags | None = None
+) -> Synthetic:
+    """A variant as the paper makes it, shuffled.
+
+    `risky` overrides which rows count as risky. Rows to replace are learned from unless they are `unused`.
+    """
     synthesizer, settings, table = config.synthesizer, config.settings, order.table
     if synthesizer.own_rules:
         return synthesizer.make(order, np.arange(len(table)), len(table), settings)
@@ -52,6 +57,12 @@ def synthesize(order: Order, config: Config, risky: Flags | None = None) -> Synt
         new = order.rows - len(safe)
     if new and not len(sources):
         raise InputError(f"{table.source}: no row is risky, so none is made. Add replace=all to the config.")
+    if unused is not None and np.sum(~unused[sources]) >= synthesizer.fewest_rows:
+        sources = sources[~unused[sources]]
+    if settings["share"] < 1:
+        # Whoever may not have been used at all is that much harder to tell from somebody who was not.
+        count = max(round(settings["share"] * len(sources)), synthesizer.fewest_rows)
+        sources = np.sort(order.random("share").permutation(sources)[:count])
     made = synthesizer.make(order, sources, new, settings) if new else Synthetic(table.take(safe[:0]))
     whole = concat_tables([made.table, table.take(safe)]) if len(safe) else made.table
     origin = None if made.origin is None else np.concatenate([made.origin, safe])

@@ -55,8 +55,11 @@ class Budget:
             return dp.m.make_gaussian_threshold(*space, noise, int(threshold))
 
         bounds = (2, int(40 * noise) + 10)
-        measurement = made(dp.binary_search(lambda t: made(t).map((1, 1, 1))[1] <= delta, bounds, T=int))
-        self.spend(*measurement.map((1, 1, 1)))
+        threshold = dp.binary_search(lambda t: made(t).map((1, 1, 1))[1] <= delta, bounds, T=int)
+        self.spend(*made(threshold).map((1, 1, 1)))
+        # OpenDP's δ leaves out a count that lands on the threshold itself, which it does release
+        # (https://github.com/opendp/opendp/issues/2922). So its δ holds for the next threshold up.
+        measurement = made(threshold + 1)
         keys, counts = np.unique(cells, return_counts=True)
         return measurement(dict(zip(keys.tolist(), counts.tolist(), strict=True)))
 

@@ -30,7 +30,7 @@ def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthet
     domains = {column.name: declared_domain(table, column) for column in table}
     weights = {
         name: 1
-        if is_declared(d) or d.kind.ordered
+        if d.is_declared or d.kind.ordered
         else TARGET_WEIGHT
         if name == order.target
         else CATEGORY_WEIGHT
@@ -38,7 +38,7 @@ def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthet
     }
     units = sum(histograms_needed(d) if d.kind.ordered else weights[name] for name, d in domains.items())
     budget = Budget.of(settings["epsilon"], settings["delta"])
-    share = BINNING_SHARES[not all(map(is_declared, domains.values()))]
+    share = BINNING_SHARES[not all(domain.is_declared for domain in domains.values())]
     rho, delta = budget.rho * ROOM, budget.delta * ROOM / len(domains)
     binnings = []
     for column in table:
@@ -81,10 +81,6 @@ def declared_domain(table: Table, column: Column) -> Domain:
     return domain if domain.kind is column.kind else replace(domain, kind=column.kind, bounds=None)
 
 
-def is_declared(domain: Domain) -> bool:
-    return (domain.bounds if domain.kind.ordered else domain.categories) is not None
-
-
 SYNTHESIZER = Synthesizer(
     "Noisy marginals. Differentially private when `protect --epsilon` makes it.",
     make,
@@ -92,4 +88,5 @@ SYNTHESIZER = Synthesizer(
     grid(epsilon=(0.5, 1, 3, 10)),
     needs="dp",
     own_rules=True,
+    version="2",
 )
