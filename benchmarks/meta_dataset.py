@@ -1,4 +1,4 @@
-"""Build the meta-dataset that the package ships.
+"""Measure AUTOPRIV's variants, and add them to the meta-dataset that the package ships.
 
     python -m benchmarks.meta_dataset DATA --home FOLDER [--stage fast] [--table NAME]
 
@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from privgrain.audit.people import repeating_identifiers
 from privgrain.audit.split import one_row_each
-from privgrain.recommend.meta_dataset import export_meta_dataset, gather
+from privgrain.recommend.meta_dataset import export_meta_dataset, gather, load_meta_dataset
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.home import Home
 from privgrain.runtime.neural import NeuralEnvironment
@@ -85,6 +85,15 @@ def measure(home: Home, dataset: DatasetRow, qi_set: str, configs: list[Config])
         print(dataset.name, qi_set, made.config, "done" if measured else made.failure, file=sys.stderr)
 
 
+def ship(rows: list[MetaRow]) -> None:
+    """Add the rows to those that the package ships, in place of any with the same identity."""
+    meta = load_meta_dataset()
+    shipped = [MetaRow(**cells) for cells in meta.astype(object).where(meta.notna(), None).to_dict("records")]
+    kept = {tuple(getattr(row, name) for name in MetaRow.identity): row for row in [*shipped, *rows]}
+    export_meta_dataset(list(kept.values()), SHIPPED_META_DATASET)
+    print(f"Wrote {len(rows)} rows to {SHIPPED_META_DATASET}, which now has {len(kept)}.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -102,8 +111,7 @@ def main() -> None:
             rows: list[MetaRow] = []
             for dataset in Records(home).all(DatasetRow):
                 rows += gather(home, dataset, index["family"][dataset.name.rpartition("-")[0]])
-            export_meta_dataset(rows, SHIPPED_META_DATASET)
-            print(f"Wrote {len(rows)} rows to {SHIPPED_META_DATASET}.")
+            ship(rows)
             continue
         stage = known[name]
         for table in [table for table in arguments.table or stage.threats if table in stage.threats]:

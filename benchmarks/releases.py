@@ -7,6 +7,7 @@ comes, so a stopped run goes on where it was. Delete a file to measure that part
 """
 
 import argparse
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
@@ -27,6 +28,8 @@ from privgrain.audit.run import Auditor
 from privgrain.audit.settings import Settings
 from privgrain.learn.model import fit_model
 from privgrain.learn.scores import score
+from privgrain.release.design import unrepeatable
+from privgrain.release.protecting import protect
 from privgrain.seeds import generator
 from privgrain.study.case import Sides, split
 from privgrain.synthesize.base import Order
@@ -42,9 +45,9 @@ SHADOW_TABLES = ("credit_data", "compas")
 # A copy and other people's rows calibrate the attack: it must catch the first and miss the second.
 SHADOW_CONFIGS = (
     *("copy", "fresh", "privatesmote", "cart:labels=own"),
-    *("gaussian_copula:labels=own", "mondrian", "arf:labels=own"),
+    *("gaussian_copula:labels=own", "mondrian", "arf:labels=own", "cart:labels=own,share=0.5"),
 )
-POPULATION, SAMPLE, RELEASES = 3000, 800, 100
+POPULATION, SAMPLE, RELEASES = 3000, 800, 400
 
 Figures = dict[str, Any]
 Cases = Iterator[tuple[str, Callable[[], Figures]]]
@@ -105,7 +108,12 @@ def _attacked(table: Table, target: str, targets: Codes, config: str) -> Figures
         return publishable(Order(table.take(rows), target, seed=seed), Config.parse(config)).table
 
     members, control = np.append(targets, others[len(targets) : SAMPLE]), others[SAMPLE : 2 * SAMPLE]
-    audit = Auditor(table.take(members), table.take(control)).audit(make(members, 0))
+    audit = Auditor(table.take(members), table.take(control), Settings(target=target)).audit(make(members, 0))
+    if config not in ("copy", "fresh") and not unrepeatable(Config.parse(config)):
+        # The shadows get none of the protection that this gives to the people whom it finds exposed.
+        with tempfile.TemporaryDirectory() as folder:
+            options: Figures = {"target": target, "config": config, "seed": 0, "home": folder}
+            audit = protect(table.take(members), Path(folder, "release.csv"), **options).audit or audit
     aucs = shadow.attack(table, targets, make, SAMPLE, RELEASES)
     return {
         "verdict": audit.verdict.value,

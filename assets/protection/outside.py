@@ -41,6 +41,8 @@ class AuditedFiles(dg.Config):
     seed: int = 0
     most_members: int | None = None
     second_opinion: bool = Field(default=False, description="Add Anonymeter's three risks to the report.")
+    allow: list[str] = Field(default=[], description="As `privgrain audit --allow`.")
+    target: str | None = Field(default=None, description="Each of its classes is checked apart.")
 
 
 @dg.asset(
@@ -69,7 +71,14 @@ def _audit(files: AuditedFiles, store: Store) -> AuditRow:
     release, control = alike(files.release), alike(files.control) if files.control else None
     qi, sensitive = (None if names is None else tuple(names) for names in (files.qi, files.sensitive))
     settings = Settings(
-        qi, sensitive, files.person, files.max_risk, files.seed, most_members=files.most_members
+        qi,
+        sensitive,
+        files.person,
+        files.max_risk,
+        files.seed,
+        most_members=files.most_members,
+        allow=tuple(files.allow),
+        target=files.target,
     )
     audit = Auditor(original, control, settings).audit(release)
     if files.second_opinion:

@@ -28,10 +28,15 @@ class ReleaseOptions(dg.Config):
     config: str | None = Field(default=None, description="Such as cart:leaf=30. By default, a search.")
     qi: list[str] | None = Field(default=None, description="What an attacker knows. By default, any column.")
     max_risk: float = MAX_RISK
-    budget: float = Field(default=DEFAULT_BUDGET, description="Seconds for the search.")
+    budget: float = Field(default=DEFAULT_BUDGET, description="Seconds for the search and the audit.")
     rows: int | None = None
     most_members: int | None = Field(default=None, description="As `privgrain audit --most-members`.")
     allow: list[str] = Field(default=[], description="As `privgrain protect --allow`.")
+    reaudit: bool = Field(
+        default=True,
+        description="Audit on a holdout, and again each week. Turn it off for a repeated audit and all rows.",
+    )
+    second_opinion: bool = Field(default=False, description="Add Anonymeter's three risks to the report.")
 
 
 @dg.asset(partitions_def=DATASETS, group_name="release", deps=[recommendations], code_version="1")
@@ -58,11 +63,14 @@ def release(
             budget=config.budget,
             rows=config.rows,
             most_members=config.most_members,
+            second_opinion=config.second_opinion,
             limits=synthesizers.limits(),
             compute=device,
             neural=synthesizers.environment(),
         )
-        return protect_dataset(home, dataset, config.qi, request, config.allow)
+        return protect_dataset(
+            home, dataset, config.qi, request, config.allow, config.reaudit, context.log.info
+        )
 
     outcome = guarded(lambda: compute.run(work))
     for note in outcome.notes:
@@ -87,7 +95,7 @@ def release(
     ],
 )
 def audit(context: dg.AssetExecutionContext, store: Store) -> dg.MaterializeResult:
-    """The full audit that the latest release had, on its sealed rows. SQL: `audits`."""
+    """The full audit that the latest release had. SQL: `audits`."""
     home = store.open()
     row = guarded(lambda: latest_release_audit(home, find_dataset(home, context.partition_key)))
     return dg.MaterializeResult(metadata=audit_metadata(row), check_results=[audit_check(row)])

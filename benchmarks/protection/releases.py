@@ -1,6 +1,7 @@
 """What `protect` gives on whole tables."""
 
 import tempfile
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,15 @@ from benchmarks.clock import ProcessorClock
 from benchmarks.learning.data import Source, sources
 from benchmarks.markdown import markdown
 from benchmarks.resuming import measured
+from benchmarks.samples import index, sampled
 from privgrain.audit.people import repeating_identifiers
 from privgrain.recommend.experience import Experience
 from privgrain.recommend.meta_dataset import load_meta_dataset
 from privgrain.recommend.training import use_models
+from privgrain.release.defaults import DEFAULT_BUDGET
 from privgrain.release.ledger import Ledger
 from privgrain.release.protecting import protect_intake
 from privgrain.release.request import Request
-from privgrain.runtime.compute import Compute
 from privgrain.runtime.home import Home
 from privgrain.runtime.sandbox import Limits
 from privgrain.seeds import generator
@@ -30,6 +32,7 @@ BESIDE_SDV = ("titanic", "cmc", "wells", "nwtco", "credit_data", "income")
 SAMPLES = {"wells": 2000, "nwtco": 2000, "credit_data": 2000}
 SDV_CONFIGS = tuple(f"{name}:epochs=300,batch=500,replace=all" for name in ("tvae", "ctgan"))
 CONFIGS = ("cart", "arf", "gaussian_copula", *SDV_CONFIGS)
+SMALL_SAMPLES = (300, 450, 600, 750, 900)
 
 
 def fixed_releases(data: Path, results: Path, cases: list[tuple[str, int, str]]) -> pd.DataFrame:
@@ -55,43 +58,72 @@ def beside_sdv(data: Path, results: Path) -> str:
 
 
 def defaults(data: Path, results: Path) -> str:
+    """Every whole table, the smallest first."""
+    tables = index(data)
+    order = (tables["rows"] * tables["columns"]).sort_values().index
+    return _summary(_searched(data, results / "protect_defaults.csv", dict.fromkeys(order, 0)))
+
+
+def small(data: Path, results: Path) -> str:
+    """Samples of every third table, of each size in turn."""
+    tables = index(data).query(f"rows >= {max(SMALL_SAMPLES)}").sort_index().index[::3]
+    return _summary(_searched(data, results / "protect_small.csv", dict(zip(tables, cycle(SMALL_SAMPLES)))))
+
+
+def _searched(data: Path, path: Path, people: dict[str, int]) -> pd.DataFrame:
     """Each table is searched by twin models that have not seen its family."""
-    tables, index = sources(data, "corpus"), pd.read_csv(data / "corpus/index.csv", index_col="name")
-    cases = [{"table": table} for table in (index["rows"] * index["columns"]).sort_values().index]
-    rows = measured(
-        results / "protect_defaults.csv",
-        cases,
-        lambda table: protected(tables[table], None, index["family"][table]),
+    families = index(data)["family"]
+    return measured(
+        path,
+        [{"table": table, "people": count} for table, count in people.items()],
+        lambda table, people: _protected(sampled(data, table, people), None, families[table]),
     )
+
+
+def _summary(rows: pd.DataFrame) -> str:
     passed = rows.query("verdict == 'pass'")
+    kept, late = passed["auc"] / passed["auc_original"], rows["wall_seconds"] > 1.2 * DEFAULT_BUDGET
     return (
-        f"{len(passed)} of {len(rows)} tables pass. Median AUC kept: "
-        f"{(passed['auc'] / passed['auc_original']).median():.1%}. "
-        f"Median seconds: {rows['seconds'].median():.0f}."
+        f"{len(passed)} of {len(rows)} pass. AUC kept: median {kept.median():.1%}, lowest {kept.min():.1%}. "
+        f"Processor seconds: median {rows['seconds'].median():.0f}, most {rows['seconds'].max():.0f}. "
+        f"Over the budget by a fifth: {late.sum()}, of which {rows['said_so'][late].sum()} said so. "
+        f"People were found exposed in {(rows['left_out'] > 0).sum()}."
     )
 
 
 def protected(source: Source, config: str | None, family: str = "", rows: int = 0) -> dict[str, Any]:
+    """With a holdout audit, which every synthesizer can have."""
     table = read_table(source.file, target=source.target, hierarchies=source.hierarchies)
     sample = table.take(generator(0, "sample").permutation(len(table))[: rows or None])
     intake = Intake.of(sample, source.target, person=next(iter(repeating_identifiers(table)), None))
+    return _protected(intake, config, family, holdout=True)
+
+
+def _protected(intake: Intake, config: str | None, family: str, holdout: bool = False) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         home = Home.open(Path(folder, "home"))
         use_models(home, Experience.of(load_meta_dataset()).without(family))
         chosen = None if config is None else Config.parse(config)
-        request = Request(
-            Path(folder, "release.csv"), chosen, seed=0, limits=Limits(36_000), compute=Compute()
-        )
+        request = Request(Path(folder, "release.csv"), chosen, seed=0, limits=Limits(36_000), holdout=holdout)
         with ProcessorClock() as clock:
             outcome = protect_intake(intake, request, Ledger.of_file(home, intake.table))
-    likeness = outcome.fidelity.to_dict() if outcome.fidelity else {}
-    return {
+    audit, likeness = outcome.audit, outcome.fidelity.to_dict() if outcome.fidelity else {}
+    found = {
         "chosen": outcome.config,
         "tried": len(outcome.trials),
-        "verdict": outcome.audit.verdict.value if outcome.audit else "nothing audited",
-        "risk": outcome.audit and outcome.audit.risk,
+        "verdict": audit.verdict.value if audit else "nothing audited",
+        "risk": audit and audit.risk,
         "auc": outcome.score,
         "auc_original": outcome.score_original,
         **{name: likeness.get(name) for name in ("marginal_error", "pair_error", "discriminator_auc")},
         "seconds": clock.seconds,
+    }
+    if holdout:
+        return found
+    exposure = audit.repetition.exposure if audit and audit.repetition else None
+    return found | {
+        "wall_seconds": clock.wall_seconds,
+        "said_so": any("over the budget" in note for note in outcome.notes),
+        "left_out": exposure and exposure.left_out,
+        "reason": audit.reasons[0] if audit and audit.reasons else None,
     }

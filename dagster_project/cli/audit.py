@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dagster_project.cli.options import HierarchiesOption, JsonOption, MostMembersOption, SeedOption
+from dagster_project.cli.options import (
+    AllowOption,
+    HierarchiesOption,
+    JsonOption,
+    MostMembersOption,
+    SeedOption,
+)
 from dagster_project.cli.output import note, print_table, say
 from dagster_project.cli.reading import Reader, with_reader
 from dagster_project.cli.split import PersonOption
@@ -41,7 +47,9 @@ def audit(
     ] = None,
     person: PersonOption = None,
     max_risk: Annotated[float, typer.Option(help="The limit on each attack's risk.")] = MAX_RISK,
-    target: Annotated[str | None, typer.Option(help="Also measure how well this column is learned.")] = None,
+    target: Annotated[
+        str | None, typer.Option(help="Check each of its classes, and how well it is learned.")
+    ] = None,
     report: Annotated[
         Path | None, typer.Option("--report", "--out", help="Write the report to this HTML file.")
     ] = None,
@@ -53,6 +61,7 @@ def audit(
     seed: SeedOption = 0,
     as_json: JsonOption = False,
     second_opinion: SecondOpinionOption = False,
+    allow: AllowOption = None,
     *,
     reader: Reader,
 ) -> None:
@@ -80,6 +89,7 @@ def audit(
     real = real.drop(dropped)
     known, secret = (None if names is None else tuple(real.resolve_list(names)) for names in (qi, sensitive))
     settings = Settings(known, secret, person, max_risk, seed, most_members=most_members)
+    settings = replace(settings, allow=tuple(allow or ()), target=target)
     result = Auditor(real, held_out, settings).audit(released)
     if second_opinion:
         result = replace(result, second_opinion=anonymeter.second_opinion(released, real, held_out, settings))
@@ -114,6 +124,8 @@ def show_audit(result: "Audit", usefulness: "Utility | None" = None) -> None:
         ["attack", "status", "risk", "low", "high", "worst"],
         ([a.name, a.status.value, a.risk, a.low, a.high, a.worst if a.low else None] for a in result.attacks),
     )
+    if result.repetition and (exposure := result.repetition.exposure):
+        say(f"\n{exposure.sentence}")
     rows = result.repeated_rows
     chance = "" if rows.control_share is None else f"; by chance, {rows.control_share:.1%} of the control's"
     say(f"\nRepeated verbatim or within rounding: {rows.share:.1%} of the original's rows{chance}.")

@@ -8,7 +8,7 @@ from privgrain.anonymize.distribution import Pattern
 from privgrain.runtime.compute import Device
 
 DISTRIBUTIONS = ["33-33-34", "33-0-67"]
-BUDGET = 15
+BUDGET = 45
 
 
 def demo(
@@ -37,9 +37,9 @@ def demo(
     cases = choose_cases(["1-0-0"], ["AnBo"], [seed], Pattern.RANDOM)
     cases += choose_cases(DISTRIBUTIONS, [], [seed], Pattern.RANDOM)
     run_and_show(opened, [dataset], cases, choose_methods([]), compute)
-    note(f"\nNow a release of the same table, after a search of up to {BUDGET} seconds.")
+    note(f"\nNow a release of the same table, searched for and audited in about {BUDGET} seconds.")
     request = Request(default_release_path(opened, dataset), budget=BUDGET, compute=compute)
-    outcome = protect_dataset(opened, dataset, None, request)
+    outcome = protect_dataset(opened, dataset, None, request, reaudit=False, progress=note)
     note(*outcome.notes, *outcome.advice)
     say()
     show_protection(outcome)

@@ -33,3 +33,7 @@ ThreadsOption = Annotated[
 MostMembersOption = Annotated[
     int | None, typer.Option(help="How many people to attack. Else all of up to 100,000 rows, or a sample.")
 ]
+AllowOption = Annotated[
+    list[str] | None,
+    typer.Option("--allow", help="A column that may be published though its values single people out."),
+]

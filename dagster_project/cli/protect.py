@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dagster_project.cli.audit import NOT_SHOWN_SAFE, show_audit
+from dagster_project.cli.audit import NOT_SHOWN_SAFE, SecondOpinionOption, show_audit
 from dagster_project.cli.options import (
+    AllowOption,
     DeviceOption,
     DropOption,
     FileArgument,
@@ -34,10 +35,6 @@ QiOption = Annotated[
 OnePersonOption = Annotated[
     str | None, typer.Option("--person", help="Keep one random row for each value of this column.")
 ]
-AllowOption = Annotated[
-    list[str] | None,
-    typer.Option("--allow", help="A column that may be published though its values single people out."),
-]
 
 
 @with_reader
@@ -56,13 +53,13 @@ def protect(
     ] = None,
     max_risk: Annotated[float, typer.Option(help="The limit on each attack's risk.")] = MAX_RISK,
     most_members: MostMembersOption = None,
-    budget: Annotated[float, typer.Option(help="Seconds for the search.")] = DEFAULT_BUDGET,
+    budget: Annotated[float, typer.Option(help="Seconds for the search and the audit.")] = DEFAULT_BUDGET,
     rows: Annotated[int | None, typer.Option(help="Rows to release. Else as many as the table has.")] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Write the release even if its audit does not pass.")
     ] = False,
     all_rows: Annotated[
-        bool, typer.Option("--all-rows", help="After the audit, make the release again from every row.")
+        bool, typer.Option("--all-rows", help="After a holdout audit, make the release again from every row.")
     ] = False,
     reaudit: Annotated[
         bool, typer.Option("--reaudit", help="Keep the table and the release in the home, for weekly audits.")
@@ -80,6 +77,10 @@ def protect(
     as_json: JsonOption = False,
     home: HomeOption = None,
     allow: AllowOption = None,
+    holdout: Annotated[
+        bool, typer.Option("--holdout", help="Audit one file on sealed rows, in place of many releases.")
+    ] = False,
+    second_opinion: SecondOpinionOption = False,
     *,
     reader: Reader,
 ) -> None:
@@ -93,7 +94,7 @@ def protect(
     from privgrain.variants.intake import Intake
 
     chosen = chosen_config(config, epsilon)
-    table = reader.read(file, hierarchies=hierarchies)
+    table = reader.read(file, hierarchies=hierarchies, private=is_private(chosen))
     kept = table.drop(table.resolve_list(drop))
     intake = Intake.of(kept, target, qi, person, private=is_private(chosen), allow=allow)
     secrets = None if sensitive is None else tuple(table.resolve_list(sensitive))
@@ -113,11 +114,13 @@ def protect(
         compute,
         reaudit=reaudit,
         most_members=most_members,
+        holdout=holdout,
+        second_opinion=second_opinion,
     )
     for path in (out, request.report_path):
         check_output(path, file, hierarchies, reader.schema)
-    note(f"Making and auditing {chosen}." if chosen else f"Searching for up to {budget:g} seconds.")
-    outcome = protect_intake(intake, request, Ledger.of_file(Home.open(home), table), show_trial)
+    note(f"Making and auditing {chosen}." if chosen else f"Searching and auditing within {budget:g} seconds.")
+    outcome = protect_intake(intake, request, Ledger.of_file(Home.open(home), table), show_trial, note)
     note(*outcome.notes)
     if as_json:
         print(json.dumps(outcome.to_dict(), indent=2, allow_nan=False))

@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from privgrain.audit_version import AUDIT_VERSION, FIRST_AUDIT
 from privgrain.recommend.traits import TRAITS
 from privgrain.table.sets import Flags, Floats
 
-FEWEST_AUDITABLE_ROWS = 700
+FEWEST_AUDITABLE_ROWS = 300
 OUTCOMES = ("relative_auc", "risk", "passed", "infidelity", "log_seconds", "linkability")
 
 
@@ -23,9 +24,12 @@ class Experience:
     original_aucs: Floats
     outcomes: dict[str, Floats]
     """Each is tasks × configurations, and NaN where nothing was measured."""
+    audit_version: int = FIRST_AUDIT
 
     @classmethod
     def of(cls, meta: pd.DataFrame) -> Self:
+        """Of the rows that today's audit judged. What passed an older one may not be safe."""
+        meta = meta[meta["audit_version"] >= AUDIT_VERSION]
         figures = meta.drop(columns=["meta_features"]).apply(_numbers)
         # Early records lack it, and measuring takes about as long as a quick synthesis.
         measuring = figures["measuring_seconds"].fillna(figures["seconds"].median())
@@ -35,7 +39,8 @@ class Experience:
             relative_auc=figures["auc"] / figures["auc_original"],
             risk=figures["risk"],
             linkability=figures["linkability"],
-            passed=(meta["verdict"] == "pass").astype(float),
+            # A trial's few releases give wide bounds, so its chance says more than its verdict.
+            passed=(figures["pass_chance"].fillna(1.0 * (meta["verdict"] == "pass")) >= 0.5).astype(float),
             infidelity=infidelity(figures["pair_error"], figures["discriminator_auc"]),
             log_seconds=np.log(figures["seconds"] + measuring + 0.05),
         ).drop_duplicates(["task", "config"], keep="last")
@@ -48,6 +53,7 @@ class Experience:
             np.array([[features[name] for name in TRAITS] for features in tasks["meta_features"]]),
             tasks["auc_original"].to_numpy(float),
             {name: matrix.to_numpy(float) for name, matrix in matrices.items()},
+            AUDIT_VERSION,
         )
 
     @property

@@ -1,86 +1,99 @@
-"""Trying configurations on selection rows, in the order most worth their time, within a budget."""
+"""Trying configurations in the order most worth their time, for as long as leaves time for the audit."""
 
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+
+import numpy as np
 
 from privgrain.errors import InputError, WorkFailed
 from privgrain.recommend.strategy import Strategy
-from privgrain.recommend.trial import Trial, run_trial
+from privgrain.recommend.trial import Trial
 from privgrain.recommend.twins import Forecast
-from privgrain.runtime.sandbox import Limits, OutOfTime, Sandbox
+from privgrain.runtime.sandbox import Limits, OutOfTime
+from privgrain.runtime.workers import Workers
 from privgrain.synthesize.config import Config
-from privgrain.variants.bench import Bench
 
 # Once something has passed, a trial must promise this much relative AUC.
-LEAST_GAIN = 0.0005
-LIKELY_TO_PASS = 0.85
-MOST_WORKERS = 4
+LEAST_GAIN = 0.001
+LIKELY_TO_PASS = 0.75
+
+
+@dataclass(frozen=True)
+class Schedule:
+    deadline: float
+    """When the audit should end, on the monotonic clock."""
+    trial_releases: int
+    audit_releases: float
+    """How long a trial and the audit take, in releases made and measured one after another."""
+
+    def seconds_left(self, trials: Collection[Trial]) -> float:
+        """For trials. Until one has ended, they get their share of the time."""
+        left = self.deadline - time.monotonic()
+        if not (timed := [trial.elapsed for trial in trials if trial.elapsed]):
+            return left * self.trial_releases / (self.trial_releases + self.audit_releases)
+        return left - max(timed) / self.trial_releases * self.audit_releases
+
+
+@dataclass(frozen=True)
+class Choice:
+    trials: list[Trial]
+    config: str | None
+    """What is to be audited. It need not have been tried."""
 
 
 def search(
-    bench: Bench,
+    run: Callable[[Config], Trial],
     expected: Forecast,
-    seconds: float,
-    sealed: int,
-    workers: int,
+    schedule: Schedule,
+    workers: Workers,
     on_trial: Callable[[Trial], None],
     opening: Sequence[str] = (),
-) -> tuple[list[Trial], Trial | None]:
-    """All trials, and the winner. `sealed` is the number of people that its audit will have as a control."""
-    deadline, strategy = time.monotonic() + seconds, Strategy.of(expected, opening=opening)
+) -> Choice:
+    """`run` makes a trial of a configuration, in a worker. `opening` is what to try first."""
+    strategy, out_of_time = Strategy.of(expected, opening=opening), False
     trials: dict[int, Trial] = {}
-    running: dict[Future[Trial | None], tuple[int, Sandbox]] = {}
-    with ThreadPoolExecutor(MOST_WORKERS) as threads, ExitStack() as stack:
-        idle = [stack.enter_context(Sandbox()) for _ in range(min(workers, MOST_WORKERS))]
-        while True:
-            left, found = (
-                deadline - time.monotonic(),
-                any(t.chance >= LIKELY_TO_PASS for t in trials.values()),
-            )
-            while idle and left > 0:
-                position = strategy.take_next(
-                    LEAST_GAIN if found else 0, left if trials or running else float("inf")
-                )
-                if position is None:
-                    break
-                sandbox = idle.pop()
-                config = Config.parse(strategy.configs[position])
-                running[threads.submit(_try, sandbox, left, bench, config, sealed)] = position, sandbox
-            if not running:
+    running: dict[Future[Trial], tuple[int, float]] = {}
+    while True:
+        left = schedule.seconds_left(trials.values())
+        found = any(trial.chance >= LIKELY_TO_PASS for trial in trials.values())
+        while len(running) < workers.count and left > 0 and not out_of_time:
+            position = strategy.take_next(LEAST_GAIN if found else 0, left / schedule.trial_releases)
+            if position is None:
                 break
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                position, sandbox = running.pop(future)
-                idle.append(sandbox)
-                if trial := future.result():
-                    trials[position] = trial
-                    strategy.learn(
-                        position, trial.outcomes(), trial.chance >= LIKELY_TO_PASS, trial.auc_noise
-                    )
-                    on_trial(trial)
-    return list(trials.values()), _winner(trials, strategy)
+            config = Config.parse(strategy.configs[position])
+            running[workers.submit(Limits(left), run, config)] = position, time.monotonic()
+        if not running:
+            return Choice(list(trials.values()), _winner(trials, strategy))
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            position, started = running.pop(future)
+            try:
+                trial = future.result()
+            except OutOfTime:
+                # That says nothing against the configuration.
+                out_of_time = True
+                continue
+            except (InputError, WorkFailed) as error:
+                trial = Trial(strategy.configs[position], time.monotonic() - started, failure=str(error))
+            trials[position] = trial
+            strategy.learn(position, trial.outcomes(), trial.chance >= LIKELY_TO_PASS, trial.auc_noise)
+            on_trial(trial)
 
 
-def _try(sandbox: Sandbox, seconds: float, bench: Bench, config: Config, sealed: int) -> Trial | None:
-    """None when the budget ran out first, which says nothing against the configuration."""
-    started = time.monotonic()
-    try:
-        return sandbox.call(Limits(seconds), run_trial, bench, config, sealed)
-    except OutOfTime:
-        return None
-    except (InputError, WorkFailed) as error:
-        return Trial(str(config), time.monotonic() - started, failure=str(error))
-
-
-def _winner(trials: dict[int, Trial], strategy: Strategy) -> Trial | None:
-    """The most useful of those likely to pass; else the likeliest. There is only one full audit.
+def _winner(trials: dict[int, Trial], strategy: Strategy) -> str | None:
+    """The most useful of those likely to pass; else the likeliest, tried or not. There is one full audit.
 
     Usefulness is the belief after all trials, since one trial's AUC on a few hundred rows is partly luck.
     """
     likely = [position for position, trial in trials.items() if trial.chance >= LIKELY_TO_PASS]
     if likely:
-        return trials[max(likely, key=lambda position: strategy.values[position])]
-    return max(
-        (trial for trial in trials.values() if trial.chance), key=lambda trial: trial.chance, default=None
-    )
+        return strategy.configs[max(likely, key=lambda position: strategy.values[position])]
+    chances = strategy.chances
+    chances[list(trials)] = [trial.chance for trial in trials.values()]
+    if not chances.any():
+        return None
+    # Of those that are about as likely as any, the most useful.
+    return strategy.configs[
+        int(np.argmax(np.where(chances >= 0.95 * chances.max(), strategy.values, -np.inf)))
+    ]

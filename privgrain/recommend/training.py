@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from privgrain.audit_version import AUDIT_VERSION
 from privgrain.errors import DamagedFile
 from privgrain.files import SET_ASIDE
 from privgrain.recommend.experience import Experience
@@ -12,6 +13,7 @@ from privgrain.recommend.validation import regrets
 from privgrain.runtime.home import Home
 from privgrain.study.documents import read_document, write_document
 
+FORMAT_VERSION = 2
 # A difference in mean regret below this is noise, and the model that knows more tables is preferred.
 TOLERANCE = 0.001
 
@@ -31,22 +33,27 @@ class Retraining:
 
 def models_in_use(home: Home | None) -> Experience:
     """A Gaussian process is its data, so that is what is stored. At first it is the shipped data."""
-    if home and _path(home).exists():
-        return read_document(_path(home), Experience)
-    return Experience.of(load_meta_dataset())
+    stored = stored_models(home) if home else None
+    if stored is None or stored.audit_version < AUDIT_VERSION:
+        return Experience.of(load_meta_dataset())
+    return stored
+
+
+def stored_models(home: Home) -> Experience | None:
+    """What the home last trained. It is not in use if it learned from an older audit."""
+    return read_document(_path(home), Experience, FORMAT_VERSION) if _path(home).exists() else None
 
 
 def use_models(home: Home, experience: Experience) -> None:
-    write_document(_path(home), experience)
+    write_document(_path(home), experience, version=FORMAT_VERSION)
 
 
 def forget_dataset(home: Home, name: str) -> None:
     """Models that learned from it give way to the shipped ones, until the next retraining."""
     Path(f"{_path(home)}{SET_ASIDE}").unlink(missing_ok=True)
     with suppress(DamagedFile):
-        if not _path(home).exists() or not any(
-            task.startswith(f"{name} ") for task in models_in_use(home).tasks
-        ):
+        stored = stored_models(home)
+        if stored is None or not any(task.startswith(f"{name} ") for task in stored.tasks):
             return
     _path(home).unlink()
 

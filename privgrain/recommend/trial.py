@@ -1,22 +1,34 @@
-"""One configuration, tried on selection rows with a quick audit."""
+"""One configuration, tried on a few releases with a quick audit."""
 
 import math
+import time
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy.stats import norm
 
+from privgrain.audit.bounds import UPPER_ERROR
 from privgrain.audit.fidelity import fidelity
+from privgrain.audit.repeated import FOLDS, Pooled
 from privgrain.audit.result import Audit, Status
+from privgrain.audit.scene import UNUSUAL_SHARE
 from privgrain.recommend.experience import infidelity
 from privgrain.runtime.stopwatch import Stopwatch
+from privgrain.synthesize.base import Order
 from privgrain.synthesize.config import Config
 from privgrain.variants.bench import Bench, audit_figures
+from privgrain.variants.procedure import Procedure, mean_scores
 
 # A risk is the best of many guesses, so with no leak at all it comes to this share of its margin.
 LUCK = 0.6
+# Among few people, noise puts every one of the guesses in the running.
+_SUBGROUP_LUCK = 0.9
 ERRORS_PER_MARGIN = 3.0
+AUC_NOISE = 0.25
+# A lower bound is shared among many tests, and so lies this many margins below the risk.
+_LOWER_MARGINS = 1.6
+_RELEASES_UP_TO = {700: 2 * FOLDS, 1999: FOLDS}
 
 
 @dataclass(frozen=True)
@@ -32,8 +44,11 @@ class Trial:
     """The audit's and the fidelity's."""
     reasons: tuple[str, ...] = ()
     chance: float = 0.0
-    """Of passing the full audit on the sealed rows."""
+    """Of passing the full audit."""
     measuring_seconds: float | None = None
+    """This and `seconds` are processor time for one release."""
+    elapsed: float = 0.0
+    """Seconds on the clock, for all its releases."""
 
     def outcomes(self) -> dict[str, float | None]:
         if self.failure:
@@ -50,33 +65,96 @@ class Trial:
 
 
 def run_trial(bench: Bench, config: Config, sealed: int) -> Trial:
-    bench = bench.remembered()
+    """One release, ahead of a holdout audit that will have `sealed` people as its control."""
+    bench, started = bench.remembered(), time.monotonic()
     made, seconds = bench.make(config)
     watch = Stopwatch()
     audit = bench.auditor.audit(made.table)
     likeness = fidelity(made.table, bench.order.table, bench.test, seed=bench.settings.seed)
     ours, theirs = (utility.score if utility else None for utility in (bench.utility(made), bench.baseline))
-    relative = None
-    if ours is not None and theirs is not None:
-        relative = ours / max(theirs, 0.5) if bench.order.has_classes else 1 + ours - theirs
     return Trial(
         str(config),
         seconds,
         score=ours,
         score_original=theirs,
-        relative_score=relative,
-        auc_noise=0.25 / math.sqrt(len(bench.test)),
+        relative_score=_relative(ours, theirs, bench.order),
+        auc_noise=AUC_NOISE / math.sqrt(len(bench.test)),
         figures=audit_figures(audit) | likeness.to_dict(),
         reasons=audit.reasons,
         chance=_chance_to_pass(audit, sealed),
         measuring_seconds=watch.seconds,
+        elapsed=time.monotonic() - started,
     )
+
+
+def trial_releases(people: int) -> int:
+    """Few people take more. Three are the fewest that calibrate each person about as the full audit does."""
+    return next((releases for most, releases in _RELEASES_UP_TO.items() if people <= most), 3)
+
+
+def repeated_trial(procedure: Procedure, audit_releases: int, config: Config) -> Trial:
+    """A few releases, ahead of a repeated audit of `audit_releases`. The first stands in for the file."""
+    procedure, started = procedure.remembered(), time.monotonic()
+    rounds = [procedure.run(config, number, keep=not number) for number in range(len(procedure.subsets))]
+    pooled = Pooled.of([one.attacked for one in rounds], procedure.settings.max_risk)
+    bench, release = procedure.bench(0), rounds[0].release
+    assert release is not None
+    audit = procedure.file_auditor.audit(release, pooled)
+    likeness = fidelity(release, bench.order.table, bench.test, seed=bench.settings.seed)
+    ours, theirs = mean_scores(rounds)
+    return Trial(
+        str(config),
+        float(np.mean([one.seconds for one in rounds])),
+        score=ours,
+        score_original=theirs,
+        relative_score=_relative(ours, theirs, procedure.order),
+        auc_noise=AUC_NOISE / math.sqrt(np.sum(~procedure.subsets)),
+        figures=audit_figures(audit) | likeness.to_dict(),
+        reasons=audit.reasons,
+        chance=_chance_when_repeated(audit, len(procedure.order.table), audit_releases),
+        measuring_seconds=float(np.mean([one.measuring_seconds for one in rounds])),
+        elapsed=time.monotonic() - started,
+    )
+
+
+def _relative(ours: float | None, theirs: float | None, order: Order) -> float | None:
+    if ours is None or theirs is None:
+        return None
+    return ours / max(theirs, 0.5) if order.has_classes else 1 + ours - theirs
+
+
+def _is_hopeless(audit: Audit) -> bool:
+    """More people or releases would change only the attacks' bounds."""
+    of_attacks = {reason for attack in audit.attacks for reason in attack.reasons}
+    return audit.verdict is Status.FAIL or audit.risk is None or bool(set(audit.reasons) - of_attacks)
+
+
+def _chance_when_repeated(audit: Audit, people: int, releases: int) -> float:
+    """Each risk loses the luck of few releases, and must then stay under what the full audit allows."""
+    if _is_hopeless(audit) or audit.repetition is None:
+        return 0.0
+    limit, figures = audit.max_risk, audit.attack("membership").figures
+    scored = np.array([audit.repetition.people * audit.repetition.releases, people * releases])
+    # The margin of Smirnov's band in the trial, and in the audit.
+    margins = np.sqrt(-math.log(UPPER_ERROR) * FOLDS**2 / (FOLDS - 1) / 2 / scored)
+    checks = [(attack.risk, margins, limit - margins[1], LUCK) for attack in audit.attacks]
+    for group, share in (
+        ("unusual", UNUSUAL_SHARE),
+        ("class", (figures["class_people"] or 0) / audit.repetition.people),
+    ):
+        if (risk := figures[f"{group}_risk"]) is not None:
+            wider = margins / math.sqrt(share)
+            checks.append((risk, wider, max(limit, limit / 2 + _LOWER_MARGINS * wider[1]), _SUBGROUP_LUCK))
+    chances = [
+        norm.cdf((bar - (risk or 0) + luck * (now - then)) * ERRORS_PER_MARGIN / math.hypot(now, then))
+        for risk, (now, then), bar, luck in checks
+    ]
+    return float(np.prod(chances))
 
 
 def _chance_to_pass(audit: Audit, sealed: int) -> float:
     """A trial's control is small, so a bound that is merely too wide is narrowed to the sealed rows' size."""
-    of_attacks = {reason for attack in audit.attacks for reason in attack.reasons}
-    if audit.verdict is Status.FAIL or audit.risk is None or set(audit.reasons) - of_attacks:
+    if _is_hopeless(audit):
         return 0.0
     controls = audit.sizes.controls * audit.sizes.attacked / (audit.sizes.controls + audit.sizes.members)
     narrowing, chance = math.sqrt(controls / sealed), 1.0

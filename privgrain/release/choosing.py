@@ -1,38 +1,85 @@
-"""Choosing a configuration, without a look at the sealed rows."""
+"""Choosing a configuration. The audit that follows shares no random draw with it, and no sealed row."""
 
+import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from privgrain.audit.repeated import releases_needed
+from privgrain.audit.settings import Settings
 from privgrain.recommend.fixed_order import OPENING_TRIALS, fixed_order
 from privgrain.recommend.ranking import forecast_for
-from privgrain.recommend.search import search
+from privgrain.recommend.search import Choice, Schedule, search
 from privgrain.recommend.training import models_in_use
 from privgrain.recommend.traits import traits
-from privgrain.recommend.trial import Trial
+from privgrain.recommend.trial import Trial, repeated_trial, run_trial, trial_releases
+from privgrain.release.design import unrepeatable
 from privgrain.release.ledger import Ledger
-from privgrain.release.request import Request
+from privgrain.runtime.workers import Workers
+from privgrain.synthesize.base import Order
 from privgrain.synthesize.config import Config
 from privgrain.variants.bench import Bench, set_aside
+from privgrain.variants.procedure import Procedure
 from privgrain.variants.store import ANY_COLUMN
 
 # A search needs many trials more than it needs all rows.
 MOST_TRIAL_ROWS = 12_000
 WANTED_SELECTION_ROWS = 500
+# Making the published file, checking it in full and reporting take as long as so many releases of a trial.
+RELEASES_PER_FILE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """How configurations are tried ahead of one kind of audit."""
+
+    order: Order
+    """What each trial's releases are made from."""
+    run: Callable[[Config], Trial]
+    can_serve: Callable[[Config], bool]
+    releases: int
+    audit_releases: float
+    """The audit takes as long as so many releases of a trial, one after another."""
+
+    @classmethod
+    def repeated(cls, order: Order, settings: Settings, workers: int) -> "Trials":
+        """`order` has its table in random order."""
+        people, sample = len(order.table), _sample(order)
+        procedure = Procedure.of(sample, _quick(settings), trial_releases(len(sample.table)), "trials")
+        releases = releases_needed(people, settings.max_risk)
+        return cls(
+            sample,
+            partial(repeated_trial, procedure, releases),
+            lambda config: unrepeatable(config) is None,
+            len(procedure.subsets),
+            (math.ceil(releases / workers) + RELEASES_PER_FILE) * people / len(sample.table),
+        )
+
+    @classmethod
+    def sealed(cls, final: Bench, all_rows: bool) -> "Trials":
+        def can_serve(config: Config) -> bool:
+            """Recoding gives no more rows than there are. Which rows are risky changes with the rows used."""
+            too_many = config.synthesizer.recodes and (final.order.rows or 0) > len(final.order.table)
+            return not too_many and not (all_rows and config.settings["replace"] == "risky")
+
+        order = replace(_sample(final.order), rows=None)
+        count = int(np.clip(WANTED_SELECTION_ROWS, 0.25 * len(order.table), 0.4 * len(order.table)))
+        train, selection = set_aside(order.table, count, order.target, order.random("selection"))
+        bench = Bench(replace(order, table=train), selection, _quick(final.settings))
+        files = (1 + all_rows) * RELEASES_PER_FILE * len(final.order.table) / len(train)
+        return cls(bench.order, partial(run_trial, bench, sealed=len(final.test)), can_serve, 1, files)
 
 
 def choose(
-    final: Bench, budget: float, ledger: Ledger, on_trial: Callable[[Trial], None], all_rows: bool = False
-) -> tuple[list[Trial], Trial | None]:
-    """Each trial is recorded as it ends, so that a search that is stopped keeps what it measured."""
-    order, random = final.order, final.order.random("selection")
-    sample = set_aside(order.table, max(0, len(order.table) - MOST_TRIAL_ROWS), order.target, random)[0]
-    count = int(np.clip(WANTED_SELECTION_ROWS, 0.25 * len(sample), 0.4 * len(sample)))
-    train, selection = set_aside(sample, count, order.target, random)
-    order = replace(order, table=train, rows=None, compute=replace(order.compute, threads=1))
-    bench = Bench(order, selection, replace(final.settings, quick=True, most_members=None))
-    described = traits(order)
+    trials: Trials, deadline: float, workers: Workers, ledger: Ledger, on_trial: Callable[[Trial], None]
+) -> Choice:
+    """Search for as long as leaves the audit time to end by `deadline`, on the monotonic clock.
+
+    Each trial is recorded as it ends, so that a search that is stopped keeps what it measured.
+    """
+    order, described = trials.order, traits(trials.order)
 
     def record(trial: Trial) -> None:
         ledger.record_trial(trial, ",".join(order.qi or [ANY_COLUMN]), described, order.has_classes)
@@ -40,31 +87,27 @@ def choose(
 
     experience = models_in_use(ledger.home)
     expected = forecast_for(order, experience, order.neural)
-    expected = expected.among([c for c in expected.configs if _can_serve(Config.parse(c), final, all_rows)])
-    workers = 1 if order.compute.device == "cuda" else final.order.compute.threads
+    expected = expected.among([c for c in expected.configs if trials.can_serve(Config.parse(c))])
     opening = fixed_order(experience, expected.configs, OPENING_TRIALS)
-    return search(bench, expected, budget, len(final.test), workers, record, opening)
+    schedule = Schedule(deadline, trials.releases, trials.audit_releases)
+    return search(trials.run, expected, schedule, workers, record, opening)
 
 
-def _can_serve(config: Config, final: Bench, all_rows: bool) -> bool:
-    """Recoding gives no more rows than there are. Which rows are risky changes with the rows used."""
-    too_many = config.synthesizer.recodes and (final.order.rows or 0) > len(final.order.table)
-    return not too_many and not (all_rows and config.settings["replace"] == "risky")
-
-
-def advice_after(trials: list[Trial], request: Request) -> list[str]:
-    """What came closest, and what to change, when no trial is fit for the full audit."""
+def advice_after(trials: list[Trial]) -> list[str]:
+    """What came closest, when no configuration is fit for the full audit."""
     audited = [trial for trial in trials if trial.figures.get("risk_high") is not None]
     if not audited:
-        failed = [f"{trial.config}: {trial.failure or trial.reasons[0]}" for trial in trials[:3]]
-        return failed or [
-            f"No trial ended within {request.budget:g} seconds. Raise --budget, or give a --config."
-        ]
+        return [f"{trial.config}: {trial.failure or trial.reasons[0]}" for trial in trials[:3]]
     closest = min(audited, key=lambda trial: trial.figures["risk_high"])
-    return [f"The closest was {closest.config}. {' '.join(closest.reasons[:2])}", WHAT_TO_CHANGE]
+    return [f"The closest was {closest.config}. {' '.join(closest.reasons[:2])}"]
 
 
-WHAT_TO_CHANGE = (
-    "To lower the risk, --drop the columns that drive it, or choose a safer --config, such as "
-    "gaussian_copula:shrinkage=0.5. If an attacker can know only some columns, name them with --qi."
-)
+def _sample(order: Order) -> Order:
+    """Its first rows, to be released in the same proportion, on one thread."""
+    table = order.table.take(np.arange(min(len(order.table), MOST_TRIAL_ROWS)))
+    rows = order.rows and max(1, order.rows * len(table) // len(order.table))
+    return replace(order, table=table, rows=rows, compute=replace(order.compute, threads=1))
+
+
+def _quick(settings: Settings) -> Settings:
+    return replace(settings, quick=True, most_members=None)

@@ -1,8 +1,11 @@
 """A release that is made, and not yet published."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from privgrain.audit.fidelity import fidelity
+from privgrain.audit.second_opinion import second_opinion
 from privgrain.errors import WorkFailed
 from privgrain.release.evidence import Evidence
 from privgrain.release.outcome import Protection
@@ -19,6 +22,7 @@ from privgrain.variants.bench import Bench
 class Draft:
     outcome: Protection
     evidence: Evidence | None = None
+    """A release with its control. In a repeated audit it is the first subset's."""
 
     @classmethod
     def judged(cls, outcome: Protection, release: Table, bench: Bench) -> "Draft":
@@ -34,10 +38,23 @@ class Draft:
         )
         return cls(outcome, Evidence(release, bench.order.table, bench.test, bench.settings))
 
+    def with_second_opinion(self) -> "Draft":
+        if (evidence := self.evidence) is None or self.outcome.audit is None:
+            return self
+        opinion = second_opinion(evidence.release, evidence.original, evidence.control, evidence.settings)
+        return replace(
+            self, outcome=replace(self.outcome, audit=replace(self.outcome.audit, second_opinion=opinion))
+        )
+
 
 def make_release(order: Order, config: Config, request: Request) -> Synthetic:
+    with failing_as(config), Sandbox(request.compute.threads) as sandbox:
+        return sandbox.call(request.limits, publishable, order, config)
+
+
+@contextmanager
+def failing_as(config: Config) -> Iterator[None]:
     try:
-        with Sandbox(request.compute.threads) as sandbox:
-            return sandbox.call(request.limits, publishable, order, config)
+        yield
     except WorkFailed as error:
         raise WorkFailed(f"{config} failed: {error}. No release was written; try another --config.") from None

@@ -55,4 +55,5 @@ class Evidence:
         return cls(release, original, control, terms.settings)
 
     def audit(self, seed: int) -> Audit:
-        return Auditor(self.original, self.control, replace(self.settings, seed=seed)).audit(self.release)
+        settings = replace(self.settings, seed=seed)
+        return Auditor(self.original, self.control, settings, own_control=True).audit(self.release)

@@ -76,6 +76,7 @@ class Ledger:
             seconds=trial.seconds,
             measuring_seconds=trial.measuring_seconds,
             failure=trial.failure,
+            pass_chance=trial.chance,
         )
         Records(self.home).write(row)
 
@@ -90,6 +91,7 @@ class Ledger:
             attacks={attack.name: attack.risk for attack in audit.attacks if attack.risk is not None},
             **audit_figures(audit),
             audit_version=audit.audit_version,
+            design=audit.design,
         )
         Records(self.home).write(row)
         return row
@@ -114,6 +116,7 @@ class Ledger:
                 auc=scores["auc"],
                 auc_original=scores["auc_original"],
                 audit_version=AUDIT_VERSION,
+                design=outcome.audit.design if outcome.audit else None,
                 fingerprint=self.identity.fingerprint,
                 bare_fingerprint=self.identity.bare_fingerprint,
             )

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from privgrain.audit.settings import Settings
 from privgrain.errors import InputError, without_values
 from privgrain.release.draft import Draft, make_release
-from privgrain.release.guarantee import Guarantee
+from privgrain.release.guarantee import Guarantee, require_read_alone
 from privgrain.release.outcome import Protection
 from privgrain.release.request import Request
 from privgrain.synthesize.config import Config
@@ -21,19 +20,12 @@ CONTROL_CHANCE = 0.2
 
 def private_draft(intake: Intake, config: Config, request: Request, path: Path) -> Draft:
     whole = intake.table
+    require_read_alone(whole)
     # A coin for each row. A control of a fixed size would let one person change who else is left in.
     in_control = np.random.default_rng().random(len(whole)) < CONTROL_CHANCE
     order = intake.order(rows=request.rows, compute=request.compute, neural=request.neural)
-    settings = Settings(
-        intake.qi,
-        request.sensitive,
-        None,
-        request.max_risk,
-        most_members=request.most_members,
-        allow=intake.allow,
-    ).resolved(whole)
     sample = replace(order, table=whole.take(~in_control), sampled_share=1 - CONTROL_CHANCE)
-    bench = Bench(sample, whole.take(in_control), settings)
+    bench = Bench(sample, whole.take(in_control), request.settings(intake))
 
     made = make_release(order if request.all_rows else sample, config, request)
     write_table(made.table, path)

@@ -1,6 +1,7 @@
-"""`protect`: choose a configuration, make the release, audit it once, and only then publish it."""
+"""`protect`: choose a configuration, audit it, make the release, and only then publish it."""
 
 import shutil
+import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
@@ -9,26 +10,34 @@ from pathlib import Path
 import pandas as pd
 
 from privgrain.audit.defaults import MAX_RISK
+from privgrain.errors import InputError
 from privgrain.files import check_output, flush, replacing
 from privgrain.recommend.trial import Trial
-from privgrain.release.choosing import advice_after, choose
+from privgrain.release.choosing import Trials, advice_after, choose
 from privgrain.release.defaults import DEFAULT_BUDGET
+from privgrain.release.design import holdout_reason
 from privgrain.release.draft import Draft
 from privgrain.release.guarantee import chosen_config, is_private
+from privgrain.release.job import WHAT_TO_CHANGE, Job
 from privgrain.release.ledger import Ledger
 from privgrain.release.outcome import Protection
 from privgrain.release.page import write_release_page
 from privgrain.release.private import private_draft
+from privgrain.release.repeated import repeated_draft
 from privgrain.release.request import Request
 from privgrain.release.sealed import seal, sealed_draft
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.database import Database
 from privgrain.runtime.home import Home
+from privgrain.runtime.workers import Workers
 from privgrain.synthesize.config import Config
 from privgrain.table.hierarchy import Hierarchy
+from privgrain.table.reading import read_table
 from privgrain.table.table import Table
 from privgrain.table.writing import writer_for
 from privgrain.variants.intake import Intake
+
+BUDGET_SLACK = 1.1
 
 
 def protect(
@@ -53,13 +62,18 @@ def protect(
     reaudit: bool = False,
     most_members: int | None = None,
     allow: Iterable[str] | str | None = None,
+    holdout: bool = False,
+    schema: str | Path | None = None,
+    second_opinion: bool = False,
 ) -> Protection:
     """Write a release of the table to `out` if its audit passes, and a report beside it in any case.
 
-    With no `config`, a search takes up to `budget` seconds. With no `seed`, the randomness is secret.
+    With no `config`, a search and its audit take about `budget` seconds. With no `seed`, the randomness is
+    secret. With `holdout`, one file is audited on sealed rows, in place of many releases.
     With `epsilon`, the release is differentially private, and is written whatever the audit says.
     With `reaudit`, the home keeps the table and the release, so that they can be audited again.
     The columns in `allow` are no record numbers, and may be published though their values single people out.
+    `schema` is the file to read `source` by. `second_opinion` adds Anonymeter's risks to the audit.
     """
     request = Request(
         Path(out),
@@ -74,21 +88,42 @@ def protect(
         compute=Compute.choose(device),
         reaudit=reaudit,
         most_members=most_members,
+        holdout=holdout,
+        second_opinion=second_opinion,
     )
-    intake = Intake.of(source, target, qi, person, hierarchies, is_private(request.config), allow)
-    return protect_intake(intake, request, Ledger.of_file(Home.open(home), intake.table))
+    private = is_private(request.config)
+    if not isinstance(source, Table):
+        source = read_table(source, hierarchies=hierarchies, schema=schema, private=private)
+    elif schema is not None:
+        raise InputError(
+            f"{source.source} is read already. Give the schema to `read_table`, or give the file."
+        )
+    intake = Intake.of(source, target, qi, person, private=private, allow=allow)
+    return protect_intake(intake, request, Ledger.of_file(Home.open(home), source))
 
 
 def protect_intake(
-    intake: Intake, request: Request, ledger: Ledger, on_trial: Callable[[Trial], None] = lambda trial: None
+    intake: Intake,
+    request: Request,
+    ledger: Ledger,
+    on_trial: Callable[[Trial], None] = lambda trial: None,
+    progress: Callable[[str], None] = lambda step: None,
 ) -> Protection:
+    """`on_trial` is told of each trial of the search, and `progress` of each step after it."""
+    started = time.monotonic()
     writer_for(request.out)
     for path in (request.out, request.report_path, request.recipe_path):
         check_output(path, Path(intake.table.source))
     notes = (*intake.notes, *ledger.earlier_releases())
     # A release that may yet fail stays in a private folder.
     with ledger.draft_folder() as folder:
-        draft = _draft(intake, request, ledger, on_trial, folder / request.out.name)
+        path = folder / request.out.name
+        if request.config and is_private(request.config):
+            draft = private_draft(intake, request.config, request, path)
+        else:
+            with Workers(request.compute) as workers:
+                draft = _draft(Job.of(intake, request, workers, progress), ledger, on_trial, started, path)
+        draft = draft.with_second_opinion() if request.second_opinion else draft
         notes = (*notes, *draft.outcome.notes)
         if draft.outcome.release is None and request.out.exists():
             notes = (*notes, f"{request.out} is an older file, left as it was.")
@@ -98,20 +133,42 @@ def protect_intake(
     return outcome
 
 
-def _draft(
-    intake: Intake, request: Request, ledger: Ledger, on_trial: Callable[[Trial], None], path: Path
-) -> Draft:
-    if request.config and is_private(request.config):
-        return private_draft(intake, request.config, request, path)
-    bench = seal(intake, request)
-    if request.config:
-        return sealed_draft(intake, bench, request.config, request, path)
-    trials, winner = choose(bench, request.budget, ledger, on_trial, request.all_rows)
-    if winner is None:
-        advice = tuple(advice_after(trials, request))
-        return Draft(Protection(None, None, request.report_path, None, trials=tuple(trials), advice=advice))
-    draft = sealed_draft(intake, bench, Config.parse(winner.config), request, path)
-    return replace(draft, outcome=replace(draft.outcome, trials=tuple(trials)))
+def _draft(job: Job, ledger: Ledger, on_trial: Callable[[Trial], None], started: float, path: Path) -> Draft:
+    request, trials, notes = job.request, [], []
+    reason = holdout_reason(request, len(job.order.table))
+    bench = None if reason is None else seal(job)
+    if (config := request.config) is None:
+        way = (
+            Trials.repeated(job.order, job.settings, job.workers.count)
+            if bench is None
+            else Trials.sealed(bench, request.all_rows)
+        )
+        choice = choose(way, started + request.budget, job.workers, ledger, on_trial)
+        trials = choice.trials
+        if choice.config is None:
+            advice = (*advice_after(trials), WHAT_TO_CHANGE)
+            return Draft(
+                Protection(None, None, request.report_path, None, trials=tuple(trials), advice=advice)
+            )
+        config = Config.parse(choice.config)
+        job.progress(f"Chose {config}.")
+        if all(trial.config != choice.config for trial in trials):
+            notes.append(
+                f"No trial {'was likely to pass' if trials else 'ended'} within the budget, so {config} was "
+                "chosen untried, from what it did for other tables. A larger --budget may find a better one."
+            )
+    searched = time.monotonic()
+    if bench is None or reason is None:
+        draft = repeated_draft(job, config, path)
+    else:
+        draft = sealed_draft(job, bench, config, reason, path)
+    if request.config is None and (now := time.monotonic()) - started > BUDGET_SLACK * request.budget:
+        notes.append(
+            f"This took {now - started:,.0f} seconds, over the budget of {request.budget:g}. The audit alone "
+            f"took {now - searched:,.0f}, and is never shortened."
+        )
+    outcome = replace(draft.outcome, trials=tuple(trials), notes=(*draft.outcome.notes, *notes))
+    return replace(draft, outcome=outcome)
 
 
 def _publish(draft: Draft, folder: Path, request: Request, ledger: Ledger) -> None:

@@ -1,7 +1,8 @@
 """Releases and audits of the datasets in a home."""
 
+import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from privgrain.audit.run import Auditor
 from privgrain.audit.settings import Settings
 from privgrain.errors import InputError
 from privgrain.recommend.trial import Trial
-from privgrain.release.choosing import choose
+from privgrain.release.choosing import Trials, choose
 from privgrain.release.guarantee import is_private
 from privgrain.release.ledger import Ledger
 from privgrain.release.outcome import Protection
@@ -22,10 +23,10 @@ from privgrain.runtime.home import Home
 from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.records import Records
 from privgrain.runtime.rows import AuditRow, DatasetRow, ReleaseRow
+from privgrain.runtime.workers import Workers
 from privgrain.study.case_store import CaseStore
-from privgrain.study.datasets import load_dataset, load_people, require_one_row_each
+from privgrain.study.datasets import load_dataset, load_people, load_read_alone, require_one_row_each
 from privgrain.synthesize.base import Order
-from privgrain.variants.bench import Bench, set_aside
 from privgrain.variants.intake import Intake
 
 
@@ -34,16 +35,28 @@ def default_release_path(home: Home, dataset: DatasetRow) -> Path:
 
 
 def protect_dataset(
-    home: Home, dataset: DatasetRow, qi: list[str] | None, request: Request, allow: Iterable[str] = ()
+    home: Home,
+    dataset: DatasetRow,
+    qi: list[str] | None,
+    request: Request,
+    allow: Iterable[str] = (),
+    reaudit: bool = True,
+    progress: Callable[[str], None] = lambda step: None,
 ) -> Protection:
+    """The home has the rows already, so unless `reaudit` is off, it keeps what a later audit needs."""
     require_one_row_each(dataset)
-    table = replace(load_dataset(home, dataset).whole, source=dataset.name)
-    intake = Intake.of(table, dataset.target, qi, private=is_private(request.config), allow=allow)
-    # The home has the rows already.
+    table, private = (
+        replace(load_dataset(home, dataset).whole, source=dataset.name),
+        is_private(request.config),
+    )
+    if private:
+        table = replace(table, read_alone=load_read_alone(home, dataset))
     return protect_intake(
-        intake,
-        replace(request, reaudit=not request.all_rows),
+        Intake.of(table, dataset.target, qi, private=private, allow=allow),
+        replace(request, reaudit=reaudit and not request.all_rows),
         Ledger(home, dataset.name, dataset.data_version),
+        lambda trial: progress(f"Tried {trial.config}."),
+        progress,
     )
 
 
@@ -51,10 +64,15 @@ def try_dataset(
     home: Home, dataset: DatasetRow, seconds: float, neural: NeuralEnvironment, compute: Compute
 ) -> list[Trial]:
     """The search of `protect`, with no release at its end."""
-    order = Order(load_people(home, dataset).whole, dataset.target, compute=compute, neural=neural)
-    train, aside = set_aside(order.table, len(order.table) // 5, order.target, order.random("seal"))
-    bench = Bench(replace(order, table=train), aside, Settings())
-    return choose(bench, seconds, Ledger(home, dataset.name, dataset.data_version), lambda trial: None)[0]
+    table = load_people(home, dataset).whole
+    order = Order(table, dataset.target, compute=compute, neural=neural)
+    order = replace(order, table=table.reordered(order.random("shuffle").permutation(len(table))))
+    with Workers(compute) as workers:
+        trials = Trials.repeated(order, Settings(target=dataset.target), workers.count)
+        ledger = Ledger(home, dataset.name, dataset.data_version)
+        return choose(
+            replace(trials, audit_releases=0), time.monotonic() + seconds, workers, ledger, lambda trial: None
+        ).trials
 
 
 def latest_release_audit(home: Home, dataset: DatasetRow) -> AuditRow:
@@ -78,7 +96,9 @@ def audit_case(store: CaseStore) -> AuditRow:
     settled = tuple(load_dataset(store.home, dataset).whole.facts.domains)
     truth, release = store.truth(), store.load_anonymized().train.whole
     original, control = truth.train.whole, truth.test.whole
-    audit = Auditor(original, control, Settings(seed=case.seed, declared=settled)).audit(release)
+    audit = Auditor(
+        original, control, Settings(seed=case.seed, declared=settled, target=dataset.target)
+    ).audit(release)
     subject = f"{case.key}-{case.draw}"
     report = _reports_folder(store.home, dataset, "audits") / f"{subject}.html"
     write_audit_page(

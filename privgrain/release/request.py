@@ -4,12 +4,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from privgrain.audit.defaults import MAX_RISK
+from privgrain.audit.second_opinion import require_anonymeter
+from privgrain.audit.settings import Settings
 from privgrain.errors import InputError
 from privgrain.release.defaults import DEFAULT_BUDGET
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.sandbox import Limits
 from privgrain.synthesize.config import Config, missing_part
+from privgrain.variants.intake import Intake
 
 MOST_ROWS = 20_000_000
 
@@ -34,10 +37,15 @@ class Request:
     reaudit: bool = False
     """Keep the table and the release in the home, so that they can be audited again."""
     most_members: int | None = None
+    holdout: bool = False
+    """Audit one file on sealed rows, where a repeated audit would be the default."""
+    second_opinion: bool = False
 
     def __post_init__(self) -> None:
         if self.config and (advice := missing_part(self.config.name, self.neural)):
             raise InputError(advice)
+        if self.second_opinion:
+            require_anonymeter()
         if not self.budget > 0:
             raise InputError(f"--budget is {self.budget:g}. Give a number of seconds over 0.")
         if self.rows is not None and not 1 <= self.rows <= MOST_ROWS:
@@ -56,6 +64,20 @@ class Request:
                 "With --all-rows, a synthesizer of risky rows would keep more real rows than the audit saw. "
                 "Add replace=all to the config, or leave out --all-rows."
             )
+
+    def settings(self, intake: Intake, seed: int = 0) -> Settings:
+        """What the release of this table is audited to."""
+        settings = Settings(
+            intake.qi,
+            self.sensitive,
+            None,
+            self.max_risk,
+            seed,
+            most_members=self.most_members,
+            allow=intake.allow,
+            target=intake.target,
+        )
+        return settings.resolved(intake.table)
 
     @property
     def recipe_path(self) -> Path:

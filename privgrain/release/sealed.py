@@ -1,88 +1,63 @@
-"""A release that stands or falls by one audit, on rows that were sealed before anything was chosen."""
+"""A release that stands or falls by one audit, on a holdout that was sealed before anything was chosen."""
 
-import secrets
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from privgrain.audit.settings import Settings
-from privgrain.release.choosing import WHAT_TO_CHANGE
+from privgrain.audit.result import Audit, Status
+from privgrain.audit.run import Auditor
 from privgrain.release.draft import Draft, make_release
-from privgrain.release.outcome import Protection
-from privgrain.release.request import Request
-from privgrain.seeds import generator
-from privgrain.synthesize.base import library_seed
+from privgrain.release.job import Job
 from privgrain.synthesize.config import Config
-from privgrain.table.reading import read_table
-from privgrain.table.schema import Schema
-from privgrain.table.writing import write_table
 from privgrain.variants.bench import Bench, set_aside
-from privgrain.variants.intake import Intake
 
 # A fifth of the rows is sealed; of a small table more, or the audit's bounds would be too wide to pass.
 WANTED_SEALED_ROWS = 600
 SEALED_SHARES = 0.2, 0.4
 
 
-def seal(intake: Intake, request: Request) -> Bench:
-    seed = secrets.randbits(128) if request.seed is None else request.seed
-    table, random = intake.table, generator(seed, "seal")
-    count = int(np.clip(WANTED_SEALED_ROWS / len(table), *SEALED_SHARES) * len(table))
-    train, sealed = set_aside(table, count, intake.target, random)
-    order = intake.order(seed=seed, rows=request.rows, compute=request.compute, neural=request.neural)
-    settings = Settings(
-        intake.qi,
-        request.sensitive,
-        None,
-        request.max_risk,
-        library_seed(random),
-        most_members=request.most_members,
-        allow=intake.allow,
-    )
-    return Bench(replace(order, table=train), sealed, settings.resolved(table))
+def seal(job: Job) -> Bench:
+    order = job.order
+    count = int(np.clip(WANTED_SEALED_ROWS / len(order.table), *SEALED_SHARES) * len(order.table))
+    train, sealed = set_aside(order.table, count, order.target, order.random("seal"))
+    return Bench(replace(order, table=train), sealed, job.settings)
 
 
-def sealed_draft(intake: Intake, bench: Bench, config: Config, request: Request, path: Path) -> Draft:
-    """The release is written to `path` and read back, so that the audit is of the file itself."""
-    whole, train = intake.table, bench.order.table
+def sealed_draft(job: Job, bench: Bench, config: Config, reason: str, path: Path) -> Draft:
+    """`reason` says why the audit is of a holdout."""
+    request, whole, train = job.request, job.order.table, bench.order.table
     invents_all = config.settings["replace"] == "all" and not config.synthesizer.recodes
     order = replace(bench.order, rows=request.rows or (len(whole) if invents_all else None))
+    job.progress("Making the release.")
     made = make_release(order, config, request)
-    write_table(made.table, path)
-    written = read_table(path, schema=Schema.of(whole), hierarchies=made.table.hierarchies)
-    unjudged = Protection(
-        str(config),
-        None,
-        request.report_path,
-        None,
-        target=intake.target,
-        measure=intake.measure,
-        provenance=f"The release was made from {len(train):,} of the {len(whole):,} rows, chosen at "
+    job.progress("Auditing it.")
+    design = f"This was a holdout audit, {reason}."
+    unjudged = replace(
+        job.outcome(config),
+        provenance=f"{design} The release was made from {len(train):,} of the {len(whole):,} rows, chosen at "
         f"random. The other {len(bench.test):,} had no part in choosing or making it: they are the audit's "
         "control and the test of utility.",
     )
-    draft = Draft.judged(unjudged, replace(written, source=str(request.out)), bench)
-    outcome, publish = draft.outcome, draft.outcome.passed or request.force
-    if publish and request.all_rows:
+    draft = Draft.judged(unjudged, job.written(made, path), bench)
+    outcome = draft.outcome
+    if outcome.audit and request.all_rows and (outcome.passed or request.force):
+        job.progress("Making the release again from all rows, and checking its file.")
         made = make_release(replace(order, table=whole), config, request)
-        write_table(made.table, path)
+        checked = Auditor(whole, None, job.settings).audit(job.written(made, path))
         outcome = replace(
             outcome,
+            audit=_with_failures(outcome.audit, checked),
             audited_file=False,
-            provenance=f"The release was made from all {len(whole):,} rows. The procedure was audited, "
-            f"and this file was not: the figures are of a file made the same way from {len(train):,} rows, "
-            "with the others as its control.",
+            provenance=f"{design} The release was made from all {len(whole):,} rows. The procedure was "
+            "audited, and this file was not: the figures are of a file made the same way from "
+            f"{len(train):,} rows, with the others as its control. The file itself had the checks that need "
+            "no control.",
         )
-    if made.recipe:
-        path.with_name(request.recipe_path.name).write_text(made.recipe, encoding="utf-8")
-    outcome = replace(
-        outcome,
-        release=request.out if publish else None,
-        recipe=request.recipe_path if publish and made.recipe else None,
-        rows=len(made.table),
-        kept_rows=made.kept,
-        advice=() if outcome.passed else (WHAT_TO_CHANGE,),
-        notes=made.notes,
-    )
-    return replace(draft, outcome=outcome)
+    return replace(draft, outcome=job.decided(outcome, made, path))
+
+
+def _with_failures(audit: Audit, of_file: Audit) -> Audit:
+    if of_file.verdict is not Status.FAIL:
+        return audit
+    return replace(audit, verdict=Status.FAIL, reasons=(*of_file.reasons, *audit.reasons))

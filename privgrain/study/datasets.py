@@ -29,6 +29,8 @@ FEWEST_ROWS = 20
 ONE_ROW_ADVICE = "Add it with --person to keep one row each, or --drop the column if it does not name people."
 _UNTIL_SETTLED = "Until then no variant is made of it, and a release only with `allow`."
 
+_READING = "reading.json"
+
 Hierarchies = dict[str, Hierarchy]
 
 # A name is a folder, a partition key and part of a view's name.
@@ -94,6 +96,7 @@ def register(
     save_table(stored, folder / "source.parquet", {"_row": np.arange(len(stored))})
     write_document(folder / "hierarchies.json", hierarchies, Hierarchies)
     identity.save(folder)
+    write_document(folder / _READING, dict(table.read_alone), dict[str, str])
     if facts:
         write_document(folder / "facts.json", table.facts)
     before = records.find(DatasetRow, {"dataset": name})
@@ -142,6 +145,21 @@ def load_dataset(home: Home, dataset: DatasetRow) -> Labelled:
         table = replace(table, facts=read_document(facts, Facts))
     features = table.drop([dataset.target]).with_hierarchies(load_hierarchies(home, dataset))
     return Labelled(features, table[dataset.target], beside["_row"])
+
+
+def load_read_alone(home: Home, dataset: DatasetRow) -> dict[str, str]:
+    """`Table.read_alone` as it was registered, for a differentially private release.
+
+    The first release stored no such file, nor whether `--person` was given. Its choice of each person's row
+    depended on who else was in the table, so none of its datasets can be released privately.
+    """
+    path = home.version_folder(dataset.name, dataset.data_version) / _READING
+    if not path.exists():
+        raise InputError(
+            f"{dataset.name} was registered by an older privgrain, in a way that lets one person change the "
+            "rows of others, with --person above all. For a differentially private release, add it again."
+        )
+    return read_document(path, dict[str, str])
 
 
 def load_hierarchies(home: Home, dataset: DatasetRow) -> Hierarchies:

@@ -1,6 +1,5 @@
 """A table with rows set aside, on which variants are made and measured."""
 
-import uuid
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +10,7 @@ from privgrain.audit.fidelity import fidelity
 from privgrain.audit.result import Audit
 from privgrain.audit.run import Auditor
 from privgrain.audit.settings import Settings
+from privgrain.runtime.remembering import Remembered
 from privgrain.runtime.stopwatch import Stopwatch
 from privgrain.synthesize.base import Order, Synthetic
 from privgrain.synthesize.config import Config
@@ -19,11 +19,9 @@ from privgrain.synthesize.risky import synthesize
 from privgrain.table.table import Table
 from privgrain.variants.utility import Profile, Utility, measure_utility
 
-_remembered: dict[str, "Bench"] = {}
-
 
 @dataclass(frozen=True, eq=False)
-class Bench:
+class Bench(Remembered):
     """Synthesizers see `order` alone. `test` serves as the audit's control and as the test of utility."""
 
     order: Order
@@ -32,18 +30,6 @@ class Bench:
     profile: Profile = field(default_factory=Profile)
     for_publication: bool = True
     """Else variants stay as the paper makes them."""
-
-    token: str = field(default_factory=lambda: uuid.uuid4().hex, init=False)
-
-    def remembered(self) -> "Bench":
-        """A worker is sent the bench anew for each trial. Its first copy has the baseline and the auditor."""
-        if self.token not in _remembered:
-            _remembered.clear()
-            _remembered[self.token] = self
-        return _remembered[self.token]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("baseline", "auditor")}
 
     def make(self, config: Config) -> tuple[Synthetic, float]:
         watch = Stopwatch()
@@ -62,7 +48,7 @@ class Bench:
 
     @cached_property
     def auditor(self) -> Auditor:
-        return Auditor(self.order.table, self.test, self.settings)
+        return Auditor(self.order.table, self.test, self.settings, own_control=True)
 
     def risk_and_fidelity(self, made: Synthetic) -> dict[str, Any]:
         likeness = fidelity(made.table, self.order.table, self.test, seed=self.settings.seed)

@@ -53,7 +53,9 @@ class VariantStore:
         table = labelled.whole
         count, target = round(TEST_SHARE * len(table)), self.dataset.target
         train, test = set_aside(table, count, target, generator(self.seed, "variants"))
-        bench = Bench(Order(train, target, seed=self.seed), test, Settings(seed=self.seed, quick=True))
+        bench = Bench(
+            Order(train, target, seed=self.seed), test, Settings(seed=self.seed, quick=True, target=target)
+        )
         if self.qi_set in RANDOM_SETS:
             qi = random_qi_set(labelled.features, self.seed, RANDOM_SETS.index(self.qi_set))
             return replace(bench.with_qi(qi), for_publication=False)

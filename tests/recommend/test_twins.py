@@ -1,9 +1,11 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import privgrain
+from privgrain.audit_version import AUDIT_VERSION
 from privgrain.recommend import training
 from privgrain.recommend.experience import OUTCOMES, Experience
 from privgrain.recommend.meta_dataset import load_meta_dataset
@@ -29,7 +31,7 @@ def world(seed=0, tasks=40):
         "passed": np.ones((tasks, 12)),
     }
     names = tuple(map(str, range(tasks)))
-    return Experience(names, names, CONFIGS, traits + LOG_ROWS, np.full(tasks, 0.9), outcomes)
+    return Experience(names, names, CONFIGS, traits + LOG_ROWS, np.full(tasks, 0.9), outcomes, AUDIT_VERSION)
 
 
 def at(first_trait):
@@ -98,3 +100,13 @@ def test_the_shipped_rows_hold_no_path_and_no_extreme_of_a_table():
     meta = load_meta_dataset()
     assert not meta["failure"].str.contains("/").any()
     assert not [name for features in meta["meta_features"] for name in features if name.startswith("max.")]
+
+
+def test_what_an_older_audit_passed_teaches_nothing():
+    meta = load_meta_dataset()
+    older = meta[meta["audit_version"] < AUDIT_VERSION]
+    assert (older["verdict"] == "pass").any()
+    shipped = Experience.of(meta)
+    assert not {task.split()[1] for task in shipped.tasks} & set(older["data_version"])
+    training.use_models(Home.open(), replace(world(), audit_version=1))
+    assert training.models_in_use(Home.open()).tasks == shipped.tasks

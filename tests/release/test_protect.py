@@ -7,6 +7,8 @@ import pytest
 from privgrain import InputError, audit, protect, read_table
 from privgrain.anonymize.distribution import Pattern
 from privgrain.audit import run as audit_run
+from privgrain.release import choosing
+from privgrain.release.design import holdout_reason
 from privgrain.release.registered import audit_case, protect_dataset
 from privgrain.release.request import Request
 from privgrain.runtime.database import Database
@@ -52,7 +54,12 @@ def test_a_passing_release_is_written_with_its_report(cli, patients, tmp_path):
     assert found["auc"] > 0.95 * found["auc_original"]
     assert (len(release), release.dtypes.to_dict()) == (3000, people().dtypes.to_dict())
     page = (tmp_path / "release.report.html").read_text()
-    assert "made from 2,400 of the 3,000 rows" in page
+    assert "This was a repeated audit. The release was made from all 3,000 rows" in page
+    assert "Is any one person exposed?" in page and "Auditing: release 10 of 10" in done.stderr
+    assert (found["audit"]["design"], found["audit"]["repetition"]["releases"]) == ("repeated", 10)
+    assert Database(Home.open()).query("SELECT design, audited_file FROM releases").rows == [
+        ("repeated", False)
+    ]
     assert "987654321" not in page + done.stdout
 
 
@@ -77,7 +84,7 @@ def test_force_writes_it_and_a_second_release_is_warned_of(patients, tmp_path):
 
 
 def test_a_seed_repeats_a_release_and_all_rows_says_what_was_audited(patients, tmp_path):
-    options = {"target": "hours", "config": SAFE, "seed": 1, "all_rows": True}
+    options = {"target": "hours", "config": SAFE, "seed": 1, "all_rows": True, "holdout": True}
     first, again = (protect(patients, tmp_path / name, **options) for name in ("a.csv", "b.csv"))
     assert first.release.read_bytes() == again.release.read_bytes()
     assert "The procedure was audited, and this file was not" in first.report.read_text()
@@ -89,7 +96,7 @@ def test_several_rows_per_person_are_refused_unless_one_is_chosen(tmp_path):
     visits = people(600).assign(patient_id=[f"P{n // 2:05d}" for n in range(600)])
     with pytest.raises(InputError, match="--person"):
         protect(visits, tmp_path / "a.csv", config=SAFE)
-    outcome = protect(visits, tmp_path / "a.csv", config=SAFE, person="patient_id", force=True)
+    outcome = protect(visits, tmp_path / "a.csv", config=SAFE, person="patient_id", force=True, holdout=True)
     assert (outcome.rows, list(pd.read_csv(outcome.release))) == (300, list(people()))
 
 
@@ -98,7 +105,7 @@ def test_the_input_is_never_overwritten(cli, patients):
 
 
 def test_a_search_finds_a_release_and_records_its_trials(patients, tmp_path):
-    outcome = protect(patients, tmp_path / "release.csv", target="outcome", budget=40, seed=0)
+    outcome = protect(patients, tmp_path / "release.csv", target="outcome", budget=60, seed=0)
     assert outcome.passed
     assert outcome.config in [trial.config for trial in outcome.trials]
     assert outcome.score > 0.97 * outcome.score_original
@@ -107,10 +114,51 @@ def test_a_search_finds_a_release_and_records_its_trials(patients, tmp_path):
     assert recorded == [(len(outcome.trials),)]
 
 
-def test_a_search_that_finds_nothing_says_what_to_change(patients, tmp_path):
-    outcome = protect(patients, tmp_path / "release.csv", target="outcome", budget=0.01)
-    assert (outcome.release, outcome.passed) == (None, False)
-    assert "--budget" in outcome.report.read_text()
+def test_a_budget_shortens_the_search_and_never_the_audit(patients, tmp_path):
+    outcome = protect(patients, tmp_path / "release.csv", target="outcome", budget=0.01, seed=0)
+    assert (outcome.trials, outcome.audit.repetition.releases) == ((), 10)
+    page = outcome.report.read_text()
+    assert "was chosen untried" in page and "over the budget of 0.01" in page
+
+
+def test_a_search_in_which_every_trial_is_hopeless_says_what_to_change(patients, tmp_path, monkeypatch):
+    forecast_for, only = choosing.forecast_for, [str(Config.parse("privatesmote"))]
+    monkeypatch.setattr(choosing, "forecast_for", lambda *given: forecast_for(*given).among(only))
+    outcome = protect(patients, tmp_path / "release.csv", holdout=True, max_risk=0.001, seed=0)
+    assert (outcome.release, outcome.audit, len(outcome.trials)) == (None, None, 1)
+    assert "The closest was privatesmote" in outcome.report.read_text()
+
+
+def test_a_few_hundred_people_get_a_release_that_a_holdout_cannot_give(tmp_path):
+    options = {"target": "outcome", "config": SAFE, "seed": 0}
+    repeated, sealed = (protect(people(400), tmp_path / "a.csv", holdout=h, **options) for h in (False, True))
+    assert (repeated.audit.verdict, repeated.audit.repetition.releases, repeated.rows) == ("pass", 30, 400)
+    assert (sealed.audit.verdict, sealed.audit.design) == ("inconclusive", "holdout")
+    assert "This was a holdout audit, as was asked. The release was made from 240 of" in sealed.provenance
+
+
+@pytest.mark.parametrize(
+    ("config", "options", "rows", "reason"),
+    [
+        ("cart", {}, 1000, None),
+        ("privatesmote:replace=all", {"all_rows": True}, 1000, None),
+        (None, {"reaudit": True}, 1000, "again later"),
+        ("mondrian", {}, 1000, "real rows"),
+        ("cart:replace=risky", {}, 1000, "real rows"),
+        ("cart", {}, 60_000, "too large"),
+    ],
+)
+def test_the_holdout_stays_where_there_is_a_reason(config, options, rows, reason, tmp_path):
+    found = holdout_reason(Request(tmp_path / "a.csv", config and Config.parse(config), **options), rows)
+    assert found is None if reason is None else reason in found
+
+
+def test_a_withheld_column_does_not_make_the_control_suspect(tmp_path):
+    frame = people(1500).assign(seen=[f"2020-01-0{n}" for n in range(1, 9)] + [None] * 1492)
+    outcome = protect(frame, tmp_path / "a.csv", config=SAFE, holdout=True, seed=0)
+    assert "*" in set(pd.read_csv(outcome.release)["seen"]) and outcome.audit.reasons == ()
+    theirs = people(1500, seed=1).assign(seen="*")
+    assert audit(theirs, frame[::2], frame[1::2]).passed
 
 
 def test_a_registered_table_with_several_rows_per_person_gives_no_release(tmp_path):
@@ -167,7 +215,7 @@ def test_a_disk_that_fills_leaves_the_older_release_and_its_report(patients, tmp
         path.write_text(text)
     monkeypatch.setattr(Records, "write", full)
     with pytest.raises(OSError, match="No space"):
-        protect(patients, tmp_path / "out.csv", config="gaussian_copula", force=True)
+        protect(patients, tmp_path / "out.csv", config="gaussian_copula", force=True, holdout=True)
     assert {path: path.read_text() for path in older} == older
 
 

@@ -28,7 +28,7 @@ class AuditRow(VerdictRow):
     attacks: dict[str, float] | None = None
     """The risk of each attack that ran, by its name."""
     design: str | None = None
-    """Of `protect`'s audit: `repeated` or `holdout`."""
+    """`repeated` or `holdout`. None where there was no control."""
 
 
 @dataclass(frozen=True, kw_only=True)

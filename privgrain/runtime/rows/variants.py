@@ -112,6 +112,8 @@ class MetaRow(VerdictRow):
     failure: str | None
     measuring_seconds: float | None = None
     """Of the audit, the fidelity and the utility. `seconds` is the synthesis alone."""
+    pass_chance: float | None = None
+    """Of a search's trial: how likely it is to pass the full audit."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,30 @@
+"""The classification tables of a data folder's `corpus/` and `people/`, as a steward would hand them in."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from privgrain.audit.people import repeating_identifiers
+from privgrain.seeds import generator
+from privgrain.table.reading import read_table
+from privgrain.variants.intake import Intake
+
+
+def index(data: Path) -> pd.DataFrame:
+    """By name: each table's `file`, `target`, `rows`, `columns` and `family`."""
+    parts = [
+        pd.read_csv(data / part / "index.csv", index_col="name").assign(part=part)
+        for part in ("corpus", "people")
+    ]
+    tables = pd.concat(parts)
+    return tables.assign(file=[data / row.part / row.file for row in tables.itertuples()])
+
+
+def sampled(data: Path, name: str, people: int = 0) -> Intake:
+    """So many of a table's people, or with 0 all of them, in random order."""
+    entry = index(data).loc[name]
+    table = read_table(entry["file"], target=entry["target"])
+    intake = Intake.of(table, entry["target"], person=next(iter(repeating_identifiers(table)), None))
+    chosen = generator(0, "sample").permutation(len(intake.table))[: people or None]
+    return replace(intake, table=intake.table.take(chosen))

@@ -1,0 +1,31 @@
+"""Which audit a release gets: the repeated one, unless there is a reason for a holdout."""
+
+from privgrain.audit.attacks import ATTACKS
+from privgrain.release.request import Request
+from privgrain.synthesize.config import Config
+
+# Ten releases of a larger table take many minutes, and a fifth of its rows gives narrow bounds.
+MOST_ROWS_TO_REPEAT = 50_000
+
+
+def holdout_reason(request: Request, rows: int) -> str | None:
+    """The end of the sentence "This was a holdout audit, ...", or None for a repeated audit."""
+    if request.holdout:
+        return "as was asked"
+    if request.reaudit:
+        return "which can be done again later"
+    if request.config and (reason := unrepeatable(request.config)):
+        return reason
+    if rows > MOST_ROWS_TO_REPEAT:
+        return "since the table is too large to release many times"
+    if single := [name for name, attack in ATTACKS.items() if attack.score is None]:
+        return f"since the attack {single[0]} judges one release at a time"
+    return None
+
+
+def unrepeatable(config: Config) -> str | None:
+    if config.synthesizer.recodes or config.settings["replace"] == "risky":
+        return f"since {config.name} publishes real rows"
+    if config.synthesizer.needs == "neural":
+        return f"since {config.name} is too slow to train many times"
+    return None
