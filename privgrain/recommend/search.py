@@ -16,7 +16,7 @@ from privgrain.runtime.workers import Workers
 from privgrain.synthesize.config import Config
 
 # Once something has passed, a trial must promise this much relative AUC.
-LEAST_GAIN = 0.001
+LEAST_GAIN = 0.003
 LIKELY_TO_PASS = 0.75
 
 
