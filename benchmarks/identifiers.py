@@ -93,8 +93,7 @@ def guard(path: Path, target: str) -> Iterator[dict[str, Any]]:
                 "table": path.name,
                 "members": size,
                 "release": name,
-                "fails": any(e.fails for e in found),
-                "warns": any(not e.fails for e in found),
+                "fails": bool(found),
                 "columns": ", ".join(e.column for e in found),
                 "seconds": time.process_time() - start,
             }
@@ -117,7 +116,7 @@ def main() -> None:
         for entry in pd.read_csv(folder / "index.csv").itertuples()
         for line in guard(folder / str(entry.file), str(entry.target))
     )
-    figures = {"count": ("fails", "size"), "fail": ("fails", "sum"), "warn": ("warns", "sum")}
+    figures = {"count": ("fails", "size"), "fail": ("fails", "sum")}
     print(markdown(found.groupby("release").agg(**figures, seconds=("seconds", "max"))))
     print(
         markdown(

@@ -88,6 +88,8 @@ def not_tested(
         found.append("An attacker who knows more of a person than the quasi-identifiers.")
     if scene.settings.sensitive is not None:
         found.append(f"Guessing any column but {listing(scene.settings.sensitive)}.")
+    if scene.settings.target is None:
+        found.append("Whether the people of one class are exposed, since no target was named.")
     if absent := [name for name in everyone.table.names if name not in match.release]:
         found.append(f"Columns that the release leaves out: {listing(absent)}.")
     if kept := [*(n for n in match.release.names if n in identifiers), *match.unmatched_identifiers]:
@@ -106,7 +108,7 @@ def not_tested(
         *found,
         "An attacker who has the program that made the release, its settings or its seed.",
         "Combining this release with another one of the same people.",
-        "What the order of the rows, the file's name or its author's give away.",
+        "What the order or numbering of the rows, the file's name or its author's give away.",
         "Facts about whole groups, which hold for people outside the original too.",
         "Whether the release was really made from this original, and from no other rows.",
     ]

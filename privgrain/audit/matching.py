@@ -56,7 +56,7 @@ def match_columns(release: Table, real: Table) -> Match:
             "Name its columns as the original does."
         )
 
-    left = [column for column in release if column not in found.values() and column.entry_count > 1]
+    left = [column for column in release if column not in found.values() and not _is_empty(column)]
     identifiers = [column.name for column in left if numbers_the_rows(column)]
     doubts = []
     if guesses:
@@ -131,13 +131,17 @@ def _fits(released: Column, real: Column) -> bool:
 
 def _distance(released: Column, real: Column) -> float:
     """Columns that are spread alike are told apart by how many of their very values they share."""
-    if all(isinstance(cell, Missing) for cell in released.sets) and not len(released.values):
+    if _is_empty(released):
         return 0.0
     pairing = within_rounding(pair(released, real))
     novel = (pairing.last < pairing.first) | pairing.unexplained
     return max(
         displacement(pairing), float(pairing.unexplained[pairing.rows].mean())
     ) + _NOVELTY_WEIGHT * float(novel[pairing.rows].mean())
+
+
+def _is_empty(column: Column) -> bool:
+    return not len(column.values) and all(isinstance(cell, Missing) for cell in column.sets)
 
 
 def _plain(name: str) -> str:

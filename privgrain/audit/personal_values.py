@@ -20,8 +20,6 @@ from privgrain.seeds import generator
 from privgrain.table.column import Codes
 from privgrain.table.sets import Flags, Floats
 
-# The tails of nearly any column of numbers have a few lone values. Under this share of its cells, they warn.
-LEAST_SHARE = 0.05
 _TIMES_CHANCE = 3
 _MOST_COMPARED = 1_000
 
@@ -31,7 +29,6 @@ class SinglingColumn:
     column: str
     people: int
     """How many people's own values the column shows. Some may be there by chance."""
-    fails: bool
 
 
 class PersonalValues:
@@ -48,19 +45,13 @@ class PersonalValues:
 
     def check(self, pairings: Sequence[Pairing]) -> tuple[list[str], list[str]]:
         """Why the release fails, and what to warn of."""
-        found = self.exposures(pairings)
         failures, warnings = [], []
-        if failing := [exposure for exposure in found if exposure.fails]:
+        if failing := self.exposures(pairings):
             failures.append(
                 f"In {listing(e.column for e in failing)} the release shows values that single people out "
                 f"(up to {max(e.people for e in failing):,} people), beside other cells that are true of "
                 "them. Leave each such column out with --drop, or have it blurred by naming it in --qi; if "
                 "people have several rows, give --person. To publish one as it is, name it with --allow."
-            )
-        if few := [exposure.column for exposure in found if not exposure.fails]:
-            warnings.append(
-                f"In {listing(few)} a few cells, under {LEAST_SHARE:.0%}, single a person out and stand "
-                "beside other cells that are true of them."
             )
         if allowed := [pairing.name for pairing in pairings if pairing.name in self._allowed]:
             warnings.append(
@@ -116,7 +107,7 @@ class PersonalValues:
             losses += np.clip(np.sign(twin_leads).sum(axis=1) * scale / count, 0, 1) * len(released)
         if not _beyond_chance(wins, losses, 1 if key else _TIMES_CHANCE):
             return None
-        return SinglingColumn(pairing.name, people, bool(key) or count >= LEAST_SHARE * filled)
+        return SinglingColumn(pairing.name, people)
 
     def _holding_rows(self, pairing: Pairing) -> Codes:
         """Members' rows that have a value: one for each person and value."""

@@ -136,6 +136,7 @@ class Auditor:
         groups = crowds(content, people, scene)
         doubts += verdict.repeat_doubts(rows, settings.max_risk)
         failures = verdict.repeat_failures(rows, values, settings.max_risk) + singled_out
+        failures += verdict.lone_class_failures(values, settings)
         if repetition is not None:
             failures += verdict.exposure_failures(repetition.exposure, settings.max_risk)
         failures += too_many_alone(groups, telling, people, scene)

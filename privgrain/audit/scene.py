@@ -91,7 +91,12 @@ class Scene:
     def targets(self) -> Codes:
         """The persons on whom an average is taken: enough that the sample is not what limits the bounds."""
         wanted = _QUICK_TARGETS if self.settings.quick else max(_TARGETS, (10 / self.settings.max_risk) ** 2)
-        return np.flatnonzero(self.people.first(int(wanted * min(1, _SHARED_TARGETS / self.releases))))
+        count, members = int(wanted * min(1, _SHARED_TARGETS / self.releases)), self.people.members
+        if self.releases == 1:
+            return np.flatnonzero(self.people.first(count))
+        # Drawn anew for each subset. The same easy or hard people in all would shift every release alike.
+        order = self.random("targets", np.packbits(members).tobytes().hex()).permutation(len(members))
+        return np.sort(np.append(order[members[order]][:count], order[~members[order]][:count]))
 
     def of_targets(self, hits: Flags) -> Floats:
         """A score for every person, from one for each of `targets`."""

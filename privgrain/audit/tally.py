@@ -44,9 +44,13 @@ class Tally:
 
     @classmethod
     def of(cls, scores: Sequence[Scores], members: Flags, subgroups: Subgroups, max_risk: float) -> "Tally":
-        """A test that a release gave nothing to work with succeeds on nobody there."""
-        names, nobody = dict.fromkeys(name for s in scores for name in s.by_test), np.zeros(members.shape[1])
-        by_test = {name: np.array([s.by_test.get(name, nobody) for s in scores], float) for name in names}
+        """A test that one release gave nothing to work with succeeds on none of its people."""
+        by_test = {}
+        for name in dict.fromkeys(name for found in scores for name in found.by_test):
+            sampled = any(np.isnan(found.by_test.get(name, 0)).any() for found in scores)
+            # Counted for everybody, that would drown the samples of the other releases.
+            nothing = np.full(members.shape[1], np.nan if sampled else 0)
+            by_test[name] = np.array([found.by_test.get(name, nothing) for found in scores], float)
         by_column = pd.DataFrame([s.by_column for s in scores]).fillna(0).mean().to_dict()
         return cls(by_test, by_column, members, subgroups, max_risk)
 

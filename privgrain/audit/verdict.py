@@ -9,12 +9,17 @@ from privgrain.audit.bounds import Estimate
 from privgrain.audit.repeats import RepeatedRows
 from privgrain.audit.result import AttackResult, Exposure, Status
 from privgrain.audit.scene import Scene
+from privgrain.audit.settings import Settings
 from privgrain.audit.values import RepeatedValues
 
 Given = TypeVar("Given")
 Found = TypeVar("Found")
 
 FEWEST_RELEASED_ROWS = 50
+NO_CONTROL = (
+    "There is no control, so the attacks did not run and the release cannot pass. Set one aside with "
+    "`privgrain split` before making the release."
+)
 # Noise and the band together stay under this many standard errors, 19 times in 20, when nothing leaks.
 _ERRORS_TO_CLEAR = 3.3
 _HEADROOM = 1.5
@@ -23,10 +28,7 @@ _HEADROOM = 1.5
 def obstacle(scene: Scene) -> str | None:
     """What keeps every attack from running, if anything."""
     if not scene.people.control_count:
-        return (
-            "There is no control, so the attacks did not run and the release cannot pass. Set one aside "
-            "with `privgrain split` before making the release."
-        )
+        return NO_CONTROL
     if not scene.known:
         return (
             "The release says nothing in any column that the attacker knows, so there was nothing to attack."
@@ -110,6 +112,16 @@ def exposure_failures(exposure: Exposure | None, limit: float) -> list[str]:
     ]
 
 
+def lone_class_failures(values: Sequence[RepeatedValues], settings: Settings) -> list[str]:
+    """Such a class shows only if its one person was used, however little that weighs in an average."""
+    return [
+        f'The release shows a class of "{found.column}" that one person alone is in. Remove its rows, or '
+        "merge it with another class."
+        for found in values
+        if found.column == settings.target and found.kind == "category" and found.column not in settings.allow
+    ]
+
+
 def repeat_doubts(rows: RepeatedRows, limit: float) -> list[str]:
     if rows.excess_high < limit:
         return []
@@ -126,7 +138,8 @@ def decide(
     if failures or failed:
         return Status.FAIL, (*failures, *failed)
     if doubts or not attacks or any(attack.status is not Status.PASS for attack in attacks):
-        return Status.INCONCLUSIVE, (*doubts, *(reason for attack in attacks for reason in attack.reasons))
+        reasons = [*doubts, *(reason for attack in attacks for reason in attack.reasons)]
+        return Status.INCONCLUSIVE, tuple(dict.fromkeys(reasons))
     return Status.PASS, ()
 
 

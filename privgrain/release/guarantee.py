@@ -87,8 +87,8 @@ def require_read_alone(table: Table) -> None:
     if swayed := [name for name in declared if name not in table.read_alone]:
         raise InputError(
             f"{table.source}: in {listing(swayed)} the cells decided how each other were read, which a "
-            "private release cannot allow. Set decimal or day_first in the schema, remove any units, and "
-            "read the file again; or give `protect` the file itself."
+            "private release cannot allow. Set decimal or day_first in the schema, remove any units, totals "
+            "and footnotes, save the file as UTF-8 and read it again; or give `protect` the file itself."
         )
 
 

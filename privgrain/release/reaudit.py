@@ -1,5 +1,7 @@
 """Auditing published releases again. No release is made or changed."""
 
+from dataclasses import replace
+
 from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.audit.result import Audit, Status
 from privgrain.errors import InputError
@@ -7,7 +9,7 @@ from privgrain.release.evidence import Evidence
 from privgrain.release.ledger import Ledger
 from privgrain.runtime.home import Home
 from privgrain.runtime.records import Records
-from privgrain.runtime.rows import AuditRow, ReauditRow, ReleaseRow
+from privgrain.runtime.rows import AuditRow, DatasetRow, ReauditRow, ReleaseRow
 
 NOT_KEPT = "The home does not hold this release's tables. `protect --reaudit` keeps those of a new one."
 
@@ -27,13 +29,21 @@ def outdated_releases(home: Home) -> list[ReleaseRow]:
     return [r for r in Records(home).all(ReleaseRow) if r.verdict and r.outdated and r.release not in judged]
 
 
+def _with_target(evidence: Evidence, home: Home, release: ReleaseRow) -> Evidence:
+    """The first release stored no target with the evidence, but a registered dataset has one."""
+    dataset = Records(home).find(DatasetRow, {"dataset": release.dataset})
+    if evidence.settings.target or dataset is None or dataset.target not in evidence.original:
+        return evidence
+    return replace(evidence, settings=replace(evidence.settings, target=dataset.target))
+
+
 def _reaudit(home: Home, release: ReleaseRow, seed: int) -> ReauditRow:
     first = Records(home).find(AuditRow, vars(release) | {"subject": release.release})
     folder = Ledger(home, release.dataset, release.data_version).evidence_folder(release.release)
     audit, verdict, reasons = None, Status.NOT_RUN, [NOT_KEPT]
     try:
         if evidence := Evidence.load(folder):
-            audit = evidence.audit(seed)
+            audit = _with_target(evidence, home, release).audit(seed)
             verdict, reasons = audit.verdict, list(audit.reasons)
     except (InputError, OSError) as error:
         verdict, reasons = Status.ERROR, [str(error)]

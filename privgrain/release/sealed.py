@@ -7,6 +7,7 @@ import numpy as np
 
 from privgrain.audit.result import Audit, Status
 from privgrain.audit.run import Auditor
+from privgrain.audit.verdict import NO_CONTROL
 from privgrain.release.draft import Draft, make_release
 from privgrain.release.job import Job
 from privgrain.synthesize.config import Config
@@ -47,7 +48,7 @@ def sealed_draft(job: Job, bench: Bench, config: Config, reason: str, path: Path
         checked = Auditor(whole, None, job.settings).audit(job.written(made, path))
         outcome = replace(
             outcome,
-            audit=_with_failures(outcome.audit, checked),
+            audit=_with_checks(outcome.audit, checked),
             audited_file=False,
             provenance=f"{design} The release was made from all {len(whole):,} rows. The procedure was "
             "audited, and this file was not: the figures are of a file made the same way from "
@@ -57,7 +58,15 @@ def sealed_draft(job: Job, bench: Bench, config: Config, reason: str, path: Path
     return replace(draft, outcome=job.decided(outcome, made, path))
 
 
-def _with_failures(audit: Audit, of_file: Audit) -> Audit:
-    if of_file.verdict is not Status.FAIL:
-        return audit
-    return replace(audit, verdict=Status.FAIL, reasons=(*of_file.reasons, *audit.reasons))
+def _with_checks(audit: Audit, of_file: Audit) -> Audit:
+    """The holdout's audit, and whatever the checks of the published file add to it."""
+    reasons = [reason for reason in of_file.reasons if reason != NO_CONTROL]
+    verdict = audit.verdict
+    if reasons and verdict is not Status.FAIL:
+        verdict = of_file.verdict
+    return replace(
+        audit,
+        verdict=verdict,
+        reasons=tuple(dict.fromkeys([*reasons, *audit.reasons])),
+        warnings=tuple(dict.fromkeys([*audit.warnings, *of_file.warnings])),
+    )

@@ -10,7 +10,7 @@ from privgrain.synthesize.outliers import outliers
 from privgrain.synthesize.risky import risky_rows, synthesize
 from privgrain.synthesize.rules.finding import find_rules
 from privgrain.synthesize.rules.obeying import obeying
-from privgrain.synthesize.screening import screened
+from privgrain.synthesize.screening import in_tiny_classes, screened
 from privgrain.table.column import Column
 
 
@@ -21,10 +21,17 @@ def publishable(order: Order, config: Config) -> Synthetic:
     unused = outliers(table, order.target)
     if unused.any():
         notes.append(f"People left out for a rare combination of values: {unused.sum():,}.")
+    if order.target is not None and order.has_classes:
+        lone = in_tiny_classes(table[order.target], order.random("tiny classes"))
+        if lone.any():
+            notes.append(
+                f'Classes of "{order.target}" that hardly anybody is in are left out, with their people.'
+            )
+        unused |= lone
     made = synthesize(replace(order, table=table), config, risky_rows(order), unused)
     made = replace(made, notes=(*notes, *made.notes))
     if order.target is not None and order.has_classes:
-        made = _with_every_class(made, table[order.target], order.random("classes"))
+        made = _with_every_class(made, table[order.target].take(~unused), order.random("classes"))
     stated, examples = order.table.facts.rules, order.table.take(~unused)
     rules = find_rules(examples) if stated is None else stated
     mended, notes = obeying(made.table, rules, examples, table, order.target, order.random("rules"))

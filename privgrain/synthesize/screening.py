@@ -10,6 +10,7 @@ from privgrain.table.table import Table
 FEWEST_HOLDERS = 5
 # Each value draws its own bar up to this. With a fixed one, a value's presence could hang on one person.
 SURE_HOLDERS = 15
+FEWEST_IN_CLASS, SURE_IN_CLASS = 2, 4
 # A cap is rounded inwards to a power of ten that cuts the range into at least this many steps.
 ROUND_STEPS = 200
 
@@ -34,6 +35,12 @@ def screened(table: Table, target: str | None, random: np.random.Generator) -> t
     if emptied:
         notes.append(f"Every category of {listing(emptied)} is held by few people, and is withheld.")
     return table.with_columns(columns), notes
+
+
+def in_tiny_classes(target: Column, random: np.random.Generator) -> np.ndarray:
+    """The rows of classes whose showing would say that one person was used. Rare ones are worth keeping."""
+    bars = random.integers(FEWEST_IN_CLASS, SURE_IN_CLASS + 1, target.entry_count)
+    return (target.entry_counts() < bars)[target.codes] & target.is_exact
 
 
 def _held_by_few(column: Column, random: np.random.Generator) -> np.ndarray:

@@ -93,7 +93,7 @@ def read_table(
     found = {reading.column.name: reading.hierarchy for reading in readings if reading.hierarchy}
     alone = {reading.column.name: reading.inferred for reading in readings if reading.inferred is not None}
     read = tuple(reading.column for reading in readings)
-    return Table(read, found, name, tuple(notes), facts, raw.unread, alone)
+    return Table(read, found, name, tuple(notes), facts, raw.unread, {} if raw.swayed else alone)
 
 
 def require_listed(table: Table) -> None:

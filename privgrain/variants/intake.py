@@ -103,9 +103,8 @@ def _as_target(column: Column, source: str, private: bool) -> Column:
         # Counting its values, which has no noise, must not change the form of a private release.
         return column
     if len(column.values) < 2:
-        raise InputError(
-            f'{source}, target "{column.name}": every row has the same value. Choose one that varies.'
-        )
+        fault = "every row has the same value" if len(column.values) else "no row has an exact value"
+        raise InputError(f'{source}, target "{column.name}": {fault}. Choose one that varies.')
     if not column.kind.ordered and len(column.values) > MOST_CLASSES:
         raise InputError(
             f'{source}, target "{column.name}": {len(column.values)} classes are more than '

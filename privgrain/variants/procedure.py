@@ -9,6 +9,7 @@ import numpy as np
 from privgrain.audit.repeated import Attacked, RepeatedAuditor, subsets
 from privgrain.audit.run import Auditor
 from privgrain.audit.settings import Settings
+from privgrain.audit.verdict import FEWEST_RELEASED_ROWS
 from privgrain.runtime.remembering import Remembered
 from privgrain.runtime.stopwatch import Stopwatch
 from privgrain.seeds import generator
@@ -84,12 +85,13 @@ class Procedure(Remembered):
         """One subset, with the other rows as its test."""
         if number not in self._benches:
             members, table = self.subsets[number], self.order.table
+            rows = self.order.rows or len(table)
             order = replace(
                 self.order,
                 table=table.take(members),
                 seed=int.from_bytes(generator(self.order.seed, self.purpose, number).bytes(16)),
-                # As many rows for each member as the release itself has.
-                rows=max(1, round((self.order.rows or len(table)) * members.mean())),
+                # As many rows for each member as the release has, but enough to attack if it has enough.
+                rows=max(round(rows * members.mean()), min(rows, FEWEST_RELEASED_ROWS)),
             )
             self._benches[number] = Bench(order, table.take(~members), self.settings)
         return self._benches[number]

@@ -11,7 +11,7 @@ from privgrain.audit.exposure import CONFIRMING_ERROR, confirmed, confirming_sub
 from privgrain.audit.repeated import Pooled, RepeatedAuditor, releases_needed, subsets
 from privgrain.audit.run import Auditor
 from privgrain.audit.settings import Settings
-from privgrain.audit.tally import Subgroups, Tally
+from privgrain.audit.tally import Scores, Subgroups, Tally
 from privgrain.release.repeated import audit_procedure
 from privgrain.synthesize.base import Order
 from privgrain.table.table import concat_tables
@@ -72,6 +72,23 @@ def test_an_attack_that_fails_on_one_release_has_no_result(monkeypatch):
     )
     found = Auditor(TABLE, None).audit(strangers(400, 99), pooled(lambda members, n: strangers(320, n), 5))
     assert (found.verdict, found.attack("inference").status, found.risk) == ("inconclusive", "error", None)
+
+
+def test_each_release_is_attacked_on_a_fresh_sample_of_its_people():
+    """With the same people in all, their being easy or hard to guess would pass for a precise result."""
+    table, members = people(3000, 0).select(["age", "ill"]), subsets(3000, 10, np.random.default_rng(0))
+    auditor = RepeatedAuditor(table, Settings(), 10)
+    scores = [auditor.attack(table, m, ["inference"]).scores["inference"].by_test for m in members[:3]]
+    attacked = np.array([~np.isnan(next(iter(found.values()))) for found in scores]) & members[:3]
+    assert np.nonzero(attacked)[1].mean() == pytest.approx(1500, abs=100)
+    assert np.sum(attacked[0] & attacked[1]) < 0.4 * attacked[0].sum()
+
+
+def test_a_test_that_one_release_lacks_does_not_drown_the_others():
+    members = subsets(5000, 5, np.random.default_rng(0))
+    sampled = [Scores({"guess": np.where(np.arange(5000) < 500, m, np.nan)}) for m in members[1:]]
+    found = Tally.of([Scores({}), *sampled], members, Subgroups(members[0]), 0.2).estimates(advantage)
+    assert found["guess"].risk == 1
 
 
 def test_calibration_finds_a_gain_that_peoples_own_levels_hide():

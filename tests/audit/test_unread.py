@@ -63,10 +63,10 @@ def text(above="", below="", name="r.csv"):
     return save
 
 
-def arff(comment="", sexes="f,m"):
+def arff(comment="", sexes="f,m", relation="r"):
     kinds = dict.fromkeys(FRESH, "string") | {"age": "numeric", "hours": "numeric", "sex": f"{{{sexes}}}"}
     attributes = "".join(f"@attribute {name} {kind}\n" for name, kind in kinds.items())
-    return text(f"{comment}@relation r\n{attributes}@data\n", name="r.arff")
+    return text(f"{comment}@relation {relation}\n{attributes}@data\n", name="r.arff")
 
 
 arrow = pa.Table.from_pandas
@@ -92,6 +92,9 @@ HIDING = {
     "text below": text(below="\nChecked against the row of a@example.org\n"),
     "holds comments": arff(comment="% a@example.org\n"),
     "holds categories that no row": arff(sexes="f,m,'a@example.org'"),
+    "also holds comments": arff(relation="r % a@example.org"),
+    "also holds an index": lambda _: FRESH.set_axis(range(4_000_000, 4_000_300)),
+    'has no "contact"': lambda _: FRESH.assign(contact="Ward 7"),
     "holds an index": lambda _: FRESH.set_axis(EMAILS),
 }
 CLEAN = {

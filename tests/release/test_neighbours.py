@@ -166,6 +166,20 @@ def test_a_private_reading_guesses_no_encoding_and_no_footer(tmp_path):
     assert [len(read_table(tmp_path / "t.csv", private=flag)) for flag in (False, True)] == [2, 3]
 
 
+def test_a_table_whose_footer_was_set_aside_gets_no_private_release(reaching):
+    settings = 'kind = "category"\ncategories = ["a", "b"]'
+    with pytest.raises(InputError, match="totals and footnotes"):
+        reaching(
+            lambda path, *more: (path.write_text(path.read_text() + "\nTotal;3"), by_table(path, *more)),
+            settings,
+            ["a", "b"] * 30,
+        )
+
+
+def test_one_true_does_not_respell_the_ones():
+    assert rows(read_table(pd.DataFrame({"x": [True, 1, 1, "a"]}, dtype=object), private=True))[("1",)] == 2
+
+
 def test_one_more_person_changes_nobody_elses_registered_row():
     visits = people(903).assign(patient=[f"P{n // 3:04}" for n in range(903)])
     home = Home.open()

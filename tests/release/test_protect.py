@@ -6,6 +6,7 @@ import pytest
 
 from privgrain import InputError, audit, protect, read_table
 from privgrain.anonymize.distribution import Pattern
+from privgrain.audit import caveats
 from privgrain.audit import run as audit_run
 from privgrain.release import choosing
 from privgrain.release.design import holdout_reason
@@ -159,6 +160,36 @@ def test_a_withheld_column_does_not_make_the_control_suspect(tmp_path):
     assert "*" in set(pd.read_csv(outcome.release)["seen"]) and outcome.audit.reasons == ()
     theirs = people(1500, seed=1).assign(seen="*")
     assert audit(theirs, frame[::2], frame[1::2]).passed
+
+
+@pytest.mark.parametrize("config", [SAFE, "mondrian"])
+def test_a_class_of_one_person_is_never_published(config, tmp_path):
+    frame = people(1500)
+    frame.loc[7, "outcome"] = "rare"
+    outcome = protect(frame, tmp_path / "a.csv", target="outcome", config=config, holdout=True, seed=0)
+    if config == SAFE:
+        assert set(pd.read_csv(outcome.release)["outcome"]) == {"no", "yes"}
+    else:
+        assert outcome.release is None and "one person alone is in" in outcome.audit.reasons[0]
+
+
+def test_a_doubt_about_the_file_of_all_rows_prevents_a_pass(patients, tmp_path, monkeypatch):
+    doubts = caveats.doubts
+    monkeypatch.setattr(
+        caveats,
+        "doubts",
+        lambda m, p, who, s: doubts(m, p, who, s) + ["Odd."] * (len(who) == who.member_count),
+    )
+    outcome = protect(patients, tmp_path / "a.csv", config=SAFE, holdout=True, all_rows=True, seed=0)
+    assert (outcome.release, outcome.audit.verdict, outcome.audit.reasons) == (
+        None,
+        "inconclusive",
+        ("Odd.",),
+    )
+
+
+def test_the_fewest_rows_that_can_be_attacked_can_pass(tmp_path):
+    assert protect(people(1500), tmp_path / "a.csv", config=SAFE, rows=50, seed=0).passed
 
 
 def test_a_registered_table_with_several_rows_per_person_gives_no_release(tmp_path):

@@ -12,6 +12,8 @@ from privgrain.table.sources.raw import RawColumn, RawTable, clean
 _ATTRIBUTE = re.compile(r"""(?i)\s*@attribute\s+("[^"]*"|'(?:[^'\\]|\\.)*'|[^\s{]+)\s*(.*)""")
 _SPARSE_ROW = re.compile(r"(?m)^[ \t]*\{")
 _COMMENT = re.compile(r"(?m)^[ \t]*%+[ \t]*[^%\s]")
+# A line that declares nothing, or a comment behind a declaration.
+_HEADER_TEXT = re.compile(r"""(?m)^[ \t]*[^@%\s]|^(?:[^%'"\n]|'[^'\n]*'|"[^"\n]*")*+%+[ \t]*[^%\s]""")
 _LABEL = re.compile(r"""\s*(?:"[^"]*"|'[^']*'|[^,]+)""")
 
 
@@ -51,7 +53,8 @@ def read_arff(data: bytes, request: Request) -> RawTable:
     for position, ((name, _), is_nominal) in enumerate(zip(document["attributes"], nominal, strict=False)):
         cells = ["?" if row[position] is None else str(row[position]) for row in rows]
         columns.append(replace(RawColumn.of(clean(name), cells), nominal=is_nominal))
-    unread = ["comments"] * bool(_COMMENT.search(text))
+    header = re.split(r"(?im)^\s*@data", text)[0]
+    unread = ["comments"] * bool(_COMMENT.search(text) or _HEADER_TEXT.search(header))
     for column, labels in zip(columns, declared, strict=False):
         if not labels <= set(column.labels.to_pylist()):
             unread.append("categories that no row holds")

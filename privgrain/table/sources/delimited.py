@@ -70,7 +70,7 @@ def read_delimited(data: bytes, request: Request) -> RawTable:
     names = unguarded(pa.array([column.name for column in table.columns], pa.string())).to_pylist()
     named = [replace(column, name=name) for column, name in zip(table.columns, names, strict=True)]
     doubts = _swallowed_rows(named, splitter, request.source) if b'"' in data else []
-    return RawTable(named, (*table.notes, *doubts), separator, table.unread)
+    return replace(table, columns=named, notes=(*table.notes, *doubts), separator=separator)
 
 
 def _swallowed_rows(columns: Sequence[RawColumn | TypedNumbers], separator: str, source: str) -> list[str]:

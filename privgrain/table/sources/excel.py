@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 import zlib
+from dataclasses import replace
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -43,7 +44,7 @@ def read_workbook(data: bytes, request: Request) -> RawTable:
     body = texts[layout.first_row :]
     columns = [RawColumn.of("", [row[position] for row in body]) for position in range(len(texts[0]))]
     table = tidy(columns, layout, request)
-    return RawTable(table.columns, notes + table.notes, unread=(*unread, *table.unread))
+    return replace(table, notes=notes + table.notes, unread=(*unread, *table.unread))
 
 
 def _require_small(data: bytes, request: Request) -> None:

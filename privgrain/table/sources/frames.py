@@ -11,12 +11,18 @@ from privgrain.table.sources.objects import cell_text
 from privgrain.table.sources.raw import RawColumn, RawTable, TypedNumbers, clean
 from privgrain.table.style import EXACT_WHOLE_NUMBERS
 
+_MOST_SAMPLED_FROM = 1000
+
 
 def read_frame(frame: pd.DataFrame, request: Request) -> RawTable:
     request.require_shape(*frame.shape)
     columns = [read_series(clean(str(name)), series) for name, series in frame.items()]
-    labelled = frame.index.dtype.kind not in "iu" or frame.index.name is not None
-    return RawTable(columns, unread=("an index",) if labelled and len(frame) else ())
+    return RawTable(columns, unread=("an index",) if len(frame) and not _counts_rows(frame.index) else ())
+
+
+def _counts_rows(index: pd.Index) -> bool:
+    """Slicing, sampling and joining leave such positions behind."""
+    return index.name is None and index.dtype.kind in "iu" and index.max() < _MOST_SAMPLED_FROM * len(index)
 
 
 def read_series(name: str, series: pd.Series) -> RawColumn | TypedNumbers:
@@ -27,6 +33,9 @@ def read_series(name: str, series: pd.Series) -> RawColumn | TypedNumbers:
             numbers = pa.array(numbers.astype(np.float32)).cast(pa.string()).cast(pa.float64()).to_numpy()
         if series.dtype.kind == "f" or not np.any(np.abs(numbers) >= EXACT_WHOLE_NUMBERS):
             return TypedNumbers(name, numbers)
+    if series.dtype == object and pd.api.types.infer_dtype(series).startswith("mixed"):
+        # To pandas, True and 1 are one value, spelled as whichever comes first.
+        series = series.map(cell_text)
     try:
         codes, distinct = pd.factorize(series)
     except (TypeError, pa.ArrowNotImplementedError):

@@ -52,7 +52,7 @@ def read_file(path: Path, request: Request) -> RawTable:
         table = read_arff(data, request)
     else:
         table = read_delimited(data, request)
-    return replace(table, notes=notes + table.notes)
+    return replace(table, notes=notes + table.notes, swayed=table.swayed or bool(notes))
 
 
 def read_bytes(path: Path, options: ReadOptions) -> bytes:

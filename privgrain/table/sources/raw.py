@@ -86,6 +86,8 @@ class RawTable:
     separator: str | None = None
     unread: tuple[str, ...] = ()
     """What the source holds beside the columns."""
+    swayed: bool = False
+    """Some rows decided how others are decoded, or whether they are rows at all."""
 
 
 def flags(answers: pa.Array) -> Flags:

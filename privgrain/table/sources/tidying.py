@@ -51,7 +51,7 @@ def tidy(columns: Sequence[RawColumn], layout: Layout, request: Request) -> RawT
         if len(rows)
     ]
     unread = [f"rows of {what}" for what in ("units", "totals or footnotes") if len(aside.get(what, ()))]
-    return RawTable(columns, (*layout.notes, *notes), unread=(*layout.unread, *unread))
+    return RawTable(columns, (*layout.notes, *notes), unread=(*layout.unread, *unread), swayed=bool(unread))
 
 
 def _rows_holding(columns: Sequence[RawColumn], labels: Sequence[str]) -> Flags:
