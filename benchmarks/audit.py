@@ -3,7 +3,7 @@
     python -m benchmarks.audit DATA [--results FOLDER] [--table NAME]...
 
 DATA has `corpus/index.csv` and the tables that it lists. Each table's figures are saved as they are
-measured, so a stopped run goes on where it was. The whole takes about 15 minutes of one core.
+measured, so a stopped run goes on where it was. The whole takes about 20 minutes of one core.
 """
 
 import argparse
@@ -31,9 +31,9 @@ from privgrain.seeds import generator
 from privgrain.table.reading import read_table
 from privgrain.table.table import Table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FEWEST_ROWS = 2000
-SEEDS = 20
+SEEDS = 5
 SHARES = (0, 0.1, 0.25, 0.5, 1)
 LEAKS = {
     "copy": leaks.copy,
@@ -51,7 +51,10 @@ def calibrate(path: Path) -> dict[str, Any]:
     person = next(iter(repeating_identifiers(table)), None)
     fresh_verdicts = [_fresh_verdict(table, person, seed) for seed in range(SEEDS)]
     original, control, fresh = leaks.three_ways(table, 0, person)
-    auditor, random = Auditor(original, control, Settings(person=person)), generator(0, "leaks")
+    auditor, random = (
+        Auditor(original, control, Settings(person=person, target=table.names[-1])),
+        generator(0, "leaks"),
+    )
     return {
         "rows": len(table),
         "distinct": float(1 - table.to_frame().duplicated().mean()),
@@ -88,7 +91,11 @@ def speed() -> dict[str, Any]:
 def _fresh_verdict(table: Table, person: str | None, seed: int) -> str:
     original, control, fresh = leaks.three_ways(table, seed, person)
     try:
-        return Auditor(original, control, Settings(person=person, seed=seed)).audit(fresh).verdict
+        return (
+            Auditor(original, control, Settings(person=person, seed=seed, target=table.names[-1]))
+            .audit(fresh)
+            .verdict
+        )
     except ControlError:
         return "refused"
 

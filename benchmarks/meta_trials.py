@@ -69,7 +69,7 @@ def measure(data: Path, table: str, people: int, threat: str, config: str) -> di
         "auc": trial.score,
         "auc_original": trial.score_original,
         **{name: trial.figures[name] for name in RISK_FIGURES},
-        "pass_chance": trial.chance,
+        "trial_chance": trial.chance,
         "seconds": trial.seconds,
         "measuring_seconds": trial.measuring_seconds,
         **traits(both[0].order),
@@ -77,7 +77,7 @@ def measure(data: Path, table: str, people: int, threat: str, config: str) -> di
 
 
 def meta_rows(rows: pd.DataFrame, families: pd.Series) -> list[MetaRow]:
-    figures = ("auc", "auc_original", *RISK_FIGURES, "pass_chance", "seconds", "measuring_seconds")
+    figures = ("auc", "auc_original", *RISK_FIGURES, "trial_chance", "seconds", "measuring_seconds")
     return [
         MetaRow(
             dataset=f"{row['table']}-{row['people']}",

@@ -130,12 +130,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--part", action="append", choices=list(PARTS), help="Else all.")
+    parser.add_argument("--results", type=Path, default=RESULTS)
     arguments = parser.parse_args()
     for part in arguments.part or PARTS:
         cases = dict(PARTS[part](arguments.data))
         with threadpool_limits(1):
             rows = measured(
-                RESULTS / f"releases_{part}.csv", ({"case": case} for case in cases), partial(_run, cases)
+                arguments.results / f"releases_{part}.csv",
+                ({"case": case} for case in cases),
+                partial(_run, cases),
             )
         print(markdown(rows.set_index("case")), end="\n\n")
 

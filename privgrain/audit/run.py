@@ -115,10 +115,11 @@ class Auditor:
         pointed = pointing(scene) if scene.known else None
 
         doubts = caveats.doubts(match, pairings, people, settings)
+        unfit_control = []
         if pointed is not None and self._doubts_control:
             control_checks.refuse_if_near_original(scene, self._control)
             control_checks.refuse_if_in_release(telling, people, pointed.controls, self._control)
-            doubts += control_checks.doubts(scene) + control_checks.row_for_row(content, people)
+            unfit_control = control_checks.doubts(scene) + control_checks.row_for_row(content, people)
         if pooled is not None:
             attacks, attacked = list(pooled.attacks), pooled.repetition.people
         elif (obstacle := verdict.obstacle(scene)) is None:
@@ -143,7 +144,9 @@ class Auditor:
         if pointed is not None:
             failures += pointed.failures
             doubts += pointed.doubts
-        status, reasons = verdict.decide(attacks, failures, doubts)
+        status, reasons = verdict.decide(attacks, failures, unfit_control + doubts)
+        # A control of other people can be why an attack succeeded, so that is said first in any case.
+        reasons = tuple(dict.fromkeys([*unfit_control, *reasons]))
         return Audit(
             verdict=status,
             reasons=reasons,

@@ -40,7 +40,7 @@ class Experience:
             risk=figures["risk"],
             linkability=figures["linkability"],
             # A trial's few releases give wide bounds, so its chance says more than its verdict.
-            passed=(figures["pass_chance"].fillna(1.0 * (meta["verdict"] == "pass")) >= 0.5).astype(float),
+            passed=(figures["trial_chance"].fillna(1.0 * (meta["verdict"] == "pass")) >= 0.5).astype(float),
             infidelity=infidelity(figures["pair_error"], figures["discriminator_auc"]),
             log_seconds=np.log(figures["seconds"] + measuring + 0.05),
         ).drop_duplicates(["task", "config"], keep="last")

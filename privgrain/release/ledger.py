@@ -76,7 +76,7 @@ class Ledger:
             seconds=trial.seconds,
             measuring_seconds=trial.measuring_seconds,
             failure=trial.failure,
-            pass_chance=trial.chance,
+            trial_chance=trial.chance,
         )
         Records(self.home).write(row)
 

@@ -22,7 +22,7 @@ from privgrain.runtime.database import Database
 from privgrain.runtime.records import Records
 from privgrain.runtime.rows import AuditRow
 from privgrain.study.datasets import find_dataset, register
-from privgrain.synthesize.config import Config
+from privgrain.synthesize.config import SYNTHESIZERS, Config
 from privgrain.variants.store import VariantStore
 from resources.compute import ComputeResource
 from resources.experiment import Experiment
@@ -62,7 +62,9 @@ def test_no_check_is_green_on_an_outdated_pass(home):
     assert "2 rest on an outdated pass" in check.description
 
 
-def test_an_old_risk_is_measured_again(home):
+def test_an_old_risk_is_measured_again(home, monkeypatch):
+    # As if the synthesizer were unchanged, so that the audit's version alone decides.
+    monkeypatch.setitem(SYNTHESIZERS, "cart", replace(SYNTHESIZERS["cart"], version="1"))
     dataset = find_dataset(home, "people")
 
     def versions():

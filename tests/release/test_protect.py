@@ -105,6 +105,7 @@ def test_the_input_is_never_overwritten(cli, patients):
     assert "is an input" in cli("protect", patients, "--config", SAFE, "--out", patients, code=2).stderr
 
 
+@pytest.mark.full
 def test_a_search_finds_a_release_and_records_its_trials(patients, tmp_path):
     outcome = protect(patients, tmp_path / "release.csv", target="outcome", budget=60, seed=0)
     assert outcome.passed
@@ -115,6 +116,7 @@ def test_a_search_finds_a_release_and_records_its_trials(patients, tmp_path):
     assert recorded == [(len(outcome.trials),)]
 
 
+@pytest.mark.full
 def test_a_budget_shortens_the_search_and_never_the_audit(patients, tmp_path):
     outcome = protect(patients, tmp_path / "release.csv", target="outcome", budget=0.01, seed=0)
     assert (outcome.trials, outcome.audit.repetition.releases) == ((), 10)
@@ -122,6 +124,7 @@ def test_a_budget_shortens_the_search_and_never_the_audit(patients, tmp_path):
     assert "was chosen untried" in page and "over the budget of 0.01" in page
 
 
+@pytest.mark.full
 def test_a_search_in_which_every_trial_is_hopeless_says_what_to_change(patients, tmp_path, monkeypatch):
     forecast_for, only = choosing.forecast_for, [str(Config.parse("privatesmote"))]
     monkeypatch.setattr(choosing, "forecast_for", lambda *given: forecast_for(*given).among(only))
@@ -130,6 +133,7 @@ def test_a_search_in_which_every_trial_is_hopeless_says_what_to_change(patients,
     assert "The closest was privatesmote" in outcome.report.read_text()
 
 
+@pytest.mark.full
 def test_a_few_hundred_people_get_a_release_that_a_holdout_cannot_give(tmp_path):
     options = {"target": "outcome", "config": SAFE, "seed": 0}
     repeated, sealed = (protect(people(400), tmp_path / "a.csv", holdout=h, **options) for h in (False, True))
@@ -188,6 +192,7 @@ def test_a_doubt_about_the_file_of_all_rows_prevents_a_pass(patients, tmp_path, 
     )
 
 
+@pytest.mark.full
 def test_the_fewest_rows_that_can_be_attacked_can_pass(tmp_path):
     assert protect(people(1500), tmp_path / "a.csv", config=SAFE, rows=50, seed=0).passed
 

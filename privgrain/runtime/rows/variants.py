@@ -112,7 +112,7 @@ class MetaRow(VerdictRow):
     failure: str | None
     measuring_seconds: float | None = None
     """Of the audit, the fidelity and the utility. `seconds` is the synthesis alone."""
-    pass_chance: float | None = None
+    trial_chance: float | None = None
     """Of a search's trial: how likely it is to pass the full audit."""
 
 
