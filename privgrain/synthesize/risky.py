@@ -66,7 +66,9 @@ def synthesize(
     made = synthesizer.make(order, sources, new, settings) if new else Synthetic(table.take(safe[:0]))
     whole = concat_tables([made.table, table.take(safe)]) if len(safe) else made.table
     origin = None if made.origin is None else np.concatenate([made.origin, safe])
-    notes = (f"{len(safe):,} real rows are not risky, and are left as they were.",) if len(safe) else ()
+    notes = [f"{len(safe):,} real rows are not risky, and are left as they were."] if len(safe) else []
+    if settings["share"] < 1:
+        notes.append(f"The synthesizer learned from a secret random {settings['share']:.0%} of the rows.")
     shuffled = random.permutation(len(whole))
     return replace(
         made,

@@ -6,7 +6,8 @@ import pytest
 
 from privgrain.errors import InputError
 from privgrain.synthesize.base import Order
-from privgrain.synthesize.config import Config, grid_of
+from privgrain.synthesize.config import SYNTHESIZERS, Config, grid_of
+from privgrain.synthesize.outliers import outliers
 from privgrain.synthesize.publication import publishable
 from privgrain.synthesize.risky import random_qi_set, risky_rows, synthesize
 from privgrain.table.reading import read_table
@@ -158,3 +159,23 @@ def test_neural_synthesizers_train_and_follow_their_seed(awkward, name):
     assert (len(made), list(made)) == (200, list(awkward))
     assert set(made["outcome"]) == {"no", "yes", "rare"}
     assert made["age"].astype(int).between(20, 79).all()
+
+
+def test_whoever_alone_holds_a_pair_of_common_values_is_not_learned_from():
+    frame = people(800).assign(at_school=lambda f: np.where(f["age"] < 35, "yes", "no"))
+    frame.loc[0, ["age", "at_school"]] = 78, "yes"
+    wanted = order(frame, rows=20_000)
+    assert list(np.flatnonzero(outliers(wanted.table, "outcome"))) == [0]
+    made = publishable(wanted, Config.parse("cart:labels=own")).table.to_frame()
+    assert made[made["at_school"] == "yes"]["age"].astype(int).max() < 50
+
+
+def test_a_share_is_all_that_the_synthesizer_sees_and_its_default_is_not_in_the_name(monkeypatch):
+    seen, cart = [], SYNTHESIZERS["cart"]
+    watched = replace(
+        cart, make=lambda order, sources, *more: seen.append(sources) or cart.make(order, sources, *more)
+    )
+    monkeypatch.setitem(SYNTHESIZERS, "cart", watched)
+    made = synthesize(order(people(400)), Config.parse("cart:labels=own,share=0.25"))
+    assert (len(seen[0]), len(made.table)) == (100, 400)
+    assert str(Config.parse("cart:share=1")) == "cart:leaf=30,smoothing=0.5,labels=model"
