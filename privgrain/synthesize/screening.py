@@ -43,13 +43,13 @@ def in_tiny_classes(target: Column, random: np.random.Generator) -> np.ndarray:
     return (target.entry_counts() < bars)[target.codes] & target.is_exact
 
 
-def _held_by_few(column: Column, random: np.random.Generator) -> np.ndarray:
+def held_by_few(column: Column, random: np.random.Generator) -> np.ndarray:
     return column.entry_counts() < random.integers(FEWEST_HOLDERS, SURE_HOLDERS + 1, column.entry_count)
 
 
 def _without_rare_gaps(column: Column, random: np.random.Generator) -> Column:
     """Where nearly everybody answers, a missing cell points to a person as a rare category does."""
-    rare = _held_by_few(column, random)[column.codes] & ~column.is_exact
+    rare = held_by_few(column, random)[column.codes] & ~column.is_exact
     if not rare.any() or rare.all():
         return column
     return column.take(np.where(rare, random.choice(np.flatnonzero(~rare), len(rare)), np.arange(len(rare))))
@@ -57,7 +57,7 @@ def _without_rare_gaps(column: Column, random: np.random.Generator) -> Column:
 
 def _without_rare(column: Column, random: np.random.Generator) -> Column:
     missing = np.append(np.zeros(len(column.values), bool), [isinstance(s, Missing) for s in column.sets])
-    rare = (_held_by_few(column, random) & ~missing.astype(bool))[column.codes]
+    rare = (held_by_few(column, random) & ~missing.astype(bool))[column.codes]
     donors = np.flatnonzero(~rare & column.is_exact)
     if not len(donors):
         return column.with_sets([WITHHELD], np.where(rare, 0, -1))

@@ -137,3 +137,10 @@ def test_protect_saves_a_recipe_by_which_anonymize_recodes_or_exits_1(cli, tmp_p
         cli("anonymize", tmp_path / "feb.csv", "--recipe", outcome.recipe, "--out", out, code=code)
         assert out.exists() == (code == 0)
     assert pd.read_csv(tmp_path / "300.csv").groupby(["age", "country", "hours", "sex"]).size().min() >= 10
+
+
+def test_people_of_a_rare_category_are_suppressed_where_the_limit_has_room():
+    """Else the group that takes them in would be there only if they were used."""
+    astronauts = {0, 1, 2}
+    assert not astronauts & set(released(staff())[1].origin)
+    assert astronauts <= set(released(staff(), "mondrian:suppress=0")[1].origin)

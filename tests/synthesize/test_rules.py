@@ -27,7 +27,7 @@ RULES = {
 def stays(rows=500):
     random = np.random.default_rng(0)
     admitted = np.datetime64("2023-01-01") + random.integers(0, 300, rows)
-    city = np.append(random.choice(list(COUNTRY)[:-1], rows - 2), ["Thimphu"] * 2)
+    city = np.append(random.choice(list(COUNTRY)[:-1], rows - 4), ["Thimphu"] * 4)
     room, care = random.lognormal(5, 1, (2, rows)).round(2)
     treated = random.random(rows) < 0.6
     return pd.DataFrame(

@@ -34,7 +34,7 @@ def awkward():
     frame["constant"], frame["empty"] = 7, None
     frame["hours"] = frame["hours"].mask((frame["outcome"] == "yes") & (random.random(1200) < 0.6))
     frame.loc[:1, "country"] = "Tuvalu"
-    frame.loc[2:3, "outcome"] = "rare"
+    frame.loc[2:5, "outcome"] = "rare"
     return frame
 
 
@@ -82,7 +82,7 @@ def test_a_release_is_fit_to_publish(awkward, config):
 @pytest.mark.parametrize("config", [*FAST[1:], "cart"])
 def test_zeros_and_meaningful_gaps_are_modelled(awkward, config):
     made = as_frame(publishable(order(awkward), Config.parse(config)))
-    assert (made["gains"] == "0").mean() == pytest.approx(0.85, abs=0.04)
+    assert (made["gains"] == "0").mean() == pytest.approx((awkward["gains"] == 0).mean(), abs=0.04)
     gaps = (made["hours"] == "").groupby(made["outcome"]).mean()
     assert gaps["yes"] > gaps["no"] + 0.25
 

@@ -14,7 +14,7 @@ from privgrain.synthesize.mondrian.recipe import Recipe
 from privgrain.synthesize.mondrian.scale import Bins, Cell
 from privgrain.synthesize.mondrian.unblurred import without_telling_values
 from privgrain.table.column import Codes, Column, Grain
-from privgrain.table.sets import WITHHELD
+from privgrain.table.sets import WITHHELD, Flags
 from privgrain.table.table import Table
 
 
@@ -28,8 +28,13 @@ class Recoded:
     notes: tuple[str, ...]
 
 
-def recode(table: Table, recipe: Recipe, random: np.random.Generator) -> Recoded:
-    """Rows of a region that falls short move to the next wider one. Those left at the root are suppressed."""
+def recode(
+    table: Table, recipe: Recipe, random: np.random.Generator, suppress: Flags | None = None
+) -> Recoded:
+    """Rows of a region that falls short move to the next wider one. Those left at the root are suppressed.
+
+    So are the rows flagged in `suppress`.
+    """
     table, notes = _recipe_columns(table, recipe)
     blurred = {scale.name for scale in recipe.scales}
     others = [name for name in table.names if name not in blurred]
@@ -39,7 +44,8 @@ def recode(table: Table, recipe: Recipe, random: np.random.Generator) -> Recoded
     meanings = [scale.meanings(table.hierarchies.get(scale.name), table.source) for scale in recipe.scales]
     bins = [scale.locate(table[scale.name], m) for scale, m in zip(recipe.scales, meanings, strict=True)]
     deepest = _deepest_regions(recipe, bins)
-    regions = _standing_regions(recipe, deepest, secret)
+    kept, regions = np.arange(len(table)) if suppress is None else ~suppress, np.zeros_like(deepest)
+    regions[kept] = _standing_regions(recipe, deepest[kept], None if secret is None else secret.take(kept))
 
     columns = {}
     for position, scale in enumerate(recipe.scales):

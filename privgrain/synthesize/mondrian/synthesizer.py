@@ -11,8 +11,10 @@ from privgrain.synthesize.mondrian.recipe import Recipe, shareable_schema
 from privgrain.synthesize.mondrian.recoding import recode
 from privgrain.synthesize.mondrian.scale import Scale
 from privgrain.synthesize.mondrian.unblurred import without_telling_values
+from privgrain.synthesize.screening import held_by_few
 from privgrain.table import plain
 from privgrain.table.column import Codes, Column
+from privgrain.table.sets import Flags
 from privgrain.table.table import Table
 
 CLASSES_OF_A_NUMBER = 8
@@ -28,8 +30,10 @@ def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthet
         )
     chosen = random.permutation(sources)[: order.rows]
     table = order.table.take(chosen)
-    recipe = fit_recipe(table, order.target, order.qi, settings, keep_every_row=order.rows is not None)
-    recoded = recode(table, recipe, random)
+    allowed = 0 if order.rows is not None else int(settings["suppress"] * len(table))
+    rare = _rare_rows(table, order, allowed)
+    recipe = fit_recipe(table.take(~rare), order.target, order.qi, settings, allowed - int(rare.sum()))
+    recoded = recode(table, recipe, random, suppress=rare)
     if not recoded.within_limit:
         raise InputError(
             f"{source}: k={settings['k']} and l={settings['l']} would suppress {recoded.suppressed:,} of "
@@ -40,9 +44,24 @@ def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthet
     return Synthetic(recoded.table, chosen[recoded.origin], notes=recoded.notes, recipe=saved)
 
 
+def _rare_rows(table: Table, order: Order, allowed: int) -> Flags:
+    """Those with a rare category or a rare gap, in as many columns as fit in half of the `allowed` rows.
+
+    A group of them would stand or fall with one member, and so show that this person was used.
+    """
+    random, rare = order.random("rare rows"), np.zeros(len(table), dtype=bool)
+    columns = [table[name] for name in order.qi or table.names if name != order.target]
+    flagged = (held_by_few(c, random)[c.codes] & ~(c.is_exact & c.kind.ordered) for c in columns)
+    for rows in sorted(flagged, key=np.count_nonzero):
+        if np.count_nonzero(rare | rows) <= allowed // 2:
+            rare |= rows
+    return rare
+
+
 def fit_recipe(
-    table: Table, target: str | None, qi: tuple[str, ...] | None, settings: Settings, keep_every_row: bool
+    table: Table, target: str | None, qi: tuple[str, ...] | None, settings: Settings, strays: int
 ) -> Recipe:
+    """Up to `strays` rows may be left without a group."""
     names, demand = [n for n in qi or table.names if n != target], Demand(settings["k"], settings["l"])
     if not names:
         raise InputError(f"{table.source}: mondrian never blurs the target. Name another column in --qi.")
@@ -53,7 +72,6 @@ def fit_recipe(
         [s.locate(table[s.name], s.meanings(table.hierarchies.get(s.name), table.source)) for s in scales]
     )
     classes, count = (np.zeros(len(table), int), 1) if target is None else _classes(table[target], demand)
-    strays = 0 if keep_every_row else int(settings["suppress"] * len(table))
     regions = tuple(partition(scales, bins, classes, count, demand, strays))
     return Recipe(demand, settings["suppress"], target, shareable_schema(table), scales, regions)
 
@@ -75,4 +93,5 @@ SYNTHESIZER = Synthesizer(
     [*grid(k=(5, 10, 25, 50)), *grid(k=(10,), l=(2,))],
     own_rules=True,
     recodes=True,
+    version="2",
 )
