@@ -6,9 +6,9 @@ import dagster as dg
 
 from assets.failures import guarded
 from assets.partitions import DATASETS
-from privgrain.runtime.home import Home
-from privgrain.runtime.rows import DatasetRow
-from privgrain.study.datasets import find_dataset, load_dataset, load_hierarchies
+from privgrain.store.datasets import find_dataset, load_dataset, load_hierarchies
+from privgrain.store.home import Home
+from privgrain.store.rows import DatasetRow
 from resources.store import Store
 
 

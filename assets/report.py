@@ -10,7 +10,7 @@ from assets.meta.twins import twin_models
 from assets.study.results import metrics, privacy_metrics
 from assets.tables import markdown_table
 from privgrain.files import check_output
-from privgrain.report.study.page import Report, write_report
+from privgrain.study.report.page import Report, write_report
 from resources.compute import ComputeResource
 from resources.store import Store
 

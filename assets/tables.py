@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 
 from privgrain.report.charts import small_bars
-from privgrain.runtime.rows import AuditRow
+from privgrain.store.rows import AuditRow
 
 
 def markdown_table(rows: Iterable[object], columns: Sequence[str]) -> dg.MetadataValue:

@@ -20,15 +20,15 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks import leaks
-from privgrain.audit.control_checks import ControlError
-from privgrain.audit.fidelity import fidelity
-from privgrain.audit.people import repeating_identifiers
-from privgrain.audit.run import Auditor
+from privgrain.audit.align.people import repeating_identifiers
+from privgrain.audit.auditor import Auditor
+from privgrain.audit.checks.control_checks import ControlError
 from privgrain.audit.settings import Settings
+from privgrain.evaluate.fidelity import fidelity
 from privgrain.files import replacing
+from privgrain.io.reading import read_table
 from privgrain.report.audit_page import write_audit_page
 from privgrain.seeds import generator
-from privgrain.table.reading import read_table
 from privgrain.table.table import Table
 
 FORMAT_VERSION = 2

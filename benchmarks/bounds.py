@@ -19,8 +19,8 @@ from benchmarks import density_attack
 from benchmarks.markdown import markdown
 from benchmarks.resuming import measured
 from benchmarks.samples import index, sampled
-from privgrain.audit.run import Auditor
-from privgrain.audit.split import split
+from privgrain.audit.auditor import Auditor
+from privgrain.evaluate.splits import split
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.publication import publishable
 
@@ -37,7 +37,7 @@ OTHERS = "gaussian_copula:labels=own"
 def attacked(data: Path, table: str, config: str) -> dict[str, Any]:
     intake = sampled(data, table, MOST_PEOPLE)
     members, control = split(intake.table, 0.5)
-    release = publishable(replace(intake.order(), table=members), Config.parse(config)).table
+    release = publishable(replace(intake.request(), table=members), Config.parse(config)).table
     audit = Auditor(members, control).audit(release)
     membership = audit.attack("membership")
     return {

@@ -16,17 +16,17 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.markdown import markdown
-from privgrain.audit.identities import Identities
-from privgrain.audit.pairing import pair
-from privgrain.audit.people import People, repeating_identifiers
-from privgrain.audit.personal_values import PersonalValues
-from privgrain.audit.split import one_row_each
+from privgrain.audit.align.aligned_column import align
+from privgrain.audit.align.people import People, repeating_identifiers
+from privgrain.audit.checks.personal_values import PersonalValues
+from privgrain.audit.identifiers.identities import Identities
+from privgrain.io.reading import read_table
 from privgrain.seeds import generator
-from privgrain.synthesize.base import Order
 from privgrain.synthesize.config import Config
+from privgrain.synthesize.interface import SynthesisRequest
 from privgrain.synthesize.publication import publishable
 from privgrain.table.column import Column
-from privgrain.table.reading import read_table
+from privgrain.table.persons import one_row_each
 from privgrain.table.style import Kind
 from privgrain.table.table import Table
 
@@ -76,16 +76,20 @@ def guard(path: Path, target: str) -> Iterator[dict[str, Any]]:
         real, fresh = table.take(rows[:size]), table.take(rows[size : 2 * size])
         numbers = Column.exact("planted", Kind.NUMBER, random.lognormal(14, 1, size).round())
         numbered = real.with_columns([*real, numbers])
-        cases = {name: (real, publishable(Order(real, target), Config.parse(name)).table) for name in HONEST}
+        cases = {
+            name: (real, publishable(SynthesisRequest(real, target), Config.parse(name)).table)
+            for name in HONEST
+        }
         cases["fresh rows"] = real, fresh
         cases["planted: a number beside the true target"] = numbered, numbered.select(["planted", target])
         blurred = publishable(
-            Order(numbered, target, real.drop([target]).names[:3]), Config.parse("mondrian:suppress=1")
+            SynthesisRequest(numbered, target, real.drop([target]).names[:3]),
+            Config.parse("mondrian:suppress=1"),
         )
         cases["planted: a number under mondrian"] = numbered, blurred.table
         for name, (original, release) in cases.items():
             people = People.of(original, None, None, 0)
-            pairings = [pair(column, people.table[column.name]) for column in release]
+            pairings = [align(column, people.table[column.name]) for column in release]
             start = time.process_time()
             found = PersonalValues(people).exposures(pairings)
             found = [e for e in found if e.column == "planted" or not name.startswith("planted")]

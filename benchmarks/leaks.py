@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from privgrain.audit.split import split
+from privgrain.evaluate.splits import split
 from privgrain.table.column import Column
 from privgrain.table.table import Table, concat_tables
 

@@ -19,16 +19,16 @@ from benchmarks.learning.data import Source, sources
 from benchmarks.markdown import markdown
 from privgrain.anonymize.distribution import Pattern
 from privgrain.errors import InputError, WorkFailed
+from privgrain.io.reading import read_table
 from privgrain.learn.methods import LLM_METHODS, MethodChoice
+from privgrain.llm.settings import LlmSettings
 from privgrain.runtime.compute import Compute
-from privgrain.runtime.home import Home
-from privgrain.runtime.llm.settings import LlmSettings
+from privgrain.store.datasets import register
+from privgrain.store.home import Home
 from privgrain.study.case import Case
 from privgrain.study.case_store import CaseStore
-from privgrain.study.datasets import register
 from privgrain.study.llm import ANSWERS_VARY, LlmStep
 from privgrain.study.steps import anonymize_case, fit_case, prepare_case
-from privgrain.table.reading import read_table
 
 METHODS = ["grain", "specialization", *LLM_METHODS]
 SHOWN = ["method", "f1_macro", "rows_asked", "valid_share", "answers_vary", "requests", "tokens", "seconds"]

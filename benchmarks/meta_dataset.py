@@ -14,22 +14,23 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from privgrain.audit.people import repeating_identifiers
-from privgrain.audit.split import one_row_each
-from privgrain.recommend.meta_dataset import export_meta_dataset, gather, load_meta_dataset
+from privgrain.audit.align.people import repeating_identifiers
+from privgrain.evaluate.performance import Profile
+from privgrain.io.reading import read_table
+from privgrain.recommend.meta_dataset import export_meta_dataset, load_meta_dataset
 from privgrain.runtime.compute import Compute
-from privgrain.runtime.home import Home
 from privgrain.runtime.neural import NeuralEnvironment
-from privgrain.runtime.records import SHIPPED_META_DATASET, Records
-from privgrain.runtime.rows import DatasetRow, MetaRow
 from privgrain.runtime.sandbox import Limits
 from privgrain.seeds import generator
-from privgrain.study.datasets import register
+from privgrain.store.datasets import register
+from privgrain.store.home import Home
+from privgrain.store.records import SHIPPED_META_DATASET, Records
+from privgrain.store.rows import DatasetRow, MetaRow
+from privgrain.study.variants.meta_rows import gather
+from privgrain.study.variants.pymfe_features import record_meta_features
+from privgrain.study.variants.store import VariantStore
 from privgrain.synthesize.config import SYNTHESIZERS, Config, grid_of
-from privgrain.table.reading import read_table
-from privgrain.variants.meta_features import record_meta_features
-from privgrain.variants.store import VariantStore
-from privgrain.variants.utility import Profile
+from privgrain.table.persons import one_row_each
 
 NEURAL_TABLES = ("wells", "flchain", "credit_data")
 # PATE-GAN at ε = 5 takes half an hour on 400 risky rows, so the whole grid gets threats that leave about 50.

@@ -20,14 +20,14 @@ from benchmarks.resuming import measured
 from benchmarks.samples import index, sampled
 from privgrain.audit.settings import Settings
 from privgrain.audit_version import AUDIT_VERSION
+from privgrain.evaluate.holdout import HoldoutEvaluator, set_aside
 from privgrain.recommend.meta_dataset import RISK_FIGURES
-from privgrain.recommend.traits import TRAITS, traits
+from privgrain.recommend.meta_features import META_FEATURES, meta_features
 from privgrain.release.choosing import Trials
 from privgrain.release.design import unrepeatable
-from privgrain.runtime.rows import MetaRow
+from privgrain.store.rows import MetaRow
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.risky import random_qi_set
-from privgrain.variants.bench import Bench, set_aside
 
 # Table, people and threat. Risk falls with the people and rises with the columns, so both vary.
 SAMPLES = (
@@ -53,13 +53,13 @@ CONFIGS = (
 @lru_cache(1)
 def trials_of(data: Path, table: str, people: int, threat: str) -> tuple[Trials, Trials]:
     """Ahead of a repeated audit, and of a holdout one."""
-    order = sampled(data, table, people).order()
+    request = sampled(data, table, people).request()
     if threat != "any":
-        order = replace(order, qi=random_qi_set(order.table.drop([order.target or ""]), 0, 0))
-    settings = Settings(order.qi, target=order.target)
-    train, sealed = set_aside(order.table, len(order.table) // 5, order.target, order.random("seal"))
-    bench = Bench(replace(order, table=train), sealed, settings)
-    return Trials.repeated(order, settings, 1), Trials.sealed(bench, False)
+        request = replace(request, qi=random_qi_set(request.table.drop([request.target or ""]), 0, 0))
+    settings = Settings(request.qi, target=request.target)
+    train, sealed = set_aside(request.table, len(request.table) // 5, request.target, request.random("seal"))
+    evaluator = HoldoutEvaluator(replace(request, table=train), sealed, settings)
+    return Trials.repeated(request, settings, 1), Trials.sealed(evaluator, False)
 
 
 def measure(data: Path, table: str, people: int, threat: str, config: str) -> dict[str, Any]:
@@ -72,7 +72,7 @@ def measure(data: Path, table: str, people: int, threat: str, config: str) -> di
         "trial_chance": trial.chance,
         "seconds": trial.seconds,
         "measuring_seconds": trial.measuring_seconds,
-        **traits(both[0].order),
+        **meta_features(both[0].request),
     }
 
 
@@ -86,7 +86,7 @@ def meta_rows(rows: pd.DataFrame, families: pd.Series) -> list[MetaRow]:
             qi_set=row["threat"],
             config=row["config"],
             synthesizer=Config.parse(row["config"]).name,
-            meta_features={name: row[name] for name in TRAITS},
+            meta_features={name: row[name] for name in META_FEATURES},
             **{name: row[name] for name in figures},
             failure=None,
             audit_version=AUDIT_VERSION,

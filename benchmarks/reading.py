@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from privgrain.table.reading import read_table
+from privgrain.io.reading import read_table
 
 Maker = Callable[[np.random.Generator, int], pd.DataFrame]
 

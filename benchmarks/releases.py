@@ -24,20 +24,20 @@ from benchmarks.learning.scores import BASELINES
 from benchmarks.markdown import markdown
 from benchmarks.resuming import measured
 from privgrain.anonymize.distribution import UNTOUCHED
-from privgrain.audit.run import Auditor
+from privgrain.audit.auditor import Auditor
 from privgrain.audit.settings import Settings
+from privgrain.evaluate.holdout import HoldoutEvaluator
 from privgrain.learn.model import fit_model
 from privgrain.learn.scores import score
 from privgrain.release.design import unrepeatable
 from privgrain.release.protecting import protect
 from privgrain.seeds import generator
 from privgrain.study.case import Sides, split
-from privgrain.synthesize.base import Order
 from privgrain.synthesize.config import Config
+from privgrain.synthesize.interface import SynthesisRequest
 from privgrain.synthesize.publication import publishable
 from privgrain.table.column import Codes
 from privgrain.table.table import Table
-from privgrain.variants.bench import Bench
 
 RESULTS = Path(__file__).with_name("results")
 EPSILONS, RUNS = (1.0, 0.3, 3.0), 3
@@ -55,15 +55,17 @@ Cases = Iterator[tuple[str, Callable[[], Figures]]]
 
 def dp_cases(data: Path) -> Cases:
     sides = split(sources(data, "study")["income"].load(), 0)
-    bench = Bench(Order(sides.train.whole, sides.train.target.name), sides.test.whole, Settings())
+    evaluator = HoldoutEvaluator(
+        SynthesisRequest(sides.train.whole, sides.train.target.name), sides.test.whole, Settings()
+    )
     for epsilon in EPSILONS:
         for run in range(RUNS):
-            yield f"income, epsilon {epsilon:g}, run {run}", partial(_dp, bench, epsilon)
+            yield f"income, epsilon {epsilon:g}, run {run}", partial(_dp, evaluator, epsilon)
 
 
-def _dp(bench: Bench, epsilon: float) -> Figures:
-    made, seconds = bench.make(Config.parse(f"dp_marginals:epsilon={epsilon}"))
-    ours, theirs = bench.utility(made), bench.baseline
+def _dp(evaluator: HoldoutEvaluator, epsilon: float) -> Figures:
+    made, seconds = evaluator.make(Config.parse(f"dp_marginals:epsilon={epsilon}"))
+    ours, theirs = evaluator.utility(made), evaluator.baseline
     assert ours and ours.score and theirs and theirs.score
     return {
         "auc": ours.score,
@@ -75,7 +77,9 @@ def _dp(bench: Bench, epsilon: float) -> Figures:
 
 def mondrian_cases(data: Path) -> Cases:
     sides = split(sources(data, "study")["income"].load(), 0)
-    release = publishable(Order(sides.train.whole, sides.train.target.name), Config.parse("mondrian:k=10"))
+    release = publishable(
+        SynthesisRequest(sides.train.whole, sides.train.target.name), Config.parse("mondrian:k=10")
+    )
     for method in ("grain", *BASELINES):
         yield method, partial(_learned, release.table, sides, method)
 
@@ -105,7 +109,7 @@ def _attacked(table: Table, target: str, targets: Codes, config: str) -> Figures
             return table.take(rows)
         if config == "fresh":
             return table.take(generator(seed, "fresh").permutation(others[2 * SAMPLE :])[:SAMPLE])
-        return publishable(Order(table.take(rows), target, seed=seed), Config.parse(config)).table
+        return publishable(SynthesisRequest(table.take(rows), target, seed=seed), Config.parse(config)).table
 
     members, control = np.append(targets, others[len(targets) : SAMPLE]), others[SAMPLE : 2 * SAMPLE]
     audit = Auditor(table.take(members), table.take(control), Settings(target=target)).audit(make(members, 0))

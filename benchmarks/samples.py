@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from privgrain.audit.people import repeating_identifiers
+from privgrain.audit.align.people import repeating_identifiers
+from privgrain.io.reading import read_table
+from privgrain.release.intake import Intake
 from privgrain.seeds import generator
-from privgrain.table.reading import read_table
-from privgrain.variants.intake import Intake
 
 
 def index(data: Path) -> pd.DataFrame:

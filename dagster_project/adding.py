@@ -10,8 +10,8 @@ from assets.datasets import hierarchies, hierarchy_metadata, source_metadata, so
 from assets.failures import guarded
 from assets.partitions import DATASETS
 from dagster_project.forgetting import ADDED_TAG
-from privgrain.study import inbox
-from privgrain.study.datasets import Registration
+from privgrain.store import inbox
+from privgrain.store.datasets import Registration
 from resources.store import Store
 
 

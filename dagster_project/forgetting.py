@@ -8,7 +8,7 @@ import dagster as dg
 from assets.partitions import DATASETS
 from dagster_project.instance import close_abandoned_runs, open_instance
 from privgrain.errors import InputError
-from privgrain.runtime.home import Home
+from privgrain.store.home import Home
 
 # By one of these a run names its dataset.
 ADDED_TAG = "privgrain/added"

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from privgrain.files import replacing
 from privgrain.runtime.compute import core_count
-from privgrain.runtime.home import ENVIRONMENT_VARIABLE, Home
+from privgrain.store.home import ENVIRONMENT_VARIABLE, Home
 
 OWNER_TAG = "privgrain/process"
 UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]

@@ -18,11 +18,11 @@ from dagster_project.instance import close_abandoned_runs, open_instance, owner_
 from dagster_project.study_runs import RESULT_ASSETS, assets_of, experiment_of
 from privgrain.errors import WorkFailed
 from privgrain.runtime.compute import Compute
-from privgrain.runtime.home import Home
 from privgrain.runtime.sandbox import follow_parent
+from privgrain.store.home import Home
 from privgrain.study.plan import Work
+from privgrain.study.variants.store import VariantStore
 from privgrain.synthesize.config import Config
-from privgrain.variants.store import VariantStore
 
 T = TypeVar("T")
 

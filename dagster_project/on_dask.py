@@ -8,7 +8,7 @@ import dagster as dg
 from dagster._core.execution.context.system import PlanOrchestrationContext
 from dagster_dask.executor import DaskExecutor
 
-from privgrain.runtime.home import Home
+from privgrain.store.home import Home
 
 
 class _ForWorkers(PlanOrchestrationContext):

@@ -14,8 +14,8 @@ from dagster_project.study_runs import assets_of, experiment_of
 from privgrain.anonymize.distribution import Pattern
 from privgrain.errors import DamagedFile, InputError
 from privgrain.learn.methods import choose_methods
-from privgrain.runtime.records import Records
-from privgrain.runtime.rows import DatasetRow
+from privgrain.store.records import Records
+from privgrain.store.rows import DatasetRow
 from privgrain.study.case import choose_cases
 from privgrain.study.plan import remaining_work
 from resources.store import Store

@@ -9,9 +9,9 @@ from assets.partitions import DATASETS
 from dagster_project import jobs
 from dagster_project.adding import add_from_inbox
 from dagster_project.instance import UNFINISHED, close_abandoned_runs
-from privgrain.runtime.records import Records
-from privgrain.runtime.rows import DatasetRow, MetaRow, RiskRow, SynthesisRow, UtilityRow
-from privgrain.study.inbox import signatures
+from privgrain.store.inbox import signatures
+from privgrain.store.records import Records
+from privgrain.store.rows import DatasetRow, MetaRow, RiskRow, SynthesisRow, UtilityRow
 from resources.store import Store
 
 SECONDS_BETWEEN_TICKS = 15

@@ -3,9 +3,13 @@
 from importlib import import_module
 from typing import Any
 
+from privgrain.released_paths import keep_released_paths
+
+keep_released_paths()
+
 # Loaded on first use, so that `privgrain --help` imports no numerical library.
 _HOMES = {
-    "audit": "privgrain.audit.run",
+    "audit": "privgrain.audit.auditor",
     "GrainClassifier": "privgrain.learn.estimators",
     "GrainEncoder": "privgrain.learn.estimators",
     "GrainRegressor": "privgrain.learn.estimators",
@@ -13,8 +17,8 @@ _HOMES = {
     "InputError": "privgrain.errors",
     "Table": "privgrain.table.table",
     "protect": "privgrain.release.protecting",
-    "recommend": "privgrain.recommend.ranking",
-    "read_table": "privgrain.table.reading",
+    "recommend": "privgrain.release.recommending",
+    "read_table": "privgrain.io.reading",
 }
 
 __all__ = list(_HOMES)

@@ -8,7 +8,7 @@ from pydantic import Field
 from threadpoolctl import threadpool_limits
 
 from privgrain.runtime.compute import Compute
-from privgrain.runtime.slots import share_of_machine
+from privgrain.store.slots import share_of_machine
 from resources.store import Store
 
 T = TypeVar("T")

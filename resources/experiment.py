@@ -6,7 +6,7 @@ import dagster as dg
 from pydantic import Field
 
 from privgrain.learn.methods import METHODS, MethodChoice
-from privgrain.study.datasets import FEWEST_ROWS
+from privgrain.store.datasets import FEWEST_ROWS
 
 
 class Experiment(dg.ConfigurableResource):

@@ -3,7 +3,7 @@
 import dagster as dg
 from pydantic import Field
 
-from privgrain.runtime.llm.settings import LlmSettings
+from privgrain.llm.settings import LlmSettings
 
 
 class LanguageModel(dg.ConfigurableResource):

@@ -3,8 +3,8 @@
 import dagster as dg
 from pydantic import Field
 
-from privgrain.runtime.database import BUSY, Database
-from privgrain.runtime.home import Home
+from privgrain.store.database import BUSY, Database
+from privgrain.store.home import Home
 
 
 class Store(dg.ConfigurableResource):

@@ -5,11 +5,11 @@ from typing import Literal
 import dagster as dg
 from pydantic import Field
 
+from privgrain.evaluate.performance import Profile
 from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.sandbox import Limits
+from privgrain.study.variants.store import ANY_COLUMN, RANDOM_SETS
 from privgrain.synthesize.config import Config, grid_of
-from privgrain.variants.store import ANY_COLUMN, RANDOM_SETS
-from privgrain.variants.utility import Profile
 
 
 class SynthesizerEnvironment(dg.ConfigurableResource):

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from privgrain.io.reading import read_table
 from privgrain.learn.target import Labelled
-from privgrain.table.reading import read_table
 
 CONTINENTS = {
     "Europe": ["France", "Italy", "Poland"],

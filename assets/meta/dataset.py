@@ -8,12 +8,13 @@ from assets.meta.trials import budgeted_trials
 from assets.partitions import DATASETS
 from assets.protection.variants import variant_risk, variant_utility
 from assets.tables import markdown_table
-from privgrain.recommend.meta_dataset import gather, load_meta_dataset
-from privgrain.runtime.records import Records
-from privgrain.runtime.rows import DatasetRow
-from privgrain.study.datasets import find_dataset
-from privgrain.variants.meta_features import record_meta_features
-from privgrain.variants.sign_tests import record_sign_tests
+from privgrain.recommend.meta_dataset import load_meta_dataset
+from privgrain.store.datasets import find_dataset
+from privgrain.store.records import Records
+from privgrain.store.rows import DatasetRow
+from privgrain.study.variants.meta_rows import gather
+from privgrain.study.variants.pymfe_features import record_meta_features
+from privgrain.study.variants.sign_tests import record_sign_tests
 from resources.compute import ComputeResource
 from resources.store import Store
 

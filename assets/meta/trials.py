@@ -11,7 +11,7 @@ from assets.partitions import DATASETS
 from assets.tables import markdown_table
 from privgrain.release.defaults import DEFAULT_BUDGET
 from privgrain.release.registered import try_dataset
-from privgrain.study.datasets import find_dataset
+from privgrain.store.datasets import find_dataset
 from resources.compute import ComputeResource
 from resources.store import Store
 from resources.synthesis import SynthesizerEnvironment

@@ -9,9 +9,9 @@ from assets.failures import guarded
 from assets.meta.dataset import meta_dataset
 from assets.partitions import DATASETS
 from assets.tables import markdown_table
-from privgrain.recommend.ranking import record_recommendations
 from privgrain.recommend.training import retrain
-from privgrain.study.datasets import find_dataset
+from privgrain.release.recommending import record_recommendations
+from privgrain.store.datasets import find_dataset
 from resources.compute import ComputeResource
 from resources.store import Store
 

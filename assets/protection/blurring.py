@@ -8,8 +8,8 @@ from assets.failures import guarded
 from assets.partitions import DATASETS
 from assets.tables import markdown_table
 from privgrain.report.plan_page import plan_page_path, write_plan_page
-from privgrain.study.datasets import find_dataset
-from privgrain.variants.blurring import record_plan
+from privgrain.store.datasets import find_dataset
+from privgrain.study.blurring import record_plan
 from resources.compute import ComputeResource
 from resources.store import Store
 

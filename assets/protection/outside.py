@@ -9,19 +9,19 @@ from pydantic import Field
 
 from assets.failures import guarded
 from assets.tables import audit_check, audit_metadata
+from privgrain.audit.anonymeter.second_opinion import require_anonymeter, second_opinion
+from privgrain.audit.auditor import Auditor
 from privgrain.audit.defaults import AUDIT_VERSION, MAX_RISK
-from privgrain.audit.fidelity import fidelity
-from privgrain.audit.run import Auditor
-from privgrain.audit.second_opinion import require_anonymeter, second_opinion
 from privgrain.audit.settings import Settings
 from privgrain.errors import InputError
+from privgrain.evaluate.fidelity import fidelity
 from privgrain.files import check_output
+from privgrain.io.digest import digest
+from privgrain.io.reading import read_table
+from privgrain.io.schema import Schema
 from privgrain.release.ledger import Ledger
 from privgrain.report.audit_page import write_audit_page
-from privgrain.runtime.rows import AuditRow
-from privgrain.table.digest import digest
-from privgrain.table.reading import read_table
-from privgrain.table.schema import Schema
+from privgrain.store.rows import AuditRow
 from resources.compute import ComputeResource
 from resources.store import Store
 

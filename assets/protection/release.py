@@ -12,18 +12,18 @@ from assets.partitions import DATASETS
 from assets.tables import audit_check, audit_metadata
 from privgrain.audit.defaults import AUDIT_VERSION, MAX_RISK
 from privgrain.release.defaults import DEFAULT_BUDGET
+from privgrain.release.options import ReleaseOptions
 from privgrain.release.outcome import Protection
 from privgrain.release.registered import default_release_path, latest_release_audit, protect_dataset
-from privgrain.release.request import Request
 from privgrain.runtime.compute import Compute
-from privgrain.study.datasets import find_dataset
+from privgrain.store.datasets import find_dataset
 from privgrain.synthesize.config import Config
 from resources.compute import ComputeResource
 from resources.store import Store
 from resources.synthesis import SynthesizerEnvironment
 
 
-class ReleaseOptions(dg.Config):
+class ReleaseConfig(dg.Config):
     out: str | None = Field(default=None, description="An absolute path. By default, a new file in the home.")
     config: str | None = Field(default=None, description="Such as cart:leaf=30. By default, a search.")
     qi: list[str] | None = Field(default=None, description="What an attacker knows. By default, any column.")
@@ -42,7 +42,7 @@ class ReleaseOptions(dg.Config):
 @dg.asset(partitions_def=DATASETS, group_name="release", deps=[recommendations], code_version="1")
 def release(
     context: dg.AssetExecutionContext,
-    config: ReleaseOptions,
+    config: ReleaseConfig,
     store: Store,
     compute: ComputeResource,
     synthesizers: SynthesizerEnvironment,
@@ -56,7 +56,7 @@ def release(
 
     def work(device: Compute) -> Protection:
         dataset = find_dataset(home, context.partition_key)
-        request = Request(
+        options = ReleaseOptions(
             Path(config.out) if config.out else default_release_path(home, dataset),
             Config.parse(config.config) if config.config else None,
             max_risk=config.max_risk,
@@ -69,7 +69,7 @@ def release(
             neural=synthesizers.environment(),
         )
         return protect_dataset(
-            home, dataset, config.qi, request, config.allow, config.reaudit, context.log.info
+            home, dataset, config.qi, options, config.allow, config.reaudit, context.log.info
         )
 
     outcome = guarded(lambda: compute.run(work))

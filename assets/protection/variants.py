@@ -7,9 +7,9 @@ from assets.failures import guarded
 from assets.partitions import DATASETS, SYNTHESIZER_GRID
 from assets.tables import markdown_table
 from privgrain.audit.defaults import AUDIT_VERSION
-from privgrain.study.datasets import find_dataset
+from privgrain.store.datasets import find_dataset
+from privgrain.study.variants.store import VariantStore
 from privgrain.synthesize.config import Config
-from privgrain.variants.store import VariantStore
 from resources.compute import ComputeResource
 from resources.store import Store
 from resources.synthesis import SynthesizerEnvironment, VariantPlan

@@ -8,10 +8,10 @@ import dagster as dg
 from assets.failures import guarded
 from privgrain.anonymize.distribution import Pattern
 from privgrain.learn.methods import MethodChoice
-from privgrain.runtime.rows import FailureRow, MetricsRow, ModelRow
+from privgrain.store.datasets import find_dataset
+from privgrain.store.rows import FailureRow, MetricsRow, ModelRow
 from privgrain.study.case import Case
 from privgrain.study.case_store import CaseStore
-from privgrain.study.datasets import find_dataset
 from privgrain.study.steps import Outcome
 from resources.experiment import Experiment
 from resources.store import Store

@@ -13,7 +13,7 @@ from assets.study.anonymized import anonymized_table
 from assets.study.common import attempt, case_store, materialized, model_metadata
 from assets.study.methods import INSIDE_SETS
 from privgrain.learn.methods import LLM_METHODS, METHODS, MethodChoice
-from privgrain.runtime.slots import turn_at_server
+from privgrain.store.slots import turn_at_server
 from privgrain.study.case_store import CaseStore, code_version
 from privgrain.study.llm import ANSWERS_VARY, ENOUGH_ANSWERED, LlmStep
 from privgrain.study.privacy import measure_privacy

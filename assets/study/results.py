@@ -8,7 +8,7 @@ from assets.partitions import STUDY_GRID
 from assets.study.common import case_store, provenance
 from assets.study.methods import models, prepared_tables
 from assets.tables import bar_chart, markdown_table
-from privgrain.runtime.rows import MetricsRow
+from privgrain.store.rows import MetricsRow
 from privgrain.study.case_store import STUDY_VERSION
 from privgrain.study.history import F1_STEADY, RISK_STEADY, Change, f1_changes, risk_changes
 from privgrain.study.privacy import measure_privacy

@@ -12,7 +12,7 @@ from benchmarks.clock import seconds_of
 from benchmarks.learning.data import sources
 from benchmarks.markdown import markdown
 from privgrain.anonymize.distribution import STUDY_DISTRIBUTIONS, Pattern, Scenario
-from privgrain.audit.anonymity import classical_anonymity
+from privgrain.audit.checks.anonymity import classical_anonymity
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.model import Model
 from privgrain.learn.plain_trees import PlainEncoding

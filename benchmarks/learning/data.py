@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from privgrain.io.reading import read_table
 from privgrain.learn.target import Labelled
-from privgrain.table.reading import read_table
 
 
 @dataclass(frozen=True)

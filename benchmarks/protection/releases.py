@@ -12,20 +12,20 @@ from benchmarks.learning.data import Source, sources
 from benchmarks.markdown import markdown
 from benchmarks.resuming import measured
 from benchmarks.samples import index, sampled
-from privgrain.audit.people import repeating_identifiers
+from privgrain.audit.align.people import repeating_identifiers
+from privgrain.io.reading import read_table
 from privgrain.recommend.experience import Experience
 from privgrain.recommend.meta_dataset import load_meta_dataset
 from privgrain.recommend.training import use_models
 from privgrain.release.defaults import DEFAULT_BUDGET
+from privgrain.release.intake import Intake
 from privgrain.release.ledger import Ledger
+from privgrain.release.options import ReleaseOptions
 from privgrain.release.protecting import protect_intake
-from privgrain.release.request import Request
-from privgrain.runtime.home import Home
 from privgrain.runtime.sandbox import Limits
 from privgrain.seeds import generator
+from privgrain.store.home import Home
 from privgrain.synthesize.config import Config
-from privgrain.table.reading import read_table
-from privgrain.variants.intake import Intake
 
 BESIDE_SDV = ("titanic", "cmc", "wells", "nwtco", "credit_data", "income")
 # SDV's defaults are slow, so the larger tables are sampled.
@@ -104,9 +104,11 @@ def _protected(intake: Intake, config: str | None, family: str, holdout: bool = 
         home = Home.open(Path(folder, "home"))
         use_models(home, Experience.of(load_meta_dataset()).without(family))
         chosen = None if config is None else Config.parse(config)
-        request = Request(Path(folder, "release.csv"), chosen, seed=0, limits=Limits(36_000), holdout=holdout)
+        options = ReleaseOptions(
+            Path(folder, "release.csv"), chosen, seed=0, limits=Limits(36_000), holdout=holdout
+        )
         with ProcessorClock() as clock:
-            outcome = protect_intake(intake, request, Ledger.of_file(home, intake.table))
+            outcome = protect_intake(intake, options, Ledger.of_file(home, intake.table))
     audit, likeness = outcome.audit, outcome.fidelity.to_dict() if outcome.fidelity else {}
     found = {
         "chosen": outcome.config,

@@ -12,6 +12,9 @@ from benchmarks.learning.data import sources
 from benchmarks.markdown import markdown
 from benchmarks.meta_dataset import NEURAL_TABLES
 from benchmarks.resuming import measured
+from privgrain.evaluate.holdout import set_aside
+from privgrain.evaluate.performance import SEARCH_NAMES, Profile, measure_performance
+from privgrain.io.reading import read_table
 from privgrain.recommend.experience import Experience
 from privgrain.recommend.fixed_order import OPENING_TRIALS, fixed_order
 from privgrain.recommend.meta_dataset import load_meta_dataset
@@ -20,13 +23,10 @@ from privgrain.report.charts import new_figure
 from privgrain.report.frontier import Point, draw_frontier
 from privgrain.runtime.compute import Compute
 from privgrain.seeds import generator
-from privgrain.synthesize.base import Order
+from privgrain.study.variants.sign_tests import against_the_best
 from privgrain.synthesize.config import Config
+from privgrain.synthesize.interface import SynthesisRequest
 from privgrain.synthesize.risky import random_qi_set, synthesize
-from privgrain.table.reading import read_table
-from privgrain.variants.bench import set_aside
-from privgrain.variants.sign_tests import against_the_best
-from privgrain.variants.utility import SEARCH_NAMES, Profile, measure_utility
 
 SEARCH_ROWS = 400
 
@@ -69,11 +69,11 @@ def searches(data: Path, results: Path) -> str:
             dataset.whole, len(dataset.rows) - SEARCH_ROWS, target, generator(0, "searches")
         )
         made = synthesize(
-            Order(train, target, random_qi_set(dataset.features, 0, 0)),
+            SynthesisRequest(train, target, random_qi_set(dataset.features, 0, 0)),
             Config.parse("privatesmote:epsilon=5"),
         )
         started = time.process_time()
-        found = measure_utility(
+        found = measure_performance(
             made.table, test, target, Profile.of("paper", search), 0, Compute(), made.origin
         )
         return {
@@ -91,13 +91,15 @@ def searches(data: Path, results: Path) -> str:
 
 def privatesmote(data: Path, results: Path) -> str:
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 31)).round(3)).add_prefix("x")
-    order = Order(read_table(frame.assign(y=np.where(frame["x0"] > 0, "a", "b")), target="y"), "y")
+    request = SynthesisRequest(
+        read_table(frame.assign(y=np.where(frame["x0"] > 0, "a", "b")), target="y"), "y"
+    )
     lines = []
     for config in map(Config.parse, ["privatesmote", "privatesmote:knn=5,n=3"]):
         seconds = []
         for _ in range(21):
             started = time.process_time()
-            synthesize(order, config)
+            synthesize(request, config)
             seconds.append(time.process_time() - started)
         lines.append(f"{config} on 1,000 risky rows × 32 columns: {1000 * median(seconds):.0f} ms")
     return "\n".join(lines)

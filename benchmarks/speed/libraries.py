@@ -14,22 +14,23 @@ from benchmarks.learning.data import sources
 from benchmarks.protection.releases import SDV_CONFIGS, fixed_releases, protected
 from benchmarks.speed.line import Line
 from privgrain.anonymize.distribution import Pattern
-from privgrain.audit.run import Auditor
+from privgrain.audit.auditor import Auditor
 from privgrain.prepare.base import Context
 from privgrain.prepare.mice import ConstrainedMice
 from privgrain.recommend.experience import Experience
 from privgrain.recommend.meta_dataset import load_meta_dataset
-from privgrain.recommend.traits import TRAITS, traits
+from privgrain.recommend.meta_features import META_FEATURES
+from privgrain.recommend.meta_features import meta_features as quick_features
 from privgrain.recommend.validation import regrets
 from privgrain.seeds import generator
 from privgrain.study.case import Case, split
-from privgrain.synthesize.base import Order
+from privgrain.synthesize.interface import SynthesisRequest
 from privgrain.table.column import Column
 from privgrain.table.table import Table
 
 ATTACKS = 2500
 PROTECTED = ("income", "cmc", "titanic")
-THREAT_TRAITS = 2
+THREAT_FEATURES = 2
 
 
 def mice(data: Path, results: Path) -> list[Line]:
@@ -99,7 +100,7 @@ def meta_features(data: Path, results: Path) -> list[Line]:
     X = np.column_stack(
         [column.numbers() if column.kind.ordered else column.codes for column in dataset.features]
     )
-    ours = seconds_of(lambda: traits(Order(dataset.whole, dataset.target.name)))
+    ours = seconds_of(lambda: quick_features(SynthesisRequest(dataset.whole, dataset.target.name)))
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         reference = seconds_of(lambda: MFE(random_state=0).fit(X, dataset.target.codes).extract())
     meta = load_meta_dataset()
@@ -128,16 +129,20 @@ def protect(data: Path, results: Path) -> list[Line]:
 
 
 def _described_by_pymfe(experience: Experience, meta: pd.DataFrame) -> Experience:
-    """The leading components of its features' ranks replace the table's traits, but for its size."""
+    """The leading components of its features' ranks replace the table's meta-features, but for its size."""
     by_dataset = meta.drop_duplicates("dataset").set_index("dataset")["meta_features"]
     features = pd.DataFrame([by_dataset[task.split()[0]] for task in experience.tasks]).drop(
-        columns=list(TRAITS)
+        columns=list(META_FEATURES)
     )
     ranks = rankdata(features.fillna(features.median()), axis=0)
-    components = PCA(len(TRAITS) - THREAT_TRAITS - 1, whiten=True, random_state=0).fit_transform(ranks)
+    components = PCA(len(META_FEATURES) - THREAT_FEATURES - 1, whiten=True, random_state=0).fit_transform(
+        ranks
+    )
     return replace(
         experience,
-        traits=np.hstack([experience.traits[:, :1], components, experience.traits[:, -THREAT_TRAITS:]]),
+        meta_features=np.hstack(
+            [experience.meta_features[:, :1], components, experience.meta_features[:, -THREAT_FEATURES:]]
+        ),
     )
 
 

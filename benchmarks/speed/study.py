@@ -17,10 +17,10 @@ from privgrain.anonymize.distribution import Pattern
 from privgrain.learn.methods import DEFAULT_METHODS, choose_methods
 from privgrain.learn.model import Model
 from privgrain.runtime.compute import Compute, core_count
-from privgrain.runtime.home import Home
+from privgrain.store.datasets import find_dataset
+from privgrain.store.home import Home
 from privgrain.study.case import choose_cases
 from privgrain.study.case_store import CaseStore
-from privgrain.study.datasets import find_dataset
 from privgrain.study.privacy import measure_privacy
 from privgrain.study.steps import anonymize_case, fit_case, prepare_case
 

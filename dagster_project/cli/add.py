@@ -26,8 +26,8 @@ def add(
     reader: Reader,
 ) -> None:
     """Register a table as a dataset."""
-    from privgrain.runtime.home import Home
-    from privgrain.study.datasets import check_name, default_name, register
+    from privgrain.store.datasets import check_name, default_name, register
+    from privgrain.store.home import Home
 
     name = default_name(file) if name is None else name
     check_name(name)

@@ -34,7 +34,7 @@ def anonymize(
 ) -> None:
     """Simulate people's privacy choices, which is no privacy guarantee; or recode a file by a --recipe."""
     from privgrain.anonymize.choices import anonymize_table
-    from privgrain.table.writing import write_table
+    from privgrain.io.writing import write_table
 
     check_output(out, file, hierarchies, reader.schema, recipe)
     if recipe is not None:
@@ -57,9 +57,9 @@ def anonymize(
 def _recode(file: Path, path: Path, out: Path, hierarchies: Path | None, drop: str, reader: Reader) -> None:
     import numpy as np
 
+    from privgrain.io.writing import write_table
     from privgrain.synthesize.mondrian.recipe import load_recipe
     from privgrain.synthesize.mondrian.recoding import recode
-    from privgrain.table.writing import write_table
 
     recipe = load_recipe(path)
     table = reader.read(file, like=recipe.schema, hierarchies=hierarchies)

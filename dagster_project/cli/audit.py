@@ -23,7 +23,7 @@ from privgrain.files import check_output
 
 if TYPE_CHECKING:
     from privgrain.audit.result import Audit
-    from privgrain.audit.utility import Utility
+    from privgrain.evaluate.utility import Utility
 
 NOT_SHOWN_SAFE = 1
 
@@ -66,10 +66,10 @@ def audit(
     reader: Reader,
 ) -> None:
     """Attack a release made by any tool. Exit 0 if it passes, 1 if it fails or the audit is inconclusive."""
-    from privgrain.audit import second_opinion as anonymeter
-    from privgrain.audit.run import Auditor
+    from privgrain.audit.anonymeter import second_opinion as anonymeter
+    from privgrain.audit.auditor import Auditor
     from privgrain.audit.settings import Settings
-    from privgrain.table.schema import Schema
+    from privgrain.io.schema import Schema
 
     if second_opinion:
         anonymeter.require_anonymeter()
@@ -96,11 +96,11 @@ def audit(
 
     usefulness = None
     if target is not None:
-        from privgrain.audit.utility import utility
+        from privgrain.evaluate.utility import utility
 
         usefulness = utility(released, real, held_out, target, seed)
     if report is not None:
-        from privgrain.audit.fidelity import fidelity
+        from privgrain.evaluate.fidelity import fidelity
         from privgrain.report.audit_page import write_audit_page
 
         likeness = fidelity(released, real, held_out, person=person, seed=seed)

@@ -20,14 +20,14 @@ def demo(
     """Run privgrain on a real health survey, offline."""
     from dagster_project.launch import describe_datasets
     from privgrain.learn.methods import choose_methods
+    from privgrain.release.options import ReleaseOptions
     from privgrain.release.registered import default_release_path, protect_dataset
-    from privgrain.release.request import Request
-    from privgrain.report.study.page import write_report
     from privgrain.runtime.compute import Compute
-    from privgrain.runtime.home import Home
+    from privgrain.store.datasets import register
+    from privgrain.store.home import Home
     from privgrain.study import demo_table
     from privgrain.study.case import choose_cases
-    from privgrain.study.datasets import register
+    from privgrain.study.report.page import write_report
 
     compute, opened = Compute.choose(device, threads), Home.open(home)
     dataset = register(opened, demo_table.load(), demo_table.NAME, demo_table.TARGET).dataset
@@ -38,8 +38,8 @@ def demo(
     cases += choose_cases(DISTRIBUTIONS, [], [seed], Pattern.RANDOM)
     run_and_show(opened, [dataset], cases, choose_methods([]), compute)
     note(f"\nNow a release of the same table, searched for and audited in about {BUDGET} seconds.")
-    request = Request(default_release_path(opened, dataset), budget=BUDGET, compute=compute)
-    outcome = protect_dataset(opened, dataset, None, request, reaudit=False, progress=note)
+    options = ReleaseOptions(default_release_path(opened, dataset), budget=BUDGET, compute=compute)
+    outcome = protect_dataset(opened, dataset, None, options, reaudit=False, progress=note)
     note(*outcome.notes, *outcome.advice)
     say()
     show_protection(outcome)

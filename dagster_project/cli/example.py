@@ -12,8 +12,8 @@ from privgrain.files import check_output
 
 def example(out: Annotated[Path, typer.Argument(help="The file to write.", metavar="FILE")]) -> None:
     """Write the demo's health survey to a file, to try the other commands on."""
+    from privgrain.io.writing import write_table
     from privgrain.study import demo_table
-    from privgrain.table.writing import write_table
 
     check_output(out)
     if out.exists():

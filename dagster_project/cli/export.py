@@ -16,9 +16,9 @@ def export(
     home: HomeOption = None,
 ) -> None:
     """Write the results, a file for each SQL table, with no person's row."""
-    from privgrain.runtime.home import Home
-    from privgrain.upkeep.export import export_results
-    from privgrain.upkeep.names import require_stored
+    from privgrain.store.export import export_results
+    from privgrain.store.home import Home
+    from privgrain.store.names import require_stored
 
     opened = Home.open(home)
     for name in names or []:

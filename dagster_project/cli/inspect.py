@@ -29,12 +29,12 @@ def inspect(
     as_json: JsonOption = False,
 ) -> None:
     """Show how a table is understood: each column's kind and cells, and the rules that its rows obey."""
-    from privgrain.audit.identities import DECLARE, Identities
+    from privgrain.audit.identifiers.identities import DECLARE, Identities
+    from privgrain.io.constraints_file import rule_settings
+    from privgrain.io.schema import Schema
+    from privgrain.io.schema_file import save_schema
+    from privgrain.io.summary import summarize
     from privgrain.synthesize.rules.finding import find_rules
-    from privgrain.table.facts_file import rule_settings
-    from privgrain.table.schema import Schema
-    from privgrain.table.schema_file import save_schema
-    from privgrain.table.summary import summarize
 
     if write_schema:
         check_output(write_schema, file, hierarchies, reader.schema)

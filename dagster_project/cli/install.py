@@ -26,7 +26,7 @@ def install(
 
 
 def _install_llm() -> None:
-    from privgrain.runtime.llm.local import LocalModel
+    from privgrain.llm.local import LocalModel
 
     model = LocalModel.locate()
     model.install()

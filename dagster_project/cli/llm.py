@@ -18,7 +18,7 @@ def llm(
     threads: ThreadsOption = None,
 ) -> None:
     """Serve a small local model for the LLM methods, until Ctrl-C. The first run downloads it."""
-    from privgrain.runtime.llm.local import LocalModel
+    from privgrain.llm.local import LocalModel
 
     try:
         socket.create_server(("127.0.0.1", port)).close()

@@ -28,9 +28,9 @@ def plan(
     """For each column and level, show what blurring it costs in F1 and gains in risk."""
     from dagster_project.launch import describe_datasets, run_job
     from privgrain.report.plan_page import answers_in_words, plan_page_path, write_plan_page
-    from privgrain.runtime.home import Home
-    from privgrain.study.datasets import find_dataset, load_dataset
-    from privgrain.variants.blurring import recorded_plan
+    from privgrain.store.datasets import find_dataset, load_dataset
+    from privgrain.store.home import Home
+    from privgrain.study.blurring import recorded_plan
 
     opened, compute = Home.open(home), Compute.choose(device, threads)
     dataset = find_dataset(opened, name)

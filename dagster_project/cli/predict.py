@@ -20,9 +20,9 @@ def predict(
     reader: Reader,
 ) -> None:
     """Predict a label and its probabilities for each row, in order."""
+    from privgrain.io.writing import write_table
     from privgrain.learn.model_file import load_model
     from privgrain.table.wording import counted
-    from privgrain.table.writing import write_table
 
     check_output(out, model, file, reader.schema)
     loaded = load_model(model)

@@ -86,12 +86,12 @@ def protect(
 ) -> None:
     """Write a release of a table, if its audit passes, and a report. Exit 1 if it does not."""
     from privgrain.release.guarantee import chosen_config, is_private
+    from privgrain.release.intake import Intake
     from privgrain.release.ledger import Ledger
+    from privgrain.release.options import ReleaseOptions
     from privgrain.release.protecting import protect_intake
-    from privgrain.release.request import Request
-    from privgrain.runtime.home import Home
     from privgrain.runtime.sandbox import Limits
-    from privgrain.variants.intake import Intake
+    from privgrain.store.home import Home
 
     chosen = chosen_config(config, epsilon)
     table = reader.read(file, hierarchies=hierarchies, private=is_private(chosen))
@@ -99,7 +99,7 @@ def protect(
     intake = Intake.of(kept, target, qi, person, private=is_private(chosen), allow=allow)
     secrets = None if sensitive is None else tuple(table.resolve_list(sensitive))
     limits, compute = Limits(timeout), Compute.choose(device, threads)
-    request = Request(
+    options = ReleaseOptions(
         out,
         chosen,
         secrets,
@@ -117,10 +117,10 @@ def protect(
         holdout=holdout,
         second_opinion=second_opinion,
     )
-    for path in (out, request.report_path):
+    for path in (out, options.report_path):
         check_output(path, file, hierarchies, reader.schema)
     note(f"Making and auditing {chosen}." if chosen else f"Searching and auditing within {budget:g} seconds.")
-    outcome = protect_intake(intake, request, Ledger.of_file(Home.open(home), table), show_trial, note)
+    outcome = protect_intake(intake, options, Ledger.of_file(Home.open(home), table), show_trial, note)
     note(*outcome.notes)
     if as_json:
         print(json.dumps(outcome.to_dict(), indent=2, allow_nan=False))

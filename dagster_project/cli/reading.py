@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dagster_project.cli.output import note
-from privgrain.table.options import ReadOptions
+from privgrain.io.options import ReadOptions
 
 if TYPE_CHECKING:
+    from privgrain.io.schema import Schema
     from privgrain.table.hierarchy import Hierarchy
-    from privgrain.table.schema import Schema
     from privgrain.table.table import Table
 
 _FLAGS: dict[str, tuple[Any, str, str]] = {
@@ -48,8 +48,8 @@ class Reader:
         private: bool = False,
     ) -> "Table":
         """Read a table and print its notes. `like` keeps the columns as another table or a model has them."""
-        from privgrain.table.reading import read_table
-        from privgrain.table.schema_file import load_schema
+        from privgrain.io.reading import read_table
+        from privgrain.io.schema_file import load_schema
 
         schema = like.completed_by(load_schema(self.schema)) if like and self.schema else like or self.schema
         table = read_table(

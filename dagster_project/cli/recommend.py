@@ -35,13 +35,13 @@ def recommend(
     reader: Reader,
 ) -> None:
     """Rank ways to protect a table, from what they did for other tables. Nothing is synthesized."""
-    from privgrain.recommend.ranking import recommend_for
-    from privgrain.runtime.home import Home
-    from privgrain.variants.intake import Intake
+    from privgrain.recommend.recommendations import recommend_for
+    from privgrain.release.intake import Intake
+    from privgrain.store.home import Home
 
     table = reader.read(file, target)
     intake = Intake.of(table.drop(table.resolve_list(drop)), target, qi, person, allow=allow)
-    found = recommend_for(intake.order(seed=seed), top, model, Home.open(home))
+    found = recommend_for(intake.request(seed=seed), top, model, Home.open(home))
     note(*intake.notes, *found.notes)
     if as_json:
         print(json.dumps(found.to_dict(), indent=2, allow_nan=False))

@@ -16,10 +16,10 @@ def remove(
 ) -> None:
     """Erase a dataset's rows, models, cached prompts, results and runs from the home."""
     from dagster_project.forgetting import forgetting
-    from privgrain.runtime.database import BUSY, Database
-    from privgrain.runtime.home import Home
-    from privgrain.study.inbox import unnamed_tables
-    from privgrain.upkeep.names import stored_names
+    from privgrain.store.database import BUSY, Database
+    from privgrain.store.home import Home
+    from privgrain.store.inbox import unnamed_tables
+    from privgrain.store.names import stored_names
     from privgrain.upkeep.removal import Removal
 
     opened = Home.open(home)

@@ -11,15 +11,16 @@ def repair(
 ) -> None:
     """Read every file of the home, name the damaged ones, and make them again."""
     from dagster_project.launch import run_study, run_variant
-    from privgrain.runtime.database import BUSY, Database
-    from privgrain.runtime.home import Home
-    from privgrain.upkeep.damage import damaged_files, plan_repairs, set_aside
+    from privgrain.store.damage import damaged_files, quarantine
+    from privgrain.store.database import BUSY, Database
+    from privgrain.store.home import Home
+    from privgrain.upkeep.repairs import plan_repairs
 
     opened, compute = Home.open(home), Compute.choose(device, threads)
     damaged = damaged_files(opened, thorough=True)
     for path in damaged:
         say(f"Damaged: {path}")
-        set_aside(path)
+        quarantine(path)
     repairs = plan_repairs(opened)
     failures = [
         reason for run in run_study(opened, repairs.study, compute) for reason in run.failures.values()

@@ -16,8 +16,8 @@ def report(
     home: HomeOption = None,
 ) -> None:
     """Write the results as one HTML page, which opens offline."""
-    from privgrain.report.study.page import write_report
-    from privgrain.runtime.home import Home
+    from privgrain.store.home import Home
+    from privgrain.study.report.page import write_report
 
     if out:
         check_output(out)

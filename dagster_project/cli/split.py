@@ -34,10 +34,10 @@ def split(
     reader: Reader,
 ) -> None:
     """Set a control aside for `audit`, before making a release from the other rows."""
-    from privgrain.audit.identities import DECLARE, Identities
-    from privgrain.audit.people import repeating_identifiers
-    from privgrain.audit.split import split as split_table
-    from privgrain.table.writing import write_table, writer_for
+    from privgrain.audit.align.people import repeating_identifiers
+    from privgrain.audit.identifiers.identities import DECLARE, Identities
+    from privgrain.evaluate.splits import split as split_table
+    from privgrain.io.writing import write_table, writer_for
 
     stem = Path(file.name.removesuffix(".gz")).stem
     outputs = [

@@ -19,8 +19,8 @@ def sql(
     home: HomeOption = None,
 ) -> None:
     """Query the results with DuckDB's SQL."""
-    from privgrain.runtime.database import Database
-    from privgrain.runtime.home import Home
+    from privgrain.store.database import Database
+    from privgrain.store.home import Home
 
     answer = Database(Home.open(home)).query(query)
     if not answer.from_file:

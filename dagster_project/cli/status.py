@@ -14,10 +14,10 @@ MOST_SHOWN = 10
 
 def list_datasets(as_json: JsonOption = False, home: HomeOption = None) -> None:
     """List the registered datasets."""
-    from privgrain.runtime.home import Home
-    from privgrain.runtime.records import Records
-    from privgrain.runtime.rows import DatasetRow
-    from privgrain.upkeep.names import stored_names
+    from privgrain.store.home import Home
+    from privgrain.store.names import stored_names
+    from privgrain.store.records import Records
+    from privgrain.store.rows import DatasetRow
 
     opened = Home.open(home)
     datasets = Records(opened).all(DatasetRow)
@@ -38,9 +38,9 @@ def status(
     home: HomeOption = None,
 ) -> None:
     """Show what is done, stale, failed or damaged, and which optional parts are installed."""
-    from privgrain.runtime.home import Home
-    from privgrain.study.datasets import find_datasets
-    from privgrain.upkeep.damage import damaged_files
+    from privgrain.store.damage import damaged_files
+    from privgrain.store.datasets import find_datasets
+    from privgrain.store.home import Home
     from privgrain.upkeep.status import STATES, dataset_status, optional_parts, release_warnings
 
     opened = Home.open(home)

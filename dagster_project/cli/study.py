@@ -14,8 +14,8 @@ from privgrain.runtime.compute import Device
 if TYPE_CHECKING:
     from privgrain.learn.methods import MethodChoice
     from privgrain.runtime.compute import Compute
-    from privgrain.runtime.home import Home
-    from privgrain.runtime.rows import DatasetRow
+    from privgrain.store.home import Home
+    from privgrain.store.rows import DatasetRow
     from privgrain.study.case import Case
     from privgrain.study.plan import Work
 
@@ -44,11 +44,11 @@ def study(
 ) -> None:
     """Anonymize, prepare, fit and score datasets. What is already done is kept."""
     from privgrain.learn.methods import choose_methods
+    from privgrain.llm.settings import LlmSettings
     from privgrain.runtime.compute import Compute
-    from privgrain.runtime.home import Home
-    from privgrain.runtime.llm.settings import LlmSettings
+    from privgrain.store.datasets import find_datasets
+    from privgrain.store.home import Home
     from privgrain.study.case import choose_cases
-    from privgrain.study.datasets import find_datasets
     from privgrain.study.llm_notes import describe_cost
 
     cases = choose_cases(distribution or [], scenario or [], range(seed, seed + seeds), pattern, sample)
@@ -74,11 +74,11 @@ def run_and_show(
     compute: "Compute",
     llm_model: str | None = None,
 ) -> None:
-    from privgrain.runtime.database import BUSY, Database
+    from privgrain.store.damage import damaged_files
+    from privgrain.store.database import BUSY, Database
     from privgrain.study.llm_notes import caveats
     from privgrain.study.plan import remaining_work
     from privgrain.study.summary import mean_f1
-    from privgrain.upkeep.damage import damaged_files
 
     plan = remaining_work(home, datasets, cases, methods, llm_model)
     failures = _run(home, plan, compute) if plan else []

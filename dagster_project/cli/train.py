@@ -50,8 +50,8 @@ def train(
     from privgrain.learn.model_file import save_model
     from privgrain.learn.target import Labelled
     from privgrain.learn.validation import FEWEST_ROWS, Validation, validate_folds
+    from privgrain.llm.questions import STUDY_ONLY
     from privgrain.prepare.base import Context
-    from privgrain.runtime.llm.questions import STUDY_ONLY
 
     choice, expected = MethodChoice.parse(method), Distribution.parse(expect) if expect else None
     if choice.method.llm_stage:

@@ -22,7 +22,7 @@ def ui(
 ) -> None:
     """Serve the Dagster UI and its daemon, to this machine only. Ctrl-C stops them."""
     from dagster_project.instance import close_abandoned_runs, open_instance, write_workspace
-    from privgrain.runtime.home import Home
+    from privgrain.store.home import Home
 
     try:
         socket.create_server((LOOPBACK, port)).close()

@@ -32,13 +32,13 @@ def variants(
 ) -> None:
     """Make protected variants of datasets, and measure each one. What is already done is kept."""
     from dagster_project.launch import run_variants
-    from privgrain.runtime.home import Home
+    from privgrain.evaluate.performance import Profile
     from privgrain.runtime.neural import NeuralEnvironment
-    from privgrain.study.datasets import find_datasets
+    from privgrain.store.datasets import find_datasets
+    from privgrain.store.home import Home
+    from privgrain.study.variants.store import ANY_COLUMN, RANDOM_SETS, VariantStore
+    from privgrain.study.variants.summary import summarize_variants
     from privgrain.synthesize.config import choose_configs
-    from privgrain.variants.store import ANY_COLUMN, RANDOM_SETS, VariantStore
-    from privgrain.variants.summary import summarize
-    from privgrain.variants.utility import Profile
 
     opened, compute, measured = Home.open(home), Compute.choose(device, threads), Profile.of(profile, search)
     configs = choose_configs(synthesizer or [], config or [], NeuralEnvironment.locate())
@@ -65,7 +65,7 @@ def variants(
             run_variants(opened, partitions, resources, compute), len(partitions), description="Variants"
         )
         failures = [failure for run in runs for failure in run]
-    summary = summarize(stores, configs, measured)
+    summary = summarize_variants(stores, configs, measured)
     print_table(summary.header, summary.rows)
     note(*summary.failures, *failures)
     if failures or summary.failures:

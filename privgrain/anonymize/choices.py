@@ -8,11 +8,11 @@ from scipy.stats import rankdata
 
 from privgrain.anonymize.distribution import UNTOUCHED, Distribution, Pattern
 from privgrain.errors import InputError, listing
+from privgrain.io.reading import require_listed
 from privgrain.seeds import generator
 from privgrain.table.column import Codes, Column
 from privgrain.table.derive import with_derived_hierarchies
 from privgrain.table.hierarchy import Hierarchy
-from privgrain.table.reading import require_listed
 from privgrain.table.sets import WITHHELD, CellSet, Floats
 from privgrain.table.table import Table
 

@@ -2,4 +2,4 @@
 
 from privgrain.callable_package import make_callable
 
-make_callable(__name__, "privgrain.audit.run", "audit")
+make_callable(__name__, "privgrain.audit.auditor", "audit")

@@ -10,16 +10,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from privgrain.audit import verdict
+from privgrain.audit.align.aligned_column import align
+from privgrain.audit.align.people import People
 from privgrain.audit.attacks import ATTACKS
+from privgrain.audit.attacks.context import AttackContext, NeighbourCache
+from privgrain.audit.attacks.tally import AttackScores, Subgroups, Tally
 from privgrain.audit.bounds import advantage
-from privgrain.audit.pairing import pair
-from privgrain.audit.people import People
-from privgrain.audit.repeats import repeated_flags
+from privgrain.audit.checks import verdict
+from privgrain.audit.checks.repeated_rows import repeated_flags
 from privgrain.audit.result import AttackResult, Repetition, Status
-from privgrain.audit.scene import NeighbourCache, Scene
 from privgrain.audit.settings import Settings
-from privgrain.audit.tally import Scores, Subgroups, Tally
 from privgrain.table.sets import Flags
 from privgrain.table.table import Table
 
@@ -35,7 +35,7 @@ class Attacked:
     """One release, attacked. Arrays have one item for each person attacked."""
 
     members: Flags
-    scores: dict[str, Scores | AttackResult]
+    scores: dict[str, AttackScores | AttackResult]
     """By attack: its scores, or why there are none."""
     repeated: Flags
     """Does the release repeat their row?"""
@@ -69,20 +69,22 @@ class RepeatedAuditor:
         """`members` marks the rows that the release was made from. `only` names attacks; else all run."""
         count = len(self._table)
         people = People(self._table, np.arange(count), members[:count])
-        scene = replace(Scene.of(release, people, self._settings, self._neighbours), releases=self._releases)
-        obstacle, scores = verdict.obstacle(scene), {}
+        context = replace(
+            AttackContext.of(release, people, self._settings, self._neighbours), releases=self._releases
+        )
+        obstacle, scores = verdict.obstacle(context), {}
         for name in only or ATTACKS:
             score = ATTACKS[name].score
             assert score is not None
             scores[name] = (
                 AttackResult(name, Status.NOT_RUN, reasons=(obstacle,))
                 if obstacle
-                else verdict.attempt(name, score, scene)
+                else verdict.attempt(name, score, context)
             )
-        pairings = [pair(column, self._table[column.name]) for column in release]
-        telling = [p for p in pairings if not p.says_nothing[p.rows].all()]
+        alignments = [align(column, self._table[column.name]) for column in release]
+        telling = [p for p in alignments if not p.says_nothing[p.rows].all()]
         repeated = repeated_flags(telling)[1] if telling else np.zeros(count, dtype=bool)
-        return Attacked(people.members, scores, repeated, None if obstacle else scene.subgroups)
+        return Attacked(people.members, scores, repeated, None if obstacle else context.subgroups)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +104,7 @@ class Pooled:
             finding = found if isinstance(found, AttackResult) else verdict.attempt(name, attack.judge, found)
             attacks.append(verdict.judged(name, finding, max_risk))
         members = np.array([release.members for release in releases])
-        repeats = [Scores({"repeated": release.repeated.astype(float)}) for release in releases]
+        repeats = [AttackScores({"repeated": release.repeated.astype(float)}) for release in releases]
         excess = Tally.of(repeats, members, Subgroups(members[0]), max_risk).estimates(advantage)["repeated"]
         return cls(tuple(attacks), Repetition(len(releases), members.shape[1], excess))
 

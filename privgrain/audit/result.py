@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from privgrain.audit.anonymity import SetAwareAnonymity
+from privgrain.audit.anonymeter.second_opinion import SecondOpinion
 from privgrain.audit.bounds import Estimate
+from privgrain.audit.checks.anonymity import SetAwareAnonymity
+from privgrain.audit.checks.repeated_rows import RepeatedRows
+from privgrain.audit.checks.repeated_values import RepeatedValues
 from privgrain.audit.defaults import AUDIT_VERSION
-from privgrain.audit.repeats import RepeatedRows
-from privgrain.audit.second_opinion import SecondOpinion
-from privgrain.audit.values import RepeatedValues
 
 FORMAT_VERSION = 2
 

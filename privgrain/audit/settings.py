@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from privgrain.audit.defaults import MAX_RISK
-from privgrain.audit.identities import allowed_columns
+from privgrain.audit.identifiers.identities import allowed_columns
 from privgrain.errors import InputError
 from privgrain.table.table import Table
 

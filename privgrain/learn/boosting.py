@@ -7,9 +7,9 @@ import numpy as np
 import xgboost
 from scipy.special import softmax
 
+from privgrain.io.plain import converter
 from privgrain.learn.target import Target
 from privgrain.prepare.base import Context
-from privgrain.table.plain import converter
 from privgrain.table.sets import Floats
 
 

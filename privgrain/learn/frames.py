@@ -10,10 +10,10 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from privgrain.errors import InputError, listing
+from privgrain.io.reading import read_table
+from privgrain.io.schema import Schema
 from privgrain.learn.target import learnable_columns, select_features
 from privgrain.table.hierarchy import Hierarchy
-from privgrain.table.reading import read_table
-from privgrain.table.schema import Schema
 from privgrain.table.table import Table
 
 

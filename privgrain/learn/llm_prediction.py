@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from privgrain.learn.target import Target
+from privgrain.llm.questions import Choice, Oracle, Question, Task, required
 from privgrain.prepare.base import Context
-from privgrain.runtime.llm.questions import Choice, Oracle, Question, Task, required
 from privgrain.table.column import Column
 from privgrain.table.sets import Floats, Members, Missing
 from privgrain.table.table import Table

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from privgrain.anonymize.distribution import Distribution
+from privgrain.io.schema import Schema
 from privgrain.learn.methods import Learner, MethodChoice
 from privgrain.learn.target import Labelled, Target, select_features
 from privgrain.prepare.base import Context, Preparation, Prepared
 from privgrain.runtime.compute import Compute
 from privgrain.table.column import Codes, Column
 from privgrain.table.hierarchy import Hierarchy
-from privgrain.table.schema import Schema
 from privgrain.table.sets import Floats
 from privgrain.table.style import Kind
 from privgrain.table.table import Table

@@ -10,10 +10,10 @@ from xgboost.core import XGBoostError
 
 from privgrain.errors import InputError
 from privgrain.files import replacing
+from privgrain.io.plain import converter
+from privgrain.io.stored_names import stored_name
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.model import Model
-from privgrain.table.plain import converter
-from privgrain.table.stored_names import stored_name
 
 FORMAT = "privgrain-model"
 FORMAT_VERSION = 1

@@ -7,8 +7,8 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from privgrain.anonymize.distribution import Distribution
+from privgrain.llm.questions import Oracle
 from privgrain.runtime.compute import Compute
-from privgrain.runtime.llm.questions import Oracle
 from privgrain.table.column import Codes
 from privgrain.table.sets import Floats
 from privgrain.table.table import Table

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from privgrain.llm.questions import Blank, Choice, Day, Quantity
 from privgrain.prepare.numbers import closed_bounds, finite_range, is_whole
 from privgrain.prepare.specialization import CategoryProfile
-from privgrain.runtime.llm.questions import Blank, Choice, Day, Quantity
 from privgrain.table.column import TEXT_DTYPE, Column
 from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.sets import UNKNOWN, CellSet, Members
@@ -20,7 +20,7 @@ USUAL_DECIMALS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Domain:
+class ObservedRange:
     """A column as the training side shows it."""
 
     kind: Kind

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
+from privgrain.llm.questions import Blank, Oracle, Question, Task, required
 from privgrain.prepare.base import Context, Prepared
-from privgrain.prepare.llm_blanks import Domain
+from privgrain.prepare.llm_blanks import ObservedRange
 from privgrain.prepare.numbers import fill_numbers
 from privgrain.prepare.specialization import Specialization
-from privgrain.runtime.llm.questions import Blank, Oracle, Question, Task, required
 from privgrain.table.column import Column, Grain
 from privgrain.table.table import Table
 
@@ -23,7 +23,7 @@ INSTRUCTIONS = (
 
 @dataclass(eq=False)
 class LlmImputation:
-    domains: dict[str, Domain]
+    domains: dict[str, ObservedRange]
     fallback: Specialization
     """Fills the rows that the model leaves unanswered, which the oracle counts."""
     oracle: Oracle | None = field(default=None, init=False)
@@ -32,7 +32,7 @@ class LlmImputation:
     @classmethod
     def fit(cls, features: Table, context: Context) -> Self:
         fitted = cls(
-            {c.name: Domain.fit(c, features.hierarchies.get(c.name)) for c in features},
+            {c.name: ObservedRange.fit(c, features.hierarchies.get(c.name)) for c in features},
             Specialization.fit(features, replace(context, settings={"variants": 1, "centre": "median"})),
         )
         fitted.oracle = required(context.llm)

@@ -33,7 +33,7 @@ NO_GUESS = -2
 
 
 @dataclass(frozen=True, eq=False)
-class Variable:
+class ImputedVariable:
     """What the original training cells say about one column."""
 
     name: str
@@ -67,7 +67,7 @@ class Variable:
 class _Cells:
     """One column's place in the design matrix, and the values that its unknown cells may take."""
 
-    def __init__(self, variable: Variable, column: Column, start: int, constrained: bool) -> None:
+    def __init__(self, variable: ImputedVariable, column: Column, start: int, constrained: bool) -> None:
         self.variable, self.column = variable, column
         self.place = slice(start, start + variable.width)
         self.known, self.unknown = np.flatnonzero(column.is_exact), np.flatnonzero(~column.is_exact)
@@ -132,13 +132,13 @@ class _Cells:
 class Mice:
     constrained: ClassVar[bool] = False
 
-    variables: tuple[Variable, ...]
+    variables: tuple[ImputedVariable, ...]
     weights: np.ndarray
     """Design columns × design columns: each variable's prediction from the others."""
 
     @classmethod
     def fit(cls, features: Table, context: Context) -> Self:
-        variables = tuple(map(Variable.fit, features))
+        variables = tuple(map(ImputedVariable.fit, features))
         design, chain = cls._start(variables, features)
         weights = np.zeros((design.shape[1],) * 2, np.float32)
         for _ in range(ROUNDS):
@@ -179,11 +179,13 @@ class Mice:
             )
         )
 
-    def _without_originals(self, variable: Variable, column: Column) -> Column:
+    def _without_originals(self, variable: ImputedVariable, column: Column) -> Column:
         return column.with_sets([WITHHELD], np.where(column.is_exact, -1, 0))
 
     @classmethod
-    def _start(cls, variables: tuple[Variable, ...], features: Table) -> tuple[np.ndarray, list[_Cells]]:
+    def _start(
+        cls, variables: tuple[ImputedVariable, ...], features: Table
+    ) -> tuple[np.ndarray, list[_Cells]]:
         design = np.zeros((len(features), sum(v.width for v in variables) + 1), np.float32)
         design[:, -1] = 1
         chain, start = [], 0
@@ -201,7 +203,7 @@ class ConstrainedMice(Mice):
 
     constrained: ClassVar[bool] = True
 
-    def _without_originals(self, variable: Variable, column: Column) -> Column:
+    def _without_originals(self, variable: ImputedVariable, column: Column) -> Column:
         """Nothing can be regressed, so intervals take their midpoints and groups keep their labels."""
         if not variable.ordered:
             return column

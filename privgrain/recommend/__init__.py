@@ -2,4 +2,4 @@
 
 from privgrain.callable_package import make_callable
 
-make_callable(__name__, "privgrain.recommend.ranking", "recommend")
+make_callable(__name__, "privgrain.release.recommending", "recommend")

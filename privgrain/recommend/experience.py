@@ -7,20 +7,22 @@ import numpy as np
 import pandas as pd
 
 from privgrain.audit_version import AUDIT_VERSION, FIRST_AUDIT
-from privgrain.recommend.traits import TRAITS
+from privgrain.io.stored_names import stored_as
+from privgrain.recommend.meta_features import META_FEATURES
 from privgrain.table.sets import Flags, Floats
 
 FEWEST_AUDITABLE_ROWS = 300
 OUTCOMES = ("relative_auc", "risk", "passed", "infidelity", "log_seconds", "linkability")
 
 
+@stored_as(meta_features="traits")
 @dataclass(frozen=True, eq=False)
 class Experience:
     tasks: tuple[str, ...]
     families: tuple[str, ...]
     configs: tuple[str, ...]
-    traits: Floats
-    """Tasks × traits."""
+    meta_features: Floats
+    """Tasks × meta-features."""
     original_aucs: Floats
     outcomes: dict[str, Floats]
     """Each is tasks × configurations, and NaN where nothing was measured."""
@@ -50,7 +52,7 @@ class Experience:
             tuple(tasks.index),
             tuple(tasks["family"]),
             tuple(matrices["risk"].columns),
-            np.array([[features[name] for name in TRAITS] for features in tasks["meta_features"]]),
+            np.array([[features[name] for name in META_FEATURES] for features in tasks["meta_features"]]),
             tasks["auc_original"].to_numpy(float),
             {name: matrix.to_numpy(float) for name, matrix in matrices.items()},
             AUDIT_VERSION,
@@ -59,7 +61,7 @@ class Experience:
     @property
     def auditable(self) -> Flags:
         """The tasks with rows enough for a verdict to be more than luck."""
-        return self.traits[:, TRAITS.index("log_rows")] >= np.log(FEWEST_AUDITABLE_ROWS)
+        return self.meta_features[:, META_FEATURES.index("log_rows")] >= np.log(FEWEST_AUDITABLE_ROWS)
 
     def without(self, family: str) -> Self:
         kept = np.array(self.families) != family
@@ -67,7 +69,7 @@ class Experience:
             self,
             tasks=tuple(np.array(self.tasks)[kept].tolist()),
             families=tuple(np.array(self.families)[kept].tolist()),
-            traits=self.traits[kept],
+            meta_features=self.meta_features[kept],
             original_aucs=self.original_aucs[kept],
             outcomes={name: matrix[kept] for name, matrix in self.outcomes.items()},
         )

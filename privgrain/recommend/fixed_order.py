@@ -23,10 +23,10 @@ def fixed_order(
     useful, unlike, passed = (past.outcomes[name][cells] for name in ("relative_auc", "infidelity", "passed"))
     worth = np.where(passed == 1, np.nan_to_num(useful) - fidelity_weight * np.nan_to_num(unlike), NOTHING)
     held = np.full((len(worth), 1), NOTHING)
-    order: list[int] = []
-    while len(worth) and len(order) < min(count, len(configs)):
+    request: list[int] = []
+    while len(worth) and len(request) < min(count, len(configs)):
         gains = np.maximum(worth, held).mean(axis=0) + 1e-6 * worth.mean(axis=0)
-        gains[order] = -1
-        order.append(int(np.argmax(gains)))
-        held = np.maximum(held, worth[:, order[-1:]])
-    return [configs[position] for position in order]
+        gains[request] = -1
+        request.append(int(np.argmax(gains)))
+        held = np.maximum(held, worth[:, request[-1:]])
+    return [configs[position] for position in request]

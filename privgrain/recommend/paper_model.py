@@ -13,7 +13,7 @@ from privgrain.synthesize.config import Config
 from privgrain.table.sets import Floats
 
 
-def paper_forecast(experience: Experience, traits: Floats) -> pd.DataFrame:
+def paper_forecast(experience: Experience, meta_features: Floats) -> pd.DataFrame:
     """By configuration, the best first: predicted relative AUC and linkability."""
     parsed = [Config.parse(config) for config in experience.configs]
     settings = pd.DataFrame([config.settings | {"synthesizer": config.name} for config in parsed])
@@ -23,10 +23,10 @@ def paper_forecast(experience: Experience, traits: Floats) -> pd.DataFrame:
         outcomes = experience.outcomes[name]
         tasks, configs = np.nonzero(np.isfinite(outcomes))
         model = LinearRegression().fit(
-            np.hstack([experience.traits[tasks], parameters[configs]]), outcomes[tasks, configs]
+            np.hstack([experience.meta_features[tasks], parameters[configs]]), outcomes[tasks, configs]
         )
-        predicted[name] = model.predict(np.hstack([np.tile(traits, (len(parameters), 1)), parameters])).round(
-            9
-        )
+        predicted[name] = model.predict(
+            np.hstack([np.tile(meta_features, (len(parameters), 1)), parameters])
+        ).round(9)
     ranks = rankdata(predicted["relative_auc"]) + rankdata(-predicted["linkability"])
     return pd.DataFrame(predicted, experience.configs).iloc[np.argsort(-ranks, kind="stable")]

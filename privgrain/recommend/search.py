@@ -10,7 +10,7 @@ import numpy as np
 from privgrain.errors import InputError, WorkFailed
 from privgrain.recommend.strategy import Strategy
 from privgrain.recommend.trial import Trial
-from privgrain.recommend.twins import Forecast
+from privgrain.recommend.twin_models import Forecast
 from privgrain.runtime.sandbox import Limits, OutOfTime
 from privgrain.runtime.workers import Workers
 from privgrain.synthesize.config import Config
@@ -37,7 +37,7 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class Choice:
+class SearchResult:
     trials: list[Trial]
     config: str | None
     """What is to be audited. It need not have been tried."""
@@ -50,7 +50,7 @@ def search(
     workers: Workers,
     on_trial: Callable[[Trial], None],
     opening: Sequence[str] = (),
-) -> Choice:
+) -> SearchResult:
     """`run` makes a trial of a configuration, in a worker. `opening` is what to try first."""
     strategy, out_of_time = Strategy.of(expected, opening=opening), False
     trials: dict[int, Trial] = {}
@@ -65,7 +65,7 @@ def search(
             config = Config.parse(strategy.configs[position])
             running[workers.submit(Limits(left), run, config)] = position, time.monotonic()
         if not running:
-            return Choice(list(trials.values()), _winner(trials, strategy))
+            return SearchResult(list(trials.values()), _winner(trials, strategy))
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             position, started = running.pop(future)
             try:

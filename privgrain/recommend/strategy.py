@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from privgrain.recommend.fixed_order import NOTHING
-from privgrain.recommend.twins import Belief, Forecast
+from privgrain.recommend.twin_models import Belief, Forecast
 from privgrain.table.sets import Floats
 
 PASS_NOISE = 0.15

@@ -10,8 +10,8 @@ from privgrain.files import SET_ASIDE
 from privgrain.recommend.experience import Experience
 from privgrain.recommend.meta_dataset import load_meta_dataset
 from privgrain.recommend.validation import regrets
-from privgrain.runtime.home import Home
-from privgrain.study.documents import read_document, write_document
+from privgrain.store.documents import read_document, write_document
+from privgrain.store.home import Home
 
 FORMAT_VERSION = 2
 # A difference in mean regret below this is noise, and the model that knows more tables is preferred.

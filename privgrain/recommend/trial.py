@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from scipy.stats import norm
 
+from privgrain.audit.attacks.context import UNUSUAL_SHARE
 from privgrain.audit.bounds import UPPER_ERROR
-from privgrain.audit.fidelity import fidelity
 from privgrain.audit.repeated import FOLDS, Pooled
 from privgrain.audit.result import Audit, Status
-from privgrain.audit.scene import UNUSUAL_SHARE
+from privgrain.evaluate.fidelity import fidelity
+from privgrain.evaluate.holdout import HoldoutEvaluator, audit_figures
+from privgrain.evaluate.procedure import Procedure, mean_scores
 from privgrain.recommend.experience import infidelity
 from privgrain.runtime.stopwatch import Stopwatch
-from privgrain.synthesize.base import Order
 from privgrain.synthesize.config import Config
-from privgrain.variants.bench import Bench, audit_figures
-from privgrain.variants.procedure import Procedure, mean_scores
+from privgrain.synthesize.interface import SynthesisRequest
 
 # A risk is the best of many guesses, so with no leak at all it comes to this share of its margin.
 LUCK = 0.6
@@ -64,21 +64,23 @@ class Trial:
         }
 
 
-def run_trial(bench: Bench, config: Config, sealed: int) -> Trial:
+def run_trial(evaluator: HoldoutEvaluator, config: Config, sealed: int) -> Trial:
     """One release, ahead of a holdout audit that will have `sealed` people as its control."""
-    bench, started = bench.remembered(), time.monotonic()
-    made, seconds = bench.make(config)
+    evaluator, started = evaluator.remembered(), time.monotonic()
+    made, seconds = evaluator.make(config)
     watch = Stopwatch()
-    audit = bench.auditor.audit(made.table)
-    likeness = fidelity(made.table, bench.order.table, bench.test, seed=bench.settings.seed)
-    ours, theirs = (utility.score if utility else None for utility in (bench.utility(made), bench.baseline))
+    audit = evaluator.auditor.audit(made.table)
+    likeness = fidelity(made.table, evaluator.request.table, evaluator.test, seed=evaluator.settings.seed)
+    ours, theirs = (
+        utility.score if utility else None for utility in (evaluator.utility(made), evaluator.baseline)
+    )
     return Trial(
         str(config),
         seconds,
         score=ours,
         score_original=theirs,
-        relative_score=_relative(ours, theirs, bench.order),
-        auc_noise=AUC_NOISE / math.sqrt(len(bench.test)),
+        relative_score=_relative(ours, theirs, evaluator.request),
+        auc_noise=AUC_NOISE / math.sqrt(len(evaluator.test)),
         figures=audit_figures(audit) | likeness.to_dict(),
         reasons=audit.reasons,
         chance=_chance_to_pass(audit, sealed),
@@ -97,30 +99,30 @@ def repeated_trial(procedure: Procedure, audit_releases: int, config: Config) ->
     procedure, started = procedure.remembered(), time.monotonic()
     rounds = [procedure.run(config, number, keep=not number) for number in range(len(procedure.subsets))]
     pooled = Pooled.of([one.attacked for one in rounds], procedure.settings.max_risk)
-    bench, release = procedure.bench(0), rounds[0].release
+    evaluator, release = procedure.evaluator(0), rounds[0].release
     assert release is not None
     audit = procedure.file_auditor.audit(release, pooled)
-    likeness = fidelity(release, bench.order.table, bench.test, seed=bench.settings.seed)
+    likeness = fidelity(release, evaluator.request.table, evaluator.test, seed=evaluator.settings.seed)
     ours, theirs = mean_scores(rounds)
     return Trial(
         str(config),
         float(np.mean([one.seconds for one in rounds])),
         score=ours,
         score_original=theirs,
-        relative_score=_relative(ours, theirs, procedure.order),
+        relative_score=_relative(ours, theirs, procedure.request),
         auc_noise=AUC_NOISE / math.sqrt(np.sum(~procedure.subsets)),
         figures=audit_figures(audit) | likeness.to_dict(),
         reasons=audit.reasons,
-        chance=_chance_when_repeated(audit, len(procedure.order.table), audit_releases),
+        chance=_chance_when_repeated(audit, len(procedure.request.table), audit_releases),
         measuring_seconds=float(np.mean([one.measuring_seconds for one in rounds])),
         elapsed=time.monotonic() - started,
     )
 
 
-def _relative(ours: float | None, theirs: float | None, order: Order) -> float | None:
+def _relative(ours: float | None, theirs: float | None, request: SynthesisRequest) -> float | None:
     if ours is None or theirs is None:
         return None
-    return ours / max(theirs, 0.5) if order.has_classes else 1 + ours - theirs
+    return ours / max(theirs, 0.5) if request.has_classes else 1 + ours - theirs
 
 
 def _is_hopeless(audit: Audit) -> bool:

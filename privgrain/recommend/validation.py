@@ -15,7 +15,7 @@ from privgrain.recommend.experience import OUTCOMES, Experience
 from privgrain.recommend.fixed_order import OPENING_TRIALS, fixed_order
 from privgrain.recommend.paper_model import paper_forecast
 from privgrain.recommend.strategy import Strategy
-from privgrain.recommend.twins import forecast
+from privgrain.recommend.twin_models import forecast
 from privgrain.seeds import generator
 from privgrain.table.sets import Floats
 
@@ -26,36 +26,36 @@ COVERAGE = 0.6
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
-    traits: Floats
+class HeldOutTask:
+    meta_features: Floats
     configs: list[str]
     outcomes: dict[str, Floats]
 
 
-Orders = Callable[[Experience, Task], Sequence[Sequence[int]]]
+Orders = Callable[[Experience, HeldOutTask], Sequence[Sequence[int]]]
 
 
-def ours(past: Experience, task: Task, opening_trials: int = OPENING_TRIALS) -> list[list[int]]:
+def ours(past: Experience, task: HeldOutTask, opening_trials: int = OPENING_TRIALS) -> list[list[int]]:
     opening = fixed_order(past, task.configs, opening_trials, fidelity_weight=0)
-    strategy = Strategy.of(forecast(past, task.traits).among(task.configs), 0, opening)
-    order: list[int] = []
-    while len(order) < max(TRIALS) and (position := strategy.take_next()) is not None:
-        order.append(task.configs.index(strategy.configs[position]))
-        seen = {name: task.outcomes[name][order[-1]] for name in OUTCOMES}
+    strategy = Strategy.of(forecast(past, task.meta_features).among(task.configs), 0, opening)
+    request: list[int] = []
+    while len(request) < max(TRIALS) and (position := strategy.take_next()) is not None:
+        request.append(task.configs.index(strategy.configs[position]))
+        seen = {name: task.outcomes[name][request[-1]] for name in OUTCOMES}
         strategy.learn(position, seen, passed=bool(seen["passed"]))
-    return [order]
+    return [request]
 
 
-def paper(past: Experience, task: Task) -> list[list[int]]:
-    ranked = paper_forecast(past, task.traits).index
+def paper(past: Experience, task: HeldOutTask) -> list[list[int]]:
+    ranked = paper_forecast(past, task.meta_features).index
     return [[task.configs.index(config) for config in ranked if config in task.configs]]
 
 
-def best_fixed(past: Experience, task: Task) -> list[list[int]]:
+def best_fixed(past: Experience, task: HeldOutTask) -> list[list[int]]:
     return [list(map(task.configs.index, fixed_order(past, task.configs, max(TRIALS), fidelity_weight=0)))]
 
 
-def at_random(past: Experience, task: Task) -> list[list[int]]:
+def at_random(past: Experience, task: HeldOutTask) -> list[list[int]]:
     random = generator(0, "random order")
     return [random.permutation(len(task.configs)).tolist() for _ in range(RANDOM_ORDERS)]
 
@@ -77,8 +77,10 @@ def regrets(
     common = measured.mean(axis=0) >= COVERAGE
     configs, rows = [config for config, kept in zip(tested.configs, common, strict=True) if kept], []
     for position in np.flatnonzero(measured[:, common].all(axis=1) & tested.auditable):
-        task = Task(
-            tested.traits[position], configs, {k: v[position, common] for k, v in tested.outcomes.items()}
+        task = HeldOutTask(
+            tested.meta_features[position],
+            configs,
+            {k: v[position, common] for k, v in tested.outcomes.items()},
         )
         aucs = np.nan_to_num(task.outcomes["relative_auc"] * tested.original_aucs[position])
         aucs, seconds = (

@@ -9,20 +9,20 @@ import numpy as np
 
 from privgrain.audit.repeated import releases_needed
 from privgrain.audit.settings import Settings
+from privgrain.evaluate.holdout import HoldoutEvaluator, set_aside
+from privgrain.evaluate.procedure import Procedure
 from privgrain.recommend.fixed_order import OPENING_TRIALS, fixed_order
-from privgrain.recommend.ranking import forecast_for
-from privgrain.recommend.search import Choice, Schedule, search
+from privgrain.recommend.meta_features import meta_features
+from privgrain.recommend.recommendations import forecast_for
+from privgrain.recommend.search import Schedule, SearchResult, search
 from privgrain.recommend.training import models_in_use
-from privgrain.recommend.traits import traits
 from privgrain.recommend.trial import Trial, repeated_trial, run_trial, trial_releases
 from privgrain.release.design import unrepeatable
 from privgrain.release.ledger import Ledger
 from privgrain.runtime.workers import Workers
-from privgrain.synthesize.base import Order
+from privgrain.study.variants.store import ANY_COLUMN
 from privgrain.synthesize.config import Config
-from privgrain.variants.bench import Bench, set_aside
-from privgrain.variants.procedure import Procedure
-from privgrain.variants.store import ANY_COLUMN
+from privgrain.synthesize.interface import SynthesisRequest
 
 # A search needs many trials more than it needs all rows.
 MOST_TRIAL_ROWS = 12_000
@@ -35,7 +35,7 @@ RELEASES_PER_FILE = 3
 class Trials:
     """How configurations are tried ahead of one kind of audit."""
 
-    order: Order
+    request: SynthesisRequest
     """What each trial's releases are made from."""
     run: Callable[[Config], Trial]
     can_serve: Callable[[Config], bool]
@@ -44,9 +44,9 @@ class Trials:
     """The audit takes as long as so many releases of a trial, one after another."""
 
     @classmethod
-    def repeated(cls, order: Order, settings: Settings, workers: int) -> "Trials":
-        """`order` has its table in random order."""
-        people, sample = len(order.table), _sample(order)
+    def repeated(cls, request: SynthesisRequest, settings: Settings, workers: int) -> "Trials":
+        """`request` has its table in random order."""
+        people, sample = len(request.table), _sample(request)
         procedure = Procedure.of(sample, _quick(settings), trial_releases(len(sample.table)), "trials")
         releases = releases_needed(people, settings.max_risk)
         return cls(
@@ -58,35 +58,37 @@ class Trials:
         )
 
     @classmethod
-    def sealed(cls, final: Bench, all_rows: bool) -> "Trials":
+    def sealed(cls, final: HoldoutEvaluator, all_rows: bool) -> "Trials":
         def can_serve(config: Config) -> bool:
             """Recoding gives no more rows than there are. Which rows are risky changes with the rows used."""
-            too_many = config.synthesizer.recodes and (final.order.rows or 0) > len(final.order.table)
+            too_many = config.synthesizer.recodes and (final.request.rows or 0) > len(final.request.table)
             return not too_many and not (all_rows and config.settings["replace"] == "risky")
 
-        order = replace(_sample(final.order), rows=None)
-        count = int(np.clip(WANTED_SELECTION_ROWS, 0.25 * len(order.table), 0.4 * len(order.table)))
-        train, selection = set_aside(order.table, count, order.target, order.random("selection"))
-        bench = Bench(replace(order, table=train), selection, _quick(final.settings))
-        files = (1 + all_rows) * RELEASES_PER_FILE * len(final.order.table) / len(train)
-        return cls(bench.order, partial(run_trial, bench, sealed=len(final.test)), can_serve, 1, files)
+        request = replace(_sample(final.request), rows=None)
+        count = int(np.clip(WANTED_SELECTION_ROWS, 0.25 * len(request.table), 0.4 * len(request.table)))
+        train, selection = set_aside(request.table, count, request.target, request.random("selection"))
+        evaluator = HoldoutEvaluator(replace(request, table=train), selection, _quick(final.settings))
+        files = (1 + all_rows) * RELEASES_PER_FILE * len(final.request.table) / len(train)
+        return cls(
+            evaluator.request, partial(run_trial, evaluator, sealed=len(final.test)), can_serve, 1, files
+        )
 
 
 def choose(
     trials: Trials, deadline: float, workers: Workers, ledger: Ledger, on_trial: Callable[[Trial], None]
-) -> Choice:
+) -> SearchResult:
     """Search for as long as leaves the audit time to end by `deadline`, on the monotonic clock.
 
     Each trial is recorded as it ends, so that a search that is stopped keeps what it measured.
     """
-    order, described = trials.order, traits(trials.order)
+    request, described = trials.request, meta_features(trials.request)
 
     def record(trial: Trial) -> None:
-        ledger.record_trial(trial, ",".join(order.qi or [ANY_COLUMN]), described, order.has_classes)
+        ledger.record_trial(trial, ",".join(request.qi or [ANY_COLUMN]), described, request.has_classes)
         on_trial(trial)
 
     experience = models_in_use(ledger.home)
-    expected = forecast_for(order, experience, order.neural)
+    expected = forecast_for(request, experience, request.neural)
     expected = expected.among([c for c in expected.configs if trials.can_serve(Config.parse(c))])
     opening = fixed_order(experience, expected.configs, OPENING_TRIALS)
     schedule = Schedule(deadline, trials.releases, trials.audit_releases)
@@ -102,11 +104,11 @@ def advice_after(trials: list[Trial]) -> list[str]:
     return [f"The closest was {closest.config}. {' '.join(closest.reasons[:2])}"]
 
 
-def _sample(order: Order) -> Order:
+def _sample(request: SynthesisRequest) -> SynthesisRequest:
     """Its first rows, to be released in the same proportion, on one thread."""
-    table = order.table.take(np.arange(min(len(order.table), MOST_TRIAL_ROWS)))
-    rows = order.rows and max(1, order.rows * len(table) // len(order.table))
-    return replace(order, table=table, rows=rows, compute=replace(order.compute, threads=1))
+    table = request.table.take(np.arange(min(len(request.table), MOST_TRIAL_ROWS)))
+    rows = request.rows and max(1, request.rows * len(table) // len(request.table))
+    return replace(request, table=table, rows=rows, compute=replace(request.compute, threads=1))
 
 
 def _quick(settings: Settings) -> Settings:

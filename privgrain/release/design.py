@@ -1,20 +1,20 @@
 """Which audit a release gets: the repeated one, unless there is a reason for a holdout."""
 
 from privgrain.audit.attacks import ATTACKS
-from privgrain.release.request import Request
+from privgrain.release.options import ReleaseOptions
 from privgrain.synthesize.config import Config
 
 # Ten releases of a larger table take many minutes, and a fifth of its rows gives narrow bounds.
 MOST_ROWS_TO_REPEAT = 50_000
 
 
-def holdout_reason(request: Request, rows: int) -> str | None:
+def holdout_reason(options: ReleaseOptions, rows: int) -> str | None:
     """The end of the sentence "This was a holdout audit, ...", or None for a repeated audit."""
-    if request.holdout:
+    if options.holdout:
         return "as was asked"
-    if request.reaudit:
+    if options.reaudit:
         return "which can be done again later"
-    if request.config and (reason := unrepeatable(request.config)):
+    if options.config and (reason := unrepeatable(options.config)):
         return reason
     if rows > MOST_ROWS_TO_REPEAT:
         return "since the table is too large to release many times"

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from privgrain.audit.fidelity import fidelity
-from privgrain.audit.second_opinion import second_opinion
+from privgrain.audit.anonymeter.second_opinion import second_opinion
 from privgrain.errors import WorkFailed
+from privgrain.evaluate.fidelity import fidelity
+from privgrain.evaluate.holdout import HoldoutEvaluator
 from privgrain.release.evidence import Evidence
+from privgrain.release.options import ReleaseOptions
 from privgrain.release.outcome import Protection
-from privgrain.release.request import Request
 from privgrain.runtime.sandbox import Sandbox
-from privgrain.synthesize.base import Order, Synthetic
 from privgrain.synthesize.config import Config
+from privgrain.synthesize.interface import SynthesisRequest, Synthetic
 from privgrain.synthesize.publication import publishable
 from privgrain.table.table import Table
-from privgrain.variants.bench import Bench
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,18 +25,18 @@ class Draft:
     """A release with its control. In a repeated audit it is the first subset's."""
 
     @classmethod
-    def judged(cls, outcome: Protection, release: Table, bench: Bench) -> "Draft":
+    def judged(cls, outcome: Protection, release: Table, evaluator: HoldoutEvaluator) -> "Draft":
         """The outcome, with the release's audit, fidelity and utility on the rows set aside."""
-        ours, theirs = bench.utility(Synthetic(release)), bench.baseline
+        ours, theirs = evaluator.utility(Synthetic(release)), evaluator.baseline
         outcome = replace(
             outcome,
-            audit=bench.auditor.audit(release),
-            fidelity=fidelity(release, bench.order.table, bench.test, seed=bench.settings.seed),
+            audit=evaluator.auditor.audit(release),
+            fidelity=fidelity(release, evaluator.request.table, evaluator.test, seed=evaluator.settings.seed),
             score=ours.score if ours else None,
             score_original=theirs.score if theirs else None,
             learner=ours.learner if ours else None,
         )
-        return cls(outcome, Evidence(release, bench.order.table, bench.test, bench.settings))
+        return cls(outcome, Evidence(release, evaluator.request.table, evaluator.test, evaluator.settings))
 
     def with_second_opinion(self) -> "Draft":
         if (evidence := self.evidence) is None or self.outcome.audit is None:
@@ -47,9 +47,9 @@ class Draft:
         )
 
 
-def make_release(order: Order, config: Config, request: Request) -> Synthetic:
-    with failing_as(config), Sandbox(request.compute.threads) as sandbox:
-        return sandbox.call(request.limits, publishable, order, config)
+def make_release(request: SynthesisRequest, config: Config, options: ReleaseOptions) -> Synthetic:
+    with failing_as(config), Sandbox(options.compute.threads) as sandbox:
+        return sandbox.call(options.limits, publishable, request, config)
 
 
 @contextmanager

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from privgrain.audit.auditor import Auditor
 from privgrain.audit.result import Audit
-from privgrain.audit.run import Auditor
 from privgrain.audit.settings import Settings
-from privgrain.study.datasets import Hierarchies
-from privgrain.study.documents import read_document, write_document
-from privgrain.table.parquet import load_table, save_table
+from privgrain.store.datasets import Hierarchies
+from privgrain.store.documents import read_document, write_document
+from privgrain.store.tables import load_table, save_table
 from privgrain.table.table import Table
 
 # Raise it when `Settings` gains a field: an older privgrain would audit again without that setting.

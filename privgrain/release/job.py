@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from privgrain.audit.settings import Settings
+from privgrain.io.reading import read_table
+from privgrain.io.schema import Schema
+from privgrain.io.writing import write_table
 from privgrain.release.draft import failing_as
+from privgrain.release.intake import Intake
+from privgrain.release.options import ReleaseOptions
 from privgrain.release.outcome import Protection
-from privgrain.release.request import Request
 from privgrain.runtime.workers import Workers
 from privgrain.seeds import generator
-from privgrain.synthesize.base import Order, Synthetic, library_seed
 from privgrain.synthesize.config import Config
-from privgrain.table.reading import read_table
-from privgrain.table.schema import Schema
+from privgrain.synthesize.interface import SynthesisRequest, Synthetic, library_seed
 from privgrain.table.table import Table
-from privgrain.table.writing import write_table
-from privgrain.variants.intake import Intake
 
 T = TypeVar("T")
 
@@ -33,23 +33,27 @@ WHAT_TO_CHANGE = (
 @dataclass(frozen=True, eq=False)
 class Job:
     intake: Intake
-    request: Request
-    order: Order
+    options: ReleaseOptions
+    request: SynthesisRequest
     """Of the whole table, in random order."""
     settings: Settings
     workers: Workers
     progress: Callable[[str], None]
 
     @classmethod
-    def of(cls, intake: Intake, request: Request, workers: Workers, progress: Callable[[str], None]) -> "Job":
-        seed = secrets.randbits(128) if request.seed is None else request.seed
+    def of(
+        cls, intake: Intake, options: ReleaseOptions, workers: Workers, progress: Callable[[str], None]
+    ) -> "Job":
+        seed = secrets.randbits(128) if options.seed is None else options.seed
         random = generator(seed, "protect")
-        order = intake.order(seed=seed, rows=request.rows, compute=request.compute, neural=request.neural)
-        order = replace(order, table=order.table.reordered(random.permutation(len(order.table))))
-        return cls(intake, request, order, request.settings(intake, library_seed(random)), workers, progress)
+        request = intake.request(seed=seed, rows=options.rows, compute=options.compute, neural=options.neural)
+        request = replace(request, table=request.table.reordered(random.permutation(len(request.table))))
+        return cls(
+            intake, options, request, options.settings(intake, library_seed(random)), workers, progress
+        )
 
     def submit(self, work: Callable[..., T], *arguments: Any) -> Future[T]:
-        return self.workers.submit(self.request.limits, work, *arguments)
+        return self.workers.submit(self.options.limits, work, *arguments)
 
     def result(self, config: Config, future: Future[T]) -> T:
         with failing_as(config):
@@ -59,25 +63,25 @@ class Job:
         """The release as it reads back from `path`, so that what is checked is the file itself."""
         write_table(made.table, path)
         table = read_table(path, schema=Schema.of(self.intake.table), hierarchies=made.table.hierarchies)
-        return replace(table, source=str(self.request.out))
+        return replace(table, source=str(self.options.out))
 
     def outcome(self, config: Config) -> Protection:
         """With nothing judged or published yet."""
         intake = self.intake
         return Protection(
-            str(config), None, self.request.report_path, None, target=intake.target, measure=intake.measure
+            str(config), None, self.options.report_path, None, target=intake.target, measure=intake.measure
         )
 
     def decided(self, outcome: Protection, made: Synthetic, path: Path) -> Protection:
         """The judged outcome, with the files that are to be published from beside `path`."""
-        request = self.request
-        publish = outcome.passed or request.force
+        options = self.options
+        publish = outcome.passed or options.force
         if made.recipe:
-            path.with_name(request.recipe_path.name).write_text(made.recipe, encoding="utf-8")
+            path.with_name(options.recipe_path.name).write_text(made.recipe, encoding="utf-8")
         return replace(
             outcome,
-            release=request.out if publish else None,
-            recipe=request.recipe_path if publish and made.recipe else None,
+            release=options.out if publish else None,
+            recipe=options.recipe_path if publish and made.recipe else None,
             rows=len(made.table),
             kept_rows=made.kept,
             advice=() if outcome.passed else (WHAT_TO_CHANGE,),

@@ -12,19 +12,19 @@ from typing import Any
 from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.audit.result import Audit
 from privgrain.errors import listing
+from privgrain.evaluate.holdout import audit_figures
 from privgrain.files import SET_ASIDE
+from privgrain.io.digest import fingerprint
 from privgrain.recommend.meta_dataset import RISK_FIGURES
 from privgrain.recommend.trial import Trial
 from privgrain.release.evidence import Evidence
 from privgrain.release.outcome import Protection
-from privgrain.runtime.home import Home
-from privgrain.runtime.records import Records
-from privgrain.runtime.rows import AuditRow, MetaRow, ReleaseRow
-from privgrain.study.datasets import default_name
-from privgrain.study.identity import Identity
-from privgrain.table.digest import fingerprint
+from privgrain.store.datasets import default_name
+from privgrain.store.home import Home
+from privgrain.store.identity import Identity
+from privgrain.store.records import Records
+from privgrain.store.rows import AuditRow, MetaRow, ReleaseRow
 from privgrain.table.table import Table
-from privgrain.variants.bench import audit_figures
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Ledger:
             )
         return warnings
 
-    def record_trial(self, trial: Trial, qi_set: str, traits: dict[str, float], classes: bool) -> None:
+    def record_trial(self, trial: Trial, qi_set: str, meta_features: dict[str, float], classes: bool) -> None:
         measured: dict[str, Any] = {name: trial.figures.get(name) for name in RISK_FIGURES}
         row = MetaRow(
             **self._place(),
@@ -68,7 +68,7 @@ class Ledger:
             qi_set=qi_set,
             config=trial.config,
             synthesizer=trial.config.partition(":")[0],
-            meta_features=traits,
+            meta_features=meta_features,
             auc=trial.score if classes else None,
             auc_original=trial.score_original if classes else None,
             **measured,

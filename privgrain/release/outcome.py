@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from privgrain.audit.fidelity import Fidelity
 from privgrain.audit.result import Audit
+from privgrain.evaluate.fidelity import Fidelity
 from privgrain.recommend.trial import Trial
 from privgrain.release.guarantee import Guarantee
 

@@ -7,9 +7,9 @@ from privgrain.audit.result import Audit, Status
 from privgrain.errors import InputError
 from privgrain.release.evidence import Evidence
 from privgrain.release.ledger import Ledger
-from privgrain.runtime.home import Home
-from privgrain.runtime.records import Records
-from privgrain.runtime.rows import AuditRow, DatasetRow, ReauditRow, ReleaseRow
+from privgrain.store.home import Home
+from privgrain.store.records import Records
+from privgrain.store.rows import AuditRow, DatasetRow, ReauditRow, ReleaseRow
 
 NOT_KEPT = "The home does not hold this release's tables. `protect --reaudit` keeps those of a new one."
 

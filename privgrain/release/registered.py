@@ -6,28 +6,28 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from privgrain.audit.fidelity import fidelity
-from privgrain.audit.run import Auditor
+from privgrain.audit.auditor import Auditor
 from privgrain.audit.settings import Settings
 from privgrain.errors import InputError
+from privgrain.evaluate.fidelity import fidelity
 from privgrain.recommend.trial import Trial
 from privgrain.release.choosing import Trials, choose
 from privgrain.release.guarantee import is_private
+from privgrain.release.intake import Intake
 from privgrain.release.ledger import Ledger
+from privgrain.release.options import ReleaseOptions
 from privgrain.release.outcome import Protection
 from privgrain.release.protecting import protect_intake
-from privgrain.release.request import Request
 from privgrain.report.audit_page import write_audit_page
 from privgrain.runtime.compute import Compute
-from privgrain.runtime.home import Home
 from privgrain.runtime.neural import NeuralEnvironment
-from privgrain.runtime.records import Records
-from privgrain.runtime.rows import AuditRow, DatasetRow, ReleaseRow
 from privgrain.runtime.workers import Workers
+from privgrain.store.datasets import load_dataset, load_people, load_read_alone, require_one_row_each
+from privgrain.store.home import Home
+from privgrain.store.records import Records
+from privgrain.store.rows import AuditRow, DatasetRow, ReleaseRow
 from privgrain.study.case_store import CaseStore
-from privgrain.study.datasets import load_dataset, load_people, load_read_alone, require_one_row_each
-from privgrain.synthesize.base import Order
-from privgrain.variants.intake import Intake
+from privgrain.synthesize.interface import SynthesisRequest
 
 
 def default_release_path(home: Home, dataset: DatasetRow) -> Path:
@@ -38,7 +38,7 @@ def protect_dataset(
     home: Home,
     dataset: DatasetRow,
     qi: list[str] | None,
-    request: Request,
+    options: ReleaseOptions,
     allow: Iterable[str] = (),
     reaudit: bool = True,
     progress: Callable[[str], None] = lambda step: None,
@@ -47,13 +47,13 @@ def protect_dataset(
     require_one_row_each(dataset)
     table, private = (
         replace(load_dataset(home, dataset).whole, source=dataset.name),
-        is_private(request.config),
+        is_private(options.config),
     )
     if private:
         table = replace(table, read_alone=load_read_alone(home, dataset))
     return protect_intake(
         Intake.of(table, dataset.target, qi, private=private, allow=allow),
-        replace(request, reaudit=reaudit and not request.all_rows),
+        replace(options, reaudit=reaudit and not options.all_rows),
         Ledger(home, dataset.name, dataset.data_version),
         lambda trial: progress(f"Tried {trial.config}."),
         progress,
@@ -65,10 +65,10 @@ def try_dataset(
 ) -> list[Trial]:
     """The search of `protect`, with no release at its end."""
     table = load_people(home, dataset).whole
-    order = Order(table, dataset.target, compute=compute, neural=neural)
-    order = replace(order, table=table.reordered(order.random("shuffle").permutation(len(table))))
+    request = SynthesisRequest(table, dataset.target, compute=compute, neural=neural)
+    request = replace(request, table=table.reordered(request.random("shuffle").permutation(len(table))))
     with Workers(compute) as workers:
-        trials = Trials.repeated(order, Settings(target=dataset.target), workers.count)
+        trials = Trials.repeated(request, Settings(target=dataset.target), workers.count)
         ledger = Ledger(home, dataset.name, dataset.data_version)
         return choose(
             replace(trials, audit_releases=0), time.monotonic() + seconds, workers, ledger, lambda trial: None

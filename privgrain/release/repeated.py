@@ -6,20 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
-from privgrain.audit.exposure import confirmed, confirming_subsets, find_suspects
-from privgrain.audit.fidelity import fidelity
+from privgrain.audit.attacks.exposure import confirmed, confirming_subsets, find_suspects
+from privgrain.audit.auditor import Auditor
 from privgrain.audit.repeated import FOLDS, Pooled, releases_needed, tally
 from privgrain.audit.result import AttackResult, Exposure
-from privgrain.audit.run import Auditor
 from privgrain.audit.settings import Settings
+from privgrain.evaluate.fidelity import fidelity
+from privgrain.evaluate.procedure import Procedure, Round, mean_scores
 from privgrain.release.draft import Draft
 from privgrain.release.evidence import Evidence
 from privgrain.release.job import Job
-from privgrain.synthesize.base import Order
 from privgrain.synthesize.config import Config
+from privgrain.synthesize.interface import SynthesisRequest
 from privgrain.synthesize.publication import publishable
 from privgrain.table.column import Codes
-from privgrain.variants.procedure import Procedure, Round, mean_scores
 
 # Leaving the most exposed out can expose the next ones. After so many times, the release fails.
 MOST_PROTECTIONS = 2
@@ -36,9 +36,9 @@ class ProcedureAudit:
     rounds: list[Round]
 
     @property
-    def order(self) -> Order:
+    def request(self) -> SynthesisRequest:
         """What the release is to be made from: the table without the people who were found exposed."""
-        return self.procedure.order
+        return self.procedure.request
 
 
 def repeated_draft(job: Job, config: Config, path: Path) -> Draft:
@@ -49,17 +49,17 @@ def repeated_draft(job: Job, config: Config, path: Path) -> Draft:
             job.progress(f"  {stage}: release {len(rounds)} of {len(numbers)}")
         return rounds
 
-    whole = job.order.table
-    order = replace(
-        job.order, rows=job.order.rows or len(whole), compute=replace(job.order.compute, threads=1)
+    whole = job.request.table
+    request = replace(
+        job.request, rows=job.request.rows or len(whole), compute=replace(job.request.compute, threads=1)
     )
-    found = audit_procedure(order, job.settings, run)
+    found = audit_procedure(request, job.settings, run)
     job.progress("Making the release itself, and checking its file.")
-    made = job.result(config, job.submit(publishable, found.order, config))
+    made = job.result(config, job.submit(publishable, found.request, config))
     written = job.written(made, path)
-    repetition, left_out = found.pooled.repetition, len(whole) - len(found.order.table)
+    repetition, left_out = found.pooled.repetition, len(whole) - len(found.request.table)
     score, score_original = mean_scores(found.rounds)
-    source = f"{len(found.order.table):,} of the" if left_out else "all"
+    source = f"{len(found.request.table):,} of the" if left_out else "all"
     outcome = replace(
         job.outcome(config),
         audit=Auditor(whole, None, job.settings).audit(written, found.pooled),
@@ -76,24 +76,24 @@ def repeated_draft(job: Job, config: Config, path: Path) -> Draft:
     if left_out:
         note = f"People found exposed, and left out of the release: {left_out:,}."
         made = replace(made, notes=(*made.notes, note))
-    first, subset = found.rounds[0].release, found.procedure.bench(0)
-    evidence = None if first is None else Evidence(first, subset.order.table, subset.test, job.settings)
+    first, subset = found.rounds[0].release, found.procedure.evaluator(0)
+    evidence = None if first is None else Evidence(first, subset.request.table, subset.test, job.settings)
     return Draft(job.decided(outcome, made, path), evidence)
 
 
-def audit_procedure(order: Order, settings: Settings, run: Runner) -> ProcedureAudit:
+def audit_procedure(request: SynthesisRequest, settings: Settings, run: Runner) -> ProcedureAudit:
     """Audit, leave out whoever is confirmed as exposed, and audit again on fresh releases.
 
-    `order` has its table in random order, and says how many rows to release.
+    `request` has its table in random order, and says how many rows to release.
     """
-    people, attempt = len(order.table), 0
+    people, attempt = len(request.table), 0
     while True:
-        releases = releases_needed(len(order.table), settings.max_risk)
-        procedure = Procedure.of(order, settings, releases, f"audit {attempt}")
+        releases = releases_needed(len(request.table), settings.max_risk)
+        procedure = Procedure.of(request, settings, releases, f"audit {attempt}")
         rounds = run(procedure, "Auditing again" if attempt else "Auditing", None)
         pooled = Pooled.of([one.attacked for one in rounds], settings.max_risk)
-        exposure, exposed = _exposure(procedure, rounds, pooled, run, people - len(order.table))
-        remaining = np.delete(np.arange(len(order.table)), exposed)
+        exposure, exposed = _exposure(procedure, rounds, pooled, run, people - len(request.table))
+        remaining = np.delete(np.arange(len(request.table)), exposed)
         if (
             not len(exposed)
             or attempt == MOST_PROTECTIONS
@@ -101,20 +101,22 @@ def audit_procedure(order: Order, settings: Settings, run: Runner) -> ProcedureA
         ):
             repetition = replace(pooled.repetition, exposure=exposure)
             return ProcedureAudit(procedure, replace(pooled, repetition=repetition), rounds)
-        order, attempt = replace(order, table=order.table.take(remaining)), attempt + 1
+        request, attempt = replace(request, table=request.table.take(remaining)), attempt + 1
 
 
 def _exposure(
     procedure: Procedure, rounds: list[Round], pooled: Pooled, run: Runner, left_out: int
 ) -> tuple[Exposure | None, Codes]:
     """The figures, and the people who are confirmed. A release that fails on average has neither."""
-    limit, random = procedure.settings.max_risk, procedure.order.random(f"exposure in {procedure.purpose}")
+    limit, random = procedure.settings.max_risk, procedure.request.random(f"exposure in {procedure.purpose}")
     scores, exposed = tally([one.attacked for one in rounds], "membership", limit), np.empty(0, dtype=int)
     if isinstance(scores, AttackResult) or any((attack.low or 0) > limit for attack in pooled.attacks):
         return None, exposed
     suspects = find_suspects(scores, random)
     if len(exposed := suspects.persons):
-        fresh = Procedure.of(procedure.order, procedure.settings, len(rounds), f"confirm {procedure.purpose}")
+        fresh = Procedure.of(
+            procedure.request, procedure.settings, len(rounds), f"confirm {procedure.purpose}"
+        )
         fresh = replace(fresh, subsets=confirming_subsets(fresh.subsets, suspects, random))
         again = run(fresh, f"Confirming {len(exposed):,} who may be exposed", ["membership"])
         # If the attack could not be repeated, nobody is cleared.

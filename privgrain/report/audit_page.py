@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from privgrain.audit.attacks import ATTACKS
-from privgrain.audit.bands import FEWEST_PEOPLE
-from privgrain.audit.fidelity import Fidelity
 from privgrain.audit.result import Audit
+from privgrain.evaluate.bands import FEWEST_PEOPLE
+from privgrain.evaluate.fidelity import Fidelity
 from privgrain.report.page import render, write_page
 
 if TYPE_CHECKING:
-    from privgrain.audit.utility import Utility
+    from privgrain.evaluate.utility import Utility
 
 MOST_DRIVERS = 10
 MOST_CORRELATED = 20

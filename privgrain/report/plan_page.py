@@ -5,8 +5,8 @@ from pathlib import Path
 
 from privgrain.report.charts import COLOURS, image_source, new_figure, plain_axes
 from privgrain.report.page import render, write_page
-from privgrain.runtime.home import Home
-from privgrain.runtime.rows import DatasetRow, PlanRow
+from privgrain.store.home import Home
+from privgrain.store.rows import DatasetRow, PlanRow
 
 MOST_CHARTED = 40
 LONGEST_NAME = 28

@@ -1,1 +1,1 @@
-"""The home folder, its store and the compute device."""
+"""Compute devices and child processes."""

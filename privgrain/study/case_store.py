@@ -10,17 +10,17 @@ from typing import Any, TypeVar
 import numpy as np
 
 from privgrain.errors import InputError
+from privgrain.io.plain import converter
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.target import Labelled
 from privgrain.prepare.base import Preparation, Prepared
-from privgrain.runtime.home import Home
-from privgrain.runtime.records import Records
-from privgrain.runtime.rows import DatasetRow, MetricsRow, PrivacyRow, StudyRow
+from privgrain.store.datasets import Hierarchies, load_dataset
+from privgrain.store.documents import read_document, write_document
+from privgrain.store.home import Home
+from privgrain.store.records import Records
+from privgrain.store.rows import DatasetRow, MetricsRow, PrivacyRow, StudyRow
+from privgrain.store.tables import load_table, save_table
 from privgrain.study.case import Case, Sides, sampled, split
-from privgrain.study.datasets import Hierarchies, load_dataset
-from privgrain.study.documents import read_document, write_document
-from privgrain.table.parquet import load_table, save_table
-from privgrain.table.plain import converter
 from privgrain.table.table import Table, concat_tables
 
 # Raise it when splitting, anonymizing, scoring or the privacy figures change.

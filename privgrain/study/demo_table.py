@@ -6,7 +6,7 @@ from importlib.metadata import distribution
 import numpy as np
 import pandas as pd
 
-from privgrain.table.reading import read_table
+from privgrain.io.reading import read_table
 from privgrain.table.table import Table
 
 NAME = "rand_health"

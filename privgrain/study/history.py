@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 from typing import TypeVar
 
 from privgrain.learn.methods import MethodChoice
-from privgrain.runtime.rows import CheckRow, MetricsRow, PrivacyRow, StudyRow
+from privgrain.store.rows import CheckRow, MetricsRow, PrivacyRow, StudyRow
 from privgrain.study.case import TEST_SHARE
 from privgrain.study.case_store import CaseStore
 

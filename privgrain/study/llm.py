@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from privgrain.errors import WorkFailed
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.model import Model
+from privgrain.llm.budget import Cost
+from privgrain.llm.cache import ReplyCache
+from privgrain.llm.estimate import Estimator
+from privgrain.llm.questions import Answer, Question, Task
+from privgrain.llm.settings import LlmSettings, variable
 from privgrain.prepare.base import Context
-from privgrain.runtime.home import Home
-from privgrain.runtime.llm.budget import Cost
-from privgrain.runtime.llm.cache import ReplyCache
-from privgrain.runtime.llm.estimate import Estimator
-from privgrain.runtime.llm.questions import Answer, Question, Task
-from privgrain.runtime.llm.settings import LlmSettings, variable
-from privgrain.runtime.rows import CheckRow, LlmUsageRow
+from privgrain.store.home import Home
+from privgrain.store.rows import CheckRow, LlmUsageRow
 from privgrain.study.case_store import Answered, CaseStore
 
 ENOUGH_ANSWERED = "enough_answered"
@@ -55,7 +55,7 @@ class LlmStep:
 
     def __post_init__(self) -> None:
         # Here, so that a run with no LLM method does not wait for the openai package to load.
-        from privgrain.runtime.llm.asker import Asker
+        from privgrain.llm.asker import Asker
 
         self.checks: dict[str, bool] = {}
         self.estimate = estimate(self.settings, [(self.store, self.method)])

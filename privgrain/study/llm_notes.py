@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from privgrain.learn.methods import MethodChoice
-from privgrain.runtime.home import Home
-from privgrain.runtime.llm.settings import LlmSettings
-from privgrain.runtime.rows import CheckRow, DatasetRow
+from privgrain.llm.settings import LlmSettings
+from privgrain.store.home import Home
+from privgrain.store.rows import CheckRow, DatasetRow
 from privgrain.study.case import Case
 from privgrain.study.case_store import CaseStore
 from privgrain.study.llm import ANSWERS_VARY, estimate

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from privgrain.learn.methods import MethodChoice
-from privgrain.runtime.home import Home
-from privgrain.runtime.rows import DatasetRow
+from privgrain.store.home import Home
+from privgrain.store.rows import DatasetRow
 from privgrain.study.case import Case
 from privgrain.study.case_store import CaseStore
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from privgrain.audit.anonymity import classical_anonymity, set_aware_anonymity
+from privgrain.audit.checks.anonymity import classical_anonymity, set_aware_anonymity
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.target import Labelled
-from privgrain.runtime.rows import PrivacyRow
+from privgrain.store.rows import PrivacyRow
 from privgrain.study.case_store import CaseStore
 from privgrain.table.table import Table
 

@@ -15,7 +15,7 @@ from privgrain.learn.model_file import save_model
 from privgrain.learn.scores import score
 from privgrain.prepare.base import Context
 from privgrain.runtime.compute import Compute
-from privgrain.runtime.rows import CheckRow, MetricsRow, ModelRow
+from privgrain.store.rows import CheckRow, MetricsRow, ModelRow
 from privgrain.study.case import Case, Sides
 from privgrain.study.case_store import CaseStore, PreparedSides
 from privgrain.study.llm import LlmStep

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from privgrain.learn.methods import MethodChoice
-from privgrain.runtime.home import Home
-from privgrain.runtime.rows import DatasetRow
+from privgrain.store.home import Home
+from privgrain.store.rows import DatasetRow
 from privgrain.study.case import Case
 from privgrain.study.case_store import CaseStore
 
 
 @dataclass(frozen=True)
-class Summary:
+class StudySummary:
     distributions: list[str]
     rows: list[list[str | float | None]]
     """A method, its mean for each distribution, and its mean over all cases. The best comes first."""
@@ -24,7 +24,7 @@ def mean_f1(
     cases: Sequence[Case],
     methods: Sequence[MethodChoice],
     llm_model: str | None = None,
-) -> Summary:
+) -> StudySummary:
     """A mean that lacks one of its cases is left empty, since it could not be compared with the others."""
     distributions = list(dict.fromkeys(str(case.distribution) for case in cases))
     groups = [[case for case in cases if str(case.distribution) == name] for name in distributions]
@@ -37,4 +37,4 @@ def mean_f1(
             for group in (*groups, cases)
         ]
     ranked = sorted(means, key=lambda method: -(means[method][-1] or 0))
-    return Summary(distributions, [[method, *means[method]] for method in ranked])
+    return StudySummary(distributions, [[method, *means[method]] for method in ranked])

@@ -11,9 +11,17 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from privgrain.synthesize.base import Order, Setting, Settings, Synthesizer, Synthetic, grid, library_seed
 from privgrain.synthesize.donors import Pools, predictors, smoothed
 from privgrain.synthesize.flat import Flat
+from privgrain.synthesize.interface import (
+    Setting,
+    SettingValues,
+    SynthesisRequest,
+    Synthesizer,
+    Synthetic,
+    grid,
+    library_seed,
+)
 from privgrain.synthesize.relabelling import LABELS, relabelled
 from privgrain.table.column import Codes
 from privgrain.table.sets import Floats
@@ -49,9 +57,9 @@ class Partition:
         return cls(leaves, home[leaves], last[home[leaves]])
 
 
-def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthetic:
-    random = order.random("arf")
-    flat = Flat.of(order.table.take(sources), random)
+def make(request: SynthesisRequest, sources: Codes, rows: int, settings: SettingValues) -> Synthetic:
+    random = request.random("arf")
+    flat = Flat.of(request.table.take(sources), random)
     if not flat.variables:
         return Synthetic(flat.restore(np.empty((rows, 0))))
     real, count = _inputs(flat, flat.matrix), min(len(sources), MOST_FITTED_ROWS)
@@ -62,7 +70,7 @@ def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthet
             TREES,
             min_samples_leaf=settings["leaf"],
             oob_score=True,
-            n_jobs=order.compute.threads,
+            n_jobs=request.compute.threads,
             random_state=library_seed(random),
         )
         with warnings.catch_warnings():
@@ -74,7 +82,7 @@ def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthet
             break
         partitions = [Partition.of(t.tree_, t.apply(real), settings["leaf"]) for t in forest.estimators_]
     made = _sample(flat, partitions, rows, settings["smoothing"], random)
-    return Synthetic(relabelled(flat.restore(made), flat.table, order, settings))
+    return Synthetic(relabelled(flat.restore(made), flat.table, request, settings))
 
 
 def _inputs(flat: Flat, matrix: Floats) -> np.ndarray:

@@ -4,9 +4,17 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from privgrain.synthesize.base import Order, Setting, Settings, Synthesizer, Synthetic, grid, library_seed
 from privgrain.synthesize.donors import Pools, predictors, smoothed
 from privgrain.synthesize.flat import Flat
+from privgrain.synthesize.interface import (
+    Setting,
+    SettingValues,
+    SynthesisRequest,
+    Synthesizer,
+    Synthetic,
+    grid,
+    library_seed,
+)
 from privgrain.synthesize.relabelling import LABELS, relabelled
 from privgrain.table.column import Codes
 
@@ -14,12 +22,12 @@ MOST_CLASSES = 50
 MOST_FITTED_ROWS = 50_000
 
 
-def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthetic:
-    random = order.random("cart")
-    flat = Flat.of(order.table.take(sources), random)
+def make(request: SynthesisRequest, sources: Codes, rows: int, settings: SettingValues) -> Synthetic:
+    random = request.random("cart")
+    flat = Flat.of(request.table.take(sources), random)
     made = np.empty((rows, len(flat.variables)))
     real_inputs, made_inputs = [np.zeros((len(sources), 1), np.float32)], [np.zeros((rows, 1), np.float32)]
-    for position in _sequence(flat, order.target):
+    for position in _sequence(flat, request.target):
         known = flat.known[:, position]
         cells, inputs = flat.matrix[known, position], np.hstack(real_inputs)[known]
         tree = _tree(inputs, cells, flat.categorical[position], settings["leaf"], random)
@@ -29,7 +37,7 @@ def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthet
         made[:, position] = smoothed(cells, pools.draw(random), pools.draw(random), smoothing, random)
         real_inputs.append(predictors(flat, position, flat.matrix[:, position]))
         made_inputs.append(predictors(flat, position, made[:, position]))
-    return Synthetic(relabelled(flat.restore(made), flat.table, order, settings))
+    return Synthetic(relabelled(flat.restore(made), flat.table, request, settings))
 
 
 def _sequence(flat: Flat, target: str | None) -> Codes:

@@ -10,7 +10,7 @@ from typing import Any
 from privgrain.errors import InputError, listing
 from privgrain.parts import part
 from privgrain.runtime.neural import INSTALL_ADVICE, NeuralEnvironment
-from privgrain.synthesize.base import Setting, Settings, Synthesizer
+from privgrain.synthesize.interface import Setting, SettingValues, Synthesizer
 
 SYNTHESIZERS: dict[str, Synthesizer] = {
     "privatesmote": part("synthesize.privatesmote:SYNTHESIZER"),
@@ -42,7 +42,7 @@ class Config:
         return cls.of(name.lower(), {key.strip().lower(): value.strip() for key, _, value in pairs})
 
     @classmethod
-    def of(cls, name: str, given: Settings) -> "Config":
+    def of(cls, name: str, given: SettingValues) -> "Config":
         known = _settings_of(name)
         if unknown := [key for key in given if key not in known]:
             raise InputError(f"{name} has no setting {listing(unknown)}. It has {listing(known)}.")

@@ -4,9 +4,16 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from scipy.stats import rankdata
 
-from privgrain.synthesize.base import Order, Setting, Settings, Synthesizer, Synthetic, grid
 from privgrain.synthesize.donors import smoothed
 from privgrain.synthesize.flat import Flat
+from privgrain.synthesize.interface import (
+    Setting,
+    SettingValues,
+    SynthesisRequest,
+    Synthesizer,
+    Synthetic,
+    grid,
+)
 from privgrain.synthesize.relabelling import LABELS, relabelled
 from privgrain.table.column import Codes
 from privgrain.table.sets import Floats
@@ -16,11 +23,11 @@ SMALLEST_CLASS = 20
 RANK_NOISE = 0.02
 
 
-def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthetic:
-    random = order.random("gaussian_copula")
-    flat = Flat.of(order.table.take(sources), random)
+def make(request: SynthesisRequest, sources: Codes, rows: int, settings: SettingValues) -> Synthetic:
+    random = request.random("gaussian_copula")
+    flat = Flat.of(request.table.take(sources), random)
     # A small class's own statistics say much of each of its people.
-    by_class = flat.of_column(order.target) & order.has_classes & (settings["classes"] == "apart")
+    by_class = flat.of_column(request.target) & request.has_classes & (settings["classes"] == "apart")
     classes = flat.matrix[:, by_class].sum(axis=1)
     drawn = np.resize(random.permutation(classes), rows)
     made = np.empty((rows, len(flat.variables)))
@@ -29,11 +36,11 @@ def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthet
         real = flat.matrix[members] if members.sum() >= SMALLEST_CLASS else flat.matrix
         made[drawn == label] = _sample(real, flat.categorical, int(np.sum(drawn == label)), settings, random)
     made[:, by_class] = drawn[:, None]
-    return Synthetic(relabelled(flat.restore(made), flat.table, order, settings))
+    return Synthetic(relabelled(flat.restore(made), flat.table, request, settings))
 
 
 def _sample(
-    real: Floats, categorical: np.ndarray, rows: int, settings: Settings, random: np.random.Generator
+    real: Floats, categorical: np.ndarray, rows: int, settings: SettingValues, random: np.random.Generator
 ) -> Floats:
     count, width = real.shape
     scores = ndtri(rankdata(real, axis=0) / (count + 1))

@@ -7,8 +7,16 @@ from functools import partial
 import numpy as np
 
 from privgrain.errors import InputError, WorkFailed
-from privgrain.synthesize.base import Order, Setting, Settings, Synthesizer, Synthetic, grid, library_seed
 from privgrain.synthesize.flat import Flat
+from privgrain.synthesize.interface import (
+    Setting,
+    SettingValues,
+    SynthesisRequest,
+    Synthesizer,
+    Synthetic,
+    grid,
+    library_seed,
+)
 from privgrain.table.column import Codes
 
 MOST_CATEGORIES = 1500
@@ -37,11 +45,13 @@ def from_synthcity(model: str, description: str) -> Synthesizer:
     )
 
 
-def make(model: str, order: Order, sources: Codes, rows: int, settings: Settings) -> Synthetic:
+def make(
+    model: str, request: SynthesisRequest, sources: Codes, rows: int, settings: SettingValues
+) -> Synthetic:
     if model in ("ctgan", "copulagan") and settings["batch"] % PACKED_ROWS:
         raise InputError(f"{model}: batch must be a multiple of {PACKED_ROWS}, as SDV packs rows in tens.")
-    random = order.random(model)
-    flat = Flat.of(order.table.take(sources), random)
+    random = request.random(model)
+    flat = Flat.of(request.table.take(sources), random)
     _require_narrow(model, flat)
     if not flat.variables:
         return Synthetic(flat.restore(np.empty((rows, 0))))
@@ -50,10 +60,10 @@ def make(model: str, order: Order, sources: Codes, rows: int, settings: Settings
         "rows": rows,
         "categorical": flat.categorical.tolist(),
         "seed": library_seed(random),
-        "device": order.compute.device,
-        "threads": order.compute.threads,
+        "device": request.compute.device,
+        "threads": request.compute.threads,
     }
-    made = order.neural.generate(job | dict(settings), flat.matrix)
+    made = request.neural.generate(job | dict(settings), flat.matrix)
     if len(made) < rows or not np.isfinite(made).all():
         raise WorkFailed(f"the library gave {np.isfinite(made).all(axis=1).sum()} usable rows of {rows}")
     return Synthetic(flat.restore(made))

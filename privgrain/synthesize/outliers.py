@@ -7,8 +7,8 @@ fifty. A release shows that pair only if one of its few holders was used.
 import numpy as np
 from scipy.stats import poisson
 
-from privgrain.audit.features import Feature, Matrix
-from privgrain.audit.pairing import pair
+from privgrain.audit.align.aligned_column import align
+from privgrain.audit.align.features import Feature, Matrix
 from privgrain.table.sets import Flags, Floats
 from privgrain.table.table import Table
 
@@ -23,7 +23,7 @@ ROWS_PER_BATCH = 20_000
 def outliers(table: Table, target: str | None) -> Flags:
     """Those who hold the most such pairs. No class of the target gives up more than its share of them."""
     # Leaving out whoever goes against the target's trend would make it look more predictable than it is.
-    features = [Feature(p, p.people) for p in (pair(c, c) for c in table if c.name != target)]
+    features = [Feature(p, p.people) for p in (align(c, c) for c in table if c.name != target)]
     found, share = np.zeros(len(table), dtype=bool), min(MOST_SHARE, MOST_PEOPLE / len(table))
     if len(features) < 2:
         return found

@@ -8,18 +8,25 @@ import numpy as np
 from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 
-from privgrain.synthesize.base import Order, Setting, Settings, Synthesizer, Synthetic, grid
 from privgrain.synthesize.flat import Flat
+from privgrain.synthesize.interface import (
+    Setting,
+    SettingValues,
+    SynthesisRequest,
+    Synthesizer,
+    Synthetic,
+    grid,
+)
 from privgrain.table.column import Codes
 from privgrain.table.sets import Floats
 
 WIDEST_DENSE = 500
 
 
-def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthetic:
-    random = order.random("privatesmote")
-    flat = Flat.of(order.table, random)
-    features = ~flat.of_column(order.target)
+def make(request: SynthesisRequest, sources: Codes, rows: int, settings: SettingValues) -> Synthetic:
+    random = request.random("privatesmote")
+    flat = Flat.of(request.table, random)
+    features = ~flat.of_column(request.target)
     numeric, categorical = features & ~flat.categorical, features & flat.categorical
     matrix = flat.matrix
     neighbours = _neighbours(matrix[:, numeric], matrix[:, categorical], sources, settings["knn"])

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from privgrain.synthesize.base import Order, Synthetic
 from privgrain.synthesize.config import Config
+from privgrain.synthesize.interface import SynthesisRequest, Synthetic
 from privgrain.synthesize.outliers import outliers
 from privgrain.synthesize.risky import risky_rows, synthesize
 from privgrain.synthesize.rules.finding import find_rules
@@ -14,27 +14,27 @@ from privgrain.synthesize.screening import in_tiny_classes, screened
 from privgrain.table.column import Column
 
 
-def publishable(order: Order, config: Config) -> Synthetic:
+def publishable(request: SynthesisRequest, config: Config) -> Synthetic:
     if config.synthesizer.own_rules:
-        return synthesize(order, config)
-    table, notes = screened(order.table, order.target, order.random("screen"))
-    unused = outliers(table, order.target)
+        return synthesize(request, config)
+    table, notes = screened(request.table, request.target, request.random("screen"))
+    unused = outliers(table, request.target)
     if unused.any():
         notes.append(f"People left out for a rare combination of values: {unused.sum():,}.")
-    if order.target is not None and order.has_classes:
-        lone = in_tiny_classes(table[order.target], order.random("tiny classes"))
+    if request.target is not None and request.has_classes:
+        lone = in_tiny_classes(table[request.target], request.random("tiny classes"))
         if lone.any():
             notes.append(
-                f'Classes of "{order.target}" that hardly anybody is in are left out, with their people.'
+                f'Classes of "{request.target}" that hardly anybody is in are left out, with their people.'
             )
         unused |= lone
-    made = synthesize(replace(order, table=table), config, risky_rows(order), unused)
+    made = synthesize(replace(request, table=table), config, risky_rows(request), unused)
     made = replace(made, notes=(*notes, *made.notes))
-    if order.target is not None and order.has_classes:
-        made = _with_every_class(made, table[order.target].take(~unused), order.random("classes"))
-    stated, examples = order.table.facts.rules, order.table.take(~unused)
+    if request.target is not None and request.has_classes:
+        made = _with_every_class(made, table[request.target].take(~unused), request.random("classes"))
+    stated, examples = request.table.facts.rules, request.table.take(~unused)
     rules = find_rules(examples) if stated is None else stated
-    mended, notes = obeying(made.table, rules, examples, table, order.target, order.random("rules"))
+    mended, notes = obeying(made.table, rules, examples, table, request.target, request.random("rules"))
     return replace(made, table=mended, notes=(*made.notes, *notes))
 
 

@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from privgrain.anonymize.distribution import UNTOUCHED
+from privgrain.io.digest import digest
 from privgrain.learn.grain.learner import GrainLearner
 from privgrain.learn.target import MOST_CLASSES, Target
 from privgrain.prepare.base import Context
-from privgrain.synthesize.base import Order, Setting, Settings, library_seed
-from privgrain.table.digest import digest
+from privgrain.synthesize.interface import Setting, SettingValues, SynthesisRequest, library_seed
 from privgrain.table.table import Table
 
 LABELS = Setting("model", words=("model", "own"))
@@ -24,14 +24,14 @@ KEPT_CLASSIFIERS = 10
 _latest: dict[str, GrainLearner] = {}
 
 
-def relabelled(made: Table, real: Table, order: Order, settings: Settings) -> Table:
+def relabelled(made: Table, real: Table, request: SynthesisRequest, settings: SettingValues) -> Table:
     """With `labels=own`, or with no classes to draw, the synthesizer's own target stays."""
-    if settings["labels"] == "own" or order.target is None or not order.has_classes:
+    if settings["labels"] == "own" or request.target is None or not request.has_classes:
         return made
-    target, random = real[order.target], order.random("labels")
+    target, random = real[request.target], request.random("labels")
     if not 2 <= target.entry_count <= MOST_CLASSES or len(real.columns) < 2:
         return made
-    chances = _classifier(real, target.name, order).predict(made)
+    chances = _classifier(real, target.name, request).predict(made)
     shares = target.entry_counts() / len(target)
     for _ in range(BALANCING_ROUNDS):
         chances *= shares / chances.mean(axis=0)
@@ -41,11 +41,11 @@ def relabelled(made: Table, real: Table, order: Order, settings: Settings) -> Ta
     return made.with_columns(drawn if column.name == target.name else column for column in made)
 
 
-def _classifier(real: Table, target: str, order: Order) -> GrainLearner:
-    key = digest(real, target, order.seed)
+def _classifier(real: Table, target: str, request: SynthesisRequest) -> GrainLearner:
+    key = digest(real, target, request.seed)
     if (learner := _latest.get(key)) is None:
         context = Context(
-            library_seed(order.random("classifier")), {"threshold": "off"}, UNTOUCHED, order.compute
+            library_seed(request.random("classifier")), {"threshold": "off"}, UNTOUCHED, request.compute
         )
         classes = Target.of_classes(real[target].codes, real[target].entry_count)
         learner = GrainLearner.fit(real.drop([target]), classes, context)

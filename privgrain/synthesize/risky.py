@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from privgrain.audit.keys import row_keys
 from privgrain.errors import InputError
 from privgrain.seeds import generator
-from privgrain.synthesize.base import Order, Synthetic
 from privgrain.synthesize.config import Config
+from privgrain.synthesize.interface import SynthesisRequest, Synthetic
+from privgrain.table.row_keys import row_keys
 from privgrain.table.sets import Flags
 from privgrain.table.table import Table, concat_tables
 
@@ -16,10 +16,10 @@ SAFE_GROUP = 3
 QI_SHARE = 0.4
 
 
-def risky_rows(order: Order) -> Flags:
+def risky_rows(request: SynthesisRequest) -> Flags:
     """Rows whose quasi-identifiers fewer than three rows share."""
-    table = order.table
-    keys = row_keys((table[name].codes for name in order.qi or table.names), len(table))
+    table = request.table
+    keys = row_keys((table[name].codes for name in request.qi or table.names), len(table))
     return np.bincount(keys)[keys] < SAFE_GROUP
 
 
@@ -31,30 +31,30 @@ def random_qi_set(features: Table, seed: int, number: int) -> tuple[str, ...]:
 
 
 def synthesize(
-    order: Order, config: Config, risky: Flags | None = None, unused: Flags | None = None
+    request: SynthesisRequest, config: Config, risky: Flags | None = None, unused: Flags | None = None
 ) -> Synthetic:
     """A variant as the paper makes it, shuffled.
 
     `risky` overrides which rows count as risky. Rows to replace are learned from unless they are `unused`.
     """
-    synthesizer, settings, table = config.synthesizer, config.settings, order.table
+    synthesizer, settings, table = config.synthesizer, config.settings, request.table
     if synthesizer.own_rules:
-        return synthesizer.make(order, np.arange(len(table)), len(table), settings)
+        return synthesizer.make(request, np.arange(len(table)), len(table), settings)
     if settings["replace"] == "all":
         risky = np.ones(len(table), dtype=bool)
     elif risky is None:
-        risky = risky_rows(order)
-    sources, random = np.flatnonzero(risky), order.random("rows")
+        risky = risky_rows(request)
+    sources, random = np.flatnonzero(risky), request.random("rows")
     if 0 < len(sources) < synthesizer.fewest_rows:
         raise InputError(
             f"{table.source}: only {len(sources)} rows are to be replaced, and {config.name} needs "
             f"{synthesizer.fewest_rows} to learn from. Add replace=all to the config, or use privatesmote."
         )
     safe, new = random.permutation(np.flatnonzero(~risky)), len(sources) * synthesizer.rows_per_row(settings)
-    if order.rows is not None:
+    if request.rows is not None:
         # A real row is never repeated to fill a larger release.
-        safe = safe[: round(order.rows * len(safe) / (len(safe) + new))]
-        new = order.rows - len(safe)
+        safe = safe[: round(request.rows * len(safe) / (len(safe) + new))]
+        new = request.rows - len(safe)
     if new and not len(sources):
         raise InputError(f"{table.source}: no row is risky, so none is made. Add replace=all to the config.")
     if unused is not None and np.sum(~unused[sources]) >= synthesizer.fewest_rows:
@@ -62,8 +62,8 @@ def synthesize(
     if settings["share"] < 1:
         # Whoever may not have been used at all is that much harder to tell from somebody who was not.
         count = max(round(settings["share"] * len(sources)), synthesizer.fewest_rows)
-        sources = np.sort(order.random("share").permutation(sources)[:count])
-    made = synthesizer.make(order, sources, new, settings) if new else Synthetic(table.take(safe[:0]))
+        sources = np.sort(request.random("share").permutation(sources)[:count])
+    made = synthesizer.make(request, sources, new, settings) if new else Synthetic(table.take(safe[:0]))
     whole = concat_tables([made.table, table.take(safe)]) if len(safe) else made.table
     origin = None if made.origin is None else np.concatenate([made.origin, safe])
     notes = [f"{len(safe):,} real rows are not risky, and are left as they were."] if len(safe) else []

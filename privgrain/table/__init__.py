@@ -1,1 +1,1 @@
-"""Tables whose cells are sets of possible values, and the files they come from."""
+"""The core type: a table whose cells are sets of possible values, and its hierarchies."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from privgrain.errors import InputError, listing
 from privgrain.table.column import TEXT_DTYPE, Column, Grain, concat_columns
-from privgrain.table.facts import Facts
+from privgrain.table.constraints import Constraints
 from privgrain.table.hierarchy import Hierarchy
 
 
@@ -25,7 +25,7 @@ class Table:
     """What to call the table in a message."""
     notes: tuple[str, ...] = ()
     """What the reader assumed or set aside, for the user's eyes. They hold no person's value."""
-    facts: Facts = field(default_factory=Facts)
+    facts: Constraints = field(default_factory=Constraints)
     """The rules and public domains in the user's schema file."""
     unread: tuple[str, ...] = ()
     """What its source holds beside these cells, such as comments. A release that has any cannot pass."""

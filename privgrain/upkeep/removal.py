@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from privgrain.recommend.training import forget_dataset
-from privgrain.report.study.page import default_report_path
-from privgrain.runtime.home import Home
-from privgrain.runtime.records import Records
-from privgrain.runtime.rows import ALL_DATASETS, ROW_TYPES, DatasetRow, ReleaseRow, SignTestRow, UtilityRow
-from privgrain.study.inbox import inbox_files_of
-from privgrain.upkeep.names import require_stored
-from privgrain.variants.sign_tests import record_sign_tests
+from privgrain.store.home import Home
+from privgrain.store.inbox import inbox_files_of
+from privgrain.store.names import require_stored
+from privgrain.store.records import Records
+from privgrain.store.rows import ALL_DATASETS, ROW_TYPES, DatasetRow, ReleaseRow, SignTestRow, UtilityRow
+from privgrain.study.report.page import default_report_path
+from privgrain.study.variants.sign_tests import record_sign_tests
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 from privgrain.anonymize.distribution import Pattern
-from privgrain.audit.second_opinion import INSTALL, has_anonymeter
+from privgrain.audit.anonymeter.second_opinion import INSTALL, has_anonymeter
 from privgrain.learn.methods import MethodChoice, choose_methods
+from privgrain.llm.local import LocalModel
 from privgrain.release.reaudit import outdated_releases
 from privgrain.runtime.compute import cuda_obstacle
-from privgrain.runtime.home import Home
-from privgrain.runtime.llm.local import LocalModel
 from privgrain.runtime.neural import NeuralEnvironment
-from privgrain.runtime.records import Records
-from privgrain.runtime.rows import (
+from privgrain.store.home import Home
+from privgrain.store.records import Records
+from privgrain.store.rows import (
     DatasetRow,
     FailureRow,
     MetricsRow,
@@ -42,7 +42,7 @@ class DatasetStatus:
 
 
 @dataclass(frozen=True)
-class Part:
+class OptionalPart:
     name: str
     installed: bool
     how: str
@@ -95,15 +95,15 @@ def release_warnings(home: Home) -> list[str]:
     ]
 
 
-def optional_parts() -> list[Part]:
+def optional_parts() -> list[OptionalPart]:
     cluster = all(map(find_spec, ["dagster_dask", "dagster_postgres"]))
     return [
-        Part("neural", NeuralEnvironment.locate().installed, "privgrain install neural"),
-        Part("llm", LocalModel.locate().installed, "privgrain install llm"),
-        Part("dp", find_spec("opendp") is not None, "pip install '.[dp]'"),
-        Part("cluster", cluster, "pip install '.[cluster]'"),
-        Part("gpu", cuda_obstacle() is None, "an NVIDIA GPU, and XGBoost's CUDA build"),
-        Part("anonymeter", has_anonymeter(), INSTALL),
+        OptionalPart("neural", NeuralEnvironment.locate().installed, "privgrain install neural"),
+        OptionalPart("llm", LocalModel.locate().installed, "privgrain install llm"),
+        OptionalPart("dp", find_spec("opendp") is not None, "pip install '.[dp]'"),
+        OptionalPart("cluster", cluster, "pip install '.[cluster]'"),
+        OptionalPart("gpu", cuda_obstacle() is None, "an NVIDIA GPU, and XGBoost's CUDA build"),
+        OptionalPart("anonymeter", has_anonymeter(), INSTALL),
     ]
 
 

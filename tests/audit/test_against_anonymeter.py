@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from benchmarks import leaks
+from privgrain.audit.align.people import People
+from privgrain.audit.anonymeter.second_opinion import second_opinion
 from privgrain.audit.attacks import inference, linkability, singling_out
-from privgrain.audit.people import People
-from privgrain.audit.scene import Scene
-from privgrain.audit.second_opinion import second_opinion
+from privgrain.audit.attacks.context import AttackContext
 from privgrain.audit.settings import Settings
 from tests.audit.tables import people
 
@@ -22,9 +22,9 @@ ORIGINAL, CONTROL, FRESH = (people(ROWS, seed).drop(["weight"]) for seed in rang
 @pytest.fixture(params=[0, 0.25, 0.5, 1], ids="{:.0%} leaked".format)
 def case(request):
     release = leaks.leaked(request.param)(ORIGINAL, FRESH, np.random.default_rng(0))
-    scene = Scene.of(release, People.of(ORIGINAL, CONTROL, None, 0), Settings())
+    context = AttackContext.of(release, People.of(ORIGINAL, CONTROL, None, 0), Settings())
     frames = {"ori": frame(ORIGINAL), "syn": frame(release), "control": frame(CONTROL)}
-    return scene, frames
+    return context, frames
 
 
 def frame(source):
@@ -34,12 +34,12 @@ def frame(source):
 def test_linkability(case):
     from anonymeter.evaluators import LinkabilityEvaluator
 
-    scene, frames = case
+    context, frames = case
     halves = ["age", "income", "town"], ["balance", "sex", "job", "ill"]
     theirs = LinkabilityEvaluator(**frames, aux_cols=halves, n_attacks=ROWS, n_neighbors=10).evaluate(
         n_jobs=1
     )
-    ours = linkability.link(scene, *([ORIGINAL.names.index(name) for name in half] for half in halves))[10]
+    ours = linkability.link(context, *([ORIGINAL.names.index(name) for name in half] for half in halves))[10]
     assert ours.risk == pytest.approx(theirs.risk().value, abs=0.06)
 
 
@@ -47,11 +47,11 @@ def test_linkability(case):
 def test_inference(case, secret):
     from anonymeter.evaluators import InferenceEvaluator
 
-    scene, frames = case
+    context, frames = case
     known = [name for name in ORIGINAL.names if name != secret]
     theirs = InferenceEvaluator(**frames, aux_cols=known, secret=secret, n_attacks=ROWS).evaluate(n_jobs=1)
     rates = theirs.results()
-    ours = inference.guess_each(scene)[secret]
+    ours = inference.guess_each(context)[secret]
     assert ours.risk == pytest.approx(rates.attack_rate.value - rates.control_rate.value, abs=0.07)
 
 
@@ -59,10 +59,10 @@ def test_singling_out_agrees_at_the_ends_and_finds_no_less_between(case, request
     """Anonymeter counts descriptions, not people, and finds less than the share that was leaked."""
     from anonymeter.evaluators import SinglingOutEvaluator
 
-    scene, frames = case
+    context, frames = case
     leaked = request.node.callspec.params["case"]
     evaluator = SinglingOutEvaluator(**frames, n_attacks=400, n_cols=4, seed=0).evaluate("multivariate")
-    ours, theirs = singling_out.ATTACK.run(scene).estimate, evaluator.risk()
+    ours, theirs = singling_out.ATTACK.run(context).estimate, evaluator.risk()
     assert ours.risk == pytest.approx(leaked, abs=0.05)
     assert ours.risk >= theirs.ci[0]
     if leaked in (0, 1):

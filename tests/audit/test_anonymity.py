@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from privgrain.audit import fitting
-from privgrain.audit.anonymity import classical_anonymity, person_risks, set_aware_anonymity
+from privgrain.audit.align import compatibility
+from privgrain.audit.checks.anonymity import classical_anonymity, person_risks, set_aware_anonymity
 from privgrain.table.sets import UNKNOWN, WITHHELD, Interval
 from privgrain.table.table import concat_tables
 from tests.audit.tables import blurred, padded, people, shuffled, table, with_column
@@ -66,7 +66,7 @@ def test_one_persons_rows_do_not_hide_each_other():
 
 @pytest.mark.parametrize("pairs_per_leaf", [500, 2**23])
 def test_risks_equal_those_found_row_by_row(monkeypatch, pairs_per_leaf):
-    monkeypatch.setattr(fitting, "_PAIRS_PER_LEAF", pairs_per_leaf)
+    monkeypatch.setattr(compatibility, "_PAIRS_PER_LEAF", pairs_per_leaf)
     original = coarse_people(200, 1)
     release = blurred(original, 0.4, 0.3)
     expected = np.zeros(200)
@@ -101,7 +101,6 @@ def test_risk_falls_with_blurring_where_the_classical_figure_rises():
 
 
 def test_importing_loads_no_attack_or_learner():
-    code = (
-        "import sys, privgrain.audit.anonymity; print({'sklearn', 'privgrain.audit.run'} & set(sys.modules))"
-    )
+    heavy = {"sklearn", "privgrain.audit.auditor"}
+    code = f"import sys, privgrain.audit.checks.anonymity; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

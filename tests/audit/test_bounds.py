@@ -3,8 +3,8 @@ import pytest
 from statsmodels.stats.proportion import confint_proportions_2indep
 
 from privgrain.audit import bounds
-from privgrain.audit.pairing import pair
-from privgrain.audit.rounding import within_rounding
+from privgrain.audit.align.aligned_column import align
+from privgrain.audit.align.rounding import within_rounding
 from tests.audit.tables import table
 
 MEMBERS = np.arange(500) < 400
@@ -68,5 +68,5 @@ def test_one_lucky_control_does_not_hide_those_picked_out():
 )
 def test_a_number_stands_for_the_real_ones_that_round_to_it(released, covered):
     real = table(x=[98.7, 101.25, 1180.01, 1234.56])["x"]
-    pairing = within_rounding(pair(table(x=released)["x"], real))
-    assert [list(real.values[pairing.first[e] : pairing.last[e] + 1]) for e in pairing.rows] == covered
+    aligned = within_rounding(align(table(x=released)["x"], real))
+    assert [list(real.values[aligned.first[e] : aligned.last[e] + 1]) for e in aligned.rows] == covered

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from benchmarks import leaks
-from privgrain.audit.control_checks import ControlError
-from privgrain.audit.keys import first_rows, row_keys
-from privgrain.audit.run import audit
-from privgrain.audit.split import split
+from privgrain.audit.auditor import audit
+from privgrain.audit.checks.control_checks import ControlError
 from privgrain.errors import InputError
+from privgrain.evaluate.splits import split
+from privgrain.table.row_keys import first_rows, row_keys
 from privgrain.table.style import Kind
 from privgrain.table.table import concat_tables
 from tests.audit.tables import blurred, labelled, people, with_column, with_noise

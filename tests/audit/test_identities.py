@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 
 from privgrain import audit, read_table
-from privgrain.audit.identities import Identities
-from privgrain.audit.run import Auditor
+from privgrain.audit.auditor import Auditor
+from privgrain.audit.identifiers.identities import Identities
 from privgrain.audit.settings import Settings
-from privgrain.audit.split import split
+from privgrain.evaluate.splits import split
+from privgrain.release.intake import Intake
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.publication import publishable
-from privgrain.variants.intake import Intake
 from tests.identified import panel, registry, visits
 from tests.people import people
 
@@ -127,8 +127,8 @@ def test_a_number_that_was_not_detected_is_never_published_beside_a_true_outcome
 
 def test_one_persons_many_rows_do_not_make_a_value_common():
     table = read_table(visits().drop(columns="c1"))
-    order = Intake.of(table, "outcome", allow=table.names).order()
-    release = publishable(order, Config.parse("cart")).table
+    request = Intake.of(table, "outcome", allow=table.names).request()
+    release = publishable(request, Config.parse("cart")).table
     result = Auditor(table, None, Settings(declared=table.names)).audit(release)
     assert result.verdict == "fail"
     assert any('"age"' in reason and SINGLES_OUT in reason for reason in result.reasons)
@@ -142,7 +142,7 @@ def test_values_that_are_somebodys_by_chance_raise_no_alarm(config):
         return pd.concat([frame, pd.DataFrame({"income": income, "log_income": np.log(income)})], axis=1)
 
     intake = Intake.of(earners(0), "outcome")
-    release = publishable(intake.order(), Config.parse(config)).table if config else read_table(earners(1))
+    release = publishable(intake.request(), Config.parse(config)).table if config else read_table(earners(1))
     counts = earners(0)["income"].value_counts()
     assert np.isin(release["income"].values, counts.index[counts == 1]).sum() > 100
     result = audit(release, intake.table)

@@ -1,6 +1,6 @@
 import pytest
 
-from privgrain.audit.pairing import conform
+from privgrain.audit.align.aligned_column import conform
 from privgrain.table.style import Kind
 from tests.audit.tables import labelled
 

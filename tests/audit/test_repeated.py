@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 from privgrain.audit.attacks import ATTACKS
+from privgrain.audit.attacks.exposure import CONFIRMING_ERROR, confirmed, confirming_subsets, find_suspects
+from privgrain.audit.attacks.tally import AttackScores, Subgroups, Tally
+from privgrain.audit.auditor import Auditor
 from privgrain.audit.bounds import advantage, best_advantage
-from privgrain.audit.exposure import CONFIRMING_ERROR, confirmed, confirming_subsets, find_suspects
 from privgrain.audit.repeated import Pooled, RepeatedAuditor, releases_needed, subsets
-from privgrain.audit.run import Auditor
 from privgrain.audit.settings import Settings
-from privgrain.audit.tally import Scores, Subgroups, Tally
+from privgrain.evaluate.procedure import Round
 from privgrain.release.repeated import audit_procedure
-from privgrain.synthesize.base import Order
+from privgrain.synthesize.interface import SynthesisRequest
 from privgrain.table.table import concat_tables
-from privgrain.variants.procedure import Round
 from tests.audit.tables import people
 
 TABLE = people(400, 0).select(["age", "income", "balance", "ill"])
@@ -86,8 +86,8 @@ def test_each_release_is_attacked_on_a_fresh_sample_of_its_people():
 
 def test_a_test_that_one_release_lacks_does_not_drown_the_others():
     members = subsets(5000, 5, np.random.default_rng(0))
-    sampled = [Scores({"guess": np.where(np.arange(5000) < 500, m, np.nan)}) for m in members[1:]]
-    found = Tally.of([Scores({}), *sampled], members, Subgroups(members[0]), 0.2).estimates(advantage)
+    sampled = [AttackScores({"guess": np.where(np.arange(5000) < 500, m, np.nan)}) for m in members[1:]]
+    found = Tally.of([AttackScores({}), *sampled], members, Subgroups(members[0]), 0.2).estimates(advantage)
     assert found["guess"].risk == 1
 
 
@@ -139,7 +139,7 @@ def audited(leaks):
     """A procedure that invents strangers, and adds the members whom `leaks` picks from its table."""
 
     def run(procedure, stage, only):
-        table, rounds = procedure.order.table, []
+        table, rounds = procedure.request.table, []
         auditor = RepeatedAuditor(table, procedure.settings, len(procedure.subsets))
         for members in procedure.subsets:
             made = concat_tables([strangers(320, next(seeds)), table.take(leaks(table) & members)])
@@ -147,7 +147,7 @@ def audited(leaks):
         return rounds
 
     seeds = iter(range(10_000))
-    return audit_procedure(Order(TABLE), Settings(max_risk=0.4), run)
+    return audit_procedure(SynthesisRequest(TABLE), Settings(max_risk=0.4), run)
 
 
 def test_exposed_people_are_left_out_and_the_rest_measured_again():
@@ -155,7 +155,7 @@ def test_exposed_people_are_left_out_and_the_rest_measured_again():
     found = audited(lambda table: np.isin(table["income"].numbers(), richest))
     exposure = found.pooled.repetition.exposure
     assert (exposure.left_out, exposure.exposed) == (2, 0)
-    assert not np.isin(found.order.table["income"].numbers(), richest).any()
+    assert not np.isin(found.request.table["income"].numbers(), richest).any()
 
 
 def test_a_procedure_that_always_exposes_the_next_ones_fails():

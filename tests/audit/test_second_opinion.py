@@ -8,26 +8,26 @@ import pytest
 from typer.testing import CliRunner
 
 from dagster_project.cli import app
-from privgrain.audit import second_opinion as module
-from privgrain.audit.second_opinion import second_opinion
+from privgrain.audit.anonymeter import second_opinion as module
+from privgrain.audit.anonymeter.second_opinion import second_opinion
 from privgrain.audit.settings import Settings
 from privgrain.errors import InputError
+from privgrain.evaluate.performance import Profile
+from privgrain.io.writing import write_table
 from privgrain.runtime.compute import Compute
-from privgrain.runtime.database import Database
-from privgrain.runtime.home import Home
 from privgrain.runtime.neural import NeuralEnvironment
-from privgrain.runtime.records import Records
 from privgrain.runtime.sandbox import Limits
-from privgrain.study.datasets import register
+from privgrain.store.database import Database
+from privgrain.store.datasets import register
+from privgrain.store.home import Home
+from privgrain.store.records import Records
+from privgrain.study.variants import linkability
+from privgrain.study.variants.store import VariantStore
+from privgrain.study.variants.summary import summarize_variants
 from privgrain.synthesize.config import Config
 from privgrain.table.column import Column
 from privgrain.table.sets import Interval
 from privgrain.table.style import Kind
-from privgrain.table.writing import write_table
-from privgrain.variants import linkability
-from privgrain.variants.store import VariantStore
-from privgrain.variants.summary import summarize
-from privgrain.variants.utility import Profile
 from tests.audit.tables import people, with_column
 
 # One process compiles Anonymeter's search for all of them.
@@ -135,7 +135,7 @@ def test_the_papers_profile_records_whose_linkability_it_has(monkeypatch):
     with monkeypatch.context() as broken:
         broken.setattr("anonymeter.evaluators.LinkabilityEvaluator.evaluate", None)
         assert measured()[0] == (None, "anonymeter")
-        assert summarize([store], configs, paper).failures
+        assert summarize_variants([store], configs, paper).failures
     shown, row = measured()
     assert shown == (row.paper_linkability, "anonymeter")
     assert row.paper_linkability is not None

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks import density_attack
-from privgrain.audit.run import Auditor
+from privgrain.audit.auditor import Auditor
 from privgrain.audit.settings import Settings
 from tests.audit.tables import blurred, table
 

@@ -10,7 +10,7 @@ from openpyxl import load_workbook
 from openpyxl.comments import Comment
 
 from privgrain import audit, read_table
-from privgrain.table.writing import write_table
+from privgrain.io.writing import write_table
 from tests.people import people
 
 ORIGINAL, CONTROL, FRESH = people(700, 1), people(500, 2), people(300, 3)

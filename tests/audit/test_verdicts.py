@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import leaks
 from privgrain.audit.attacks import ATTACKS
-from privgrain.audit.run import Auditor, audit
+from privgrain.audit.auditor import Auditor, audit
 from privgrain.audit.settings import Settings
 from privgrain.table.column import Column
 from privgrain.table.sets import UNKNOWN, WITHHELD, Unexplained
@@ -204,7 +204,7 @@ def test_free_text_does_not_pass():
 
 
 def test_an_attack_that_crashes_is_not_a_pass_and_quotes_no_cell(monkeypatch):
-    def crash(scene):
+    def crash(context):
         raise ValueError("town-07")
 
     monkeypatch.setitem(ATTACKS, "inference", replace(ATTACKS["inference"], run=crash))

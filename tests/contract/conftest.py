@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from privgrain.runtime.home import Home
+from privgrain.store.home import Home
 
 RELEASES = Path(__file__).with_name("releases")
 

@@ -9,12 +9,12 @@ from privgrain.learn.methods import METHODS
 from privgrain.learn.model import Model
 from privgrain.recommend.experience import Experience
 from privgrain.release.evidence import _Terms
+from privgrain.store.tables import _Layout
 from privgrain.study.case_store import Answered
 from privgrain.synthesize.mondrian.recipe import Recipe
-from privgrain.table.parquet import _Layout
 
 try:
-    from privgrain.table.stored_names import stored_name
+    from privgrain.io.stored_names import stored_name
 except ImportError:  # The first release, whose fixtures this also makes, had renamed nothing.
 
     def stored_name(cls, field):

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 import privgrain
 from dagster_project.cli import app
-from privgrain.runtime.database import Database
+from privgrain.store.database import Database
 
 DOCUMENTED = (
     *(f"privgrain:{name}" for name in privgrain.__all__),

@@ -13,17 +13,18 @@ from assets.protection.release import audit
 from privgrain import read_table
 from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.audit.result import Status
-from privgrain.recommend.meta_dataset import gather, load_meta_dataset
+from privgrain.recommend.meta_dataset import load_meta_dataset
 from privgrain.release.evidence import Evidence
 from privgrain.release.ledger import Ledger
 from privgrain.release.reaudit import outdated_releases, reaudit_releases
-from privgrain.report.study.protection import frontiers
-from privgrain.runtime.database import Database
-from privgrain.runtime.records import Records
-from privgrain.runtime.rows import AuditRow
-from privgrain.study.datasets import find_dataset, register
+from privgrain.store.database import Database
+from privgrain.store.datasets import find_dataset, register
+from privgrain.store.records import Records
+from privgrain.store.rows import AuditRow
+from privgrain.study.report.protection import frontiers
+from privgrain.study.variants.meta_rows import gather
+from privgrain.study.variants.store import VariantStore
 from privgrain.synthesize.config import SYNTHESIZERS, Config
-from privgrain.variants.store import VariantStore
 from resources.compute import ComputeResource
 from resources.experiment import Experiment
 from resources.store import Store

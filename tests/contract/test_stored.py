@@ -14,20 +14,20 @@ import pytest
 import privgrain
 from privgrain.anonymize.distribution import Pattern
 from privgrain.audit.settings import Settings
+from privgrain.io import plain
+from privgrain.io.stored_names import stored_as
 from privgrain.learn.methods import MethodChoice
 from privgrain.recommend.experience import Experience
 from privgrain.recommend.training import models_in_use
 from privgrain.release.evidence import Evidence
 from privgrain.release.reaudit import reaudit_releases
-from privgrain.runtime.records import Records
-from privgrain.runtime.rows import MetricsRow
+from privgrain.store.datasets import find_dataset, load_dataset, register
+from privgrain.store.documents import read_document
+from privgrain.store.export import export_results
+from privgrain.store.records import Records
+from privgrain.store.rows import MetricsRow
 from privgrain.study.case import choose_cases
 from privgrain.study.case_store import CaseStore
-from privgrain.study.datasets import find_dataset, load_dataset, register
-from privgrain.study.documents import read_document
-from privgrain.table import plain
-from privgrain.table.stored_names import stored_as
-from privgrain.upkeep.export import export_results
 from tests.contract import formats
 from tests.contract.interface import run
 

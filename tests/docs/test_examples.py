@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from privgrain.runtime.database import Database
-from privgrain.runtime.home import Home
+from privgrain.store.database import Database
+from privgrain.store.home import Home
 from tests.docs.examples import ROOT, blocks
 from tests.people import people
 from tests.processes import ui

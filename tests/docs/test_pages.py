@@ -3,8 +3,8 @@ import re
 import typer
 
 from dagster_project.cli import app
-from privgrain.runtime.database import Database
-from privgrain.runtime.home import Home
+from privgrain.store.database import Database
+from privgrain.store.home import Home
 from tests.docs.examples import ROOT, blocks
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

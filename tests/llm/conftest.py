@@ -3,10 +3,10 @@ import threading
 
 import pytest
 
-from privgrain.runtime.llm.asker import Asker
-from privgrain.runtime.llm.cache import ReplyCache
-from privgrain.runtime.llm.local import ENVIRONMENT_VARIABLE
-from privgrain.runtime.llm.settings import LlmSettings
+from privgrain.llm.asker import Asker
+from privgrain.llm.cache import ReplyCache
+from privgrain.llm.local import ENVIRONMENT_VARIABLE
+from privgrain.llm.settings import LlmSettings
 from tests.llm.server import Server
 
 

@@ -9,11 +9,11 @@ from contextlib import closing
 import pytest
 
 from privgrain.errors import InputError, WorkFailed
-from privgrain.runtime.llm.client import ChatClient
-from privgrain.runtime.llm.estimate import Estimator
-from privgrain.runtime.llm.prompts import BYTES_PER_TOKEN
-from privgrain.runtime.llm.questions import Choice, Day, Quantity, Question, Task
-from privgrain.runtime.llm.settings import LlmSettings
+from privgrain.llm.client import ChatClient
+from privgrain.llm.estimate import Estimator
+from privgrain.llm.prompts import BYTES_PER_TOKEN
+from privgrain.llm.questions import Choice, Day, Quantity, Question, Task
+from privgrain.llm.settings import LlmSettings
 from privgrain.table.sets import Members
 from tests.llm.server import Request, Response, completion, error
 

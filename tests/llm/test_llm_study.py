@@ -9,14 +9,14 @@ from dagster_project.instance import open_instance
 from dagster_project.launch import describe_datasets, run_study
 from privgrain.anonymize.distribution import Pattern
 from privgrain.errors import InputError
+from privgrain.io.reading import read_table
 from privgrain.learn.methods import DEFAULT_METHODS, LLM_METHODS, choose_methods
 from privgrain.runtime.compute import Compute
-from privgrain.runtime.database import Database
-from privgrain.runtime.home import Home
+from privgrain.store.database import Database
+from privgrain.store.datasets import find_dataset, register
+from privgrain.store.home import Home
 from privgrain.study.case import choose_cases
-from privgrain.study.datasets import find_dataset, register
 from privgrain.study.plan import remaining_work
-from privgrain.table.reading import read_table
 from tests.llm.server import completion, error
 from tests.people import people
 

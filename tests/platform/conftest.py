@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from privgrain.runtime.home import Home
+from privgrain.store.home import Home
 from tests.people import people
 
 SMALL_STUDY = ["--scenario", "AnBo", "--method", "none", "--method", "simple_imputation"]

@@ -7,8 +7,8 @@ import dagster as dg
 import pytest
 
 from dagster_project.instance import open_instance
-from privgrain.runtime.database import Database
-from privgrain.runtime.home import Home
+from privgrain.store.database import Database
+from privgrain.store.home import Home
 from tests.processes import stop_sensors, ui, wait_until
 
 pytestmark = pytest.mark.full

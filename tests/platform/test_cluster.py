@@ -13,8 +13,8 @@ import dagster as dg
 import pytest
 
 from dagster_project.instance import open_instance
-from privgrain.runtime.database import Database
-from privgrain.runtime.home import Home
+from privgrain.store.database import Database
+from privgrain.store.home import Home
 from tests.conftest import PRIVGRAIN
 from tests.platform.conftest import SCORES, SMALL_STUDY
 from tests.processes import free_port, running, wait_until

@@ -6,8 +6,8 @@ import dagster as dg
 import pytest
 
 from dagster_project.instance import open_instance
-from privgrain.runtime.database import Database
-from privgrain.runtime.home import Home
+from privgrain.store.database import Database
+from privgrain.store.home import Home
 from tests.people import people
 from tests.processes import ui, wait_until
 

@@ -15,9 +15,9 @@ import pandas as pd
 import pytest
 
 from dagster_project.instance import open_instance
-from privgrain.runtime.database import Database
-from privgrain.runtime.home import Home
-from privgrain.upkeep.damage import damaged_files
+from privgrain.store.damage import damaged_files
+from privgrain.store.database import Database
+from privgrain.store.home import Home
 from tests.conftest import PRIVGRAIN
 from tests.people import people
 from tests.platform.conftest import SCORES, SMALL_STUDY

@@ -6,8 +6,8 @@ import pytest
 
 from dagster_project.launch import run_job
 from dagster_project.sensors import watch_inbox
-from privgrain.runtime.home import Home
-from privgrain.study.datasets import find_dataset
+from privgrain.store.datasets import find_dataset
+from privgrain.store.home import Home
 from resources.store import Store
 from tests.people import people
 

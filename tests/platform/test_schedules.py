@@ -15,11 +15,11 @@ from dagster_project.launch import job_named, run_job
 from privgrain import protect, read_table
 from privgrain.release.reaudit import reaudit_releases
 from privgrain.runtime.compute import Compute, core_count
-from privgrain.runtime.database import Database
-from privgrain.runtime.records import Records
-from privgrain.runtime.rows import MetricsRow, PrivacyRow
-from privgrain.runtime.slots import share_of_machine, turn_at_server
-from privgrain.study.datasets import register
+from privgrain.store.database import Database
+from privgrain.store.datasets import register
+from privgrain.store.records import Records
+from privgrain.store.rows import MetricsRow, PrivacyRow
+from privgrain.store.slots import share_of_machine, turn_at_server
 from privgrain.upkeep.status import release_warnings
 from resources.store import Store
 from tests.people import people

@@ -11,15 +11,15 @@ from privgrain import InputError, protect, read_table
 from privgrain.recommend.experience import Experience
 from privgrain.recommend.meta_dataset import load_meta_dataset
 from privgrain.recommend.training import models_in_use, use_models
-from privgrain.runtime.database import Database
-from privgrain.runtime.records import Records
-from privgrain.runtime.rows import FailureRow, MetricsRow
-from privgrain.study.datasets import find_dataset, register
+from privgrain.store.database import Database
+from privgrain.store.datasets import find_dataset, register
+from privgrain.store.export import export_results
+from privgrain.store.records import Records
+from privgrain.store.rows import FailureRow, MetricsRow
 from privgrain.study.llm import reply_cache
-from privgrain.upkeep.export import export_results
+from privgrain.study.variants.pymfe_features import record_meta_features
 from privgrain.upkeep.removal import Removal
 from privgrain.upkeep.status import dataset_status
-from privgrain.variants.meta_features import record_meta_features
 from tests.people import people
 from tests.platform.conftest import SCORES
 

@@ -4,11 +4,11 @@ from pathlib import Path
 import pytest
 
 from dagster_project.launch import describe_datasets, run_job, run_variants
+from privgrain.io.reading import read_table
 from privgrain.runtime.compute import Compute
-from privgrain.runtime.database import Database
-from privgrain.runtime.home import Home
-from privgrain.study.datasets import register
-from privgrain.table.reading import read_table
+from privgrain.store.database import Database
+from privgrain.store.datasets import register
+from privgrain.store.home import Home
 from tests.people import people
 
 

@@ -9,11 +9,11 @@ from privgrain.audit_version import AUDIT_VERSION
 from privgrain.recommend import training
 from privgrain.recommend.experience import OUTCOMES, Experience
 from privgrain.recommend.meta_dataset import load_meta_dataset
+from privgrain.recommend.meta_features import META_FEATURES
 from privgrain.recommend.paper_model import paper_forecast
-from privgrain.recommend.traits import TRAITS
-from privgrain.recommend.twins import forecast
+from privgrain.recommend.twin_models import forecast
 from privgrain.recommend.validation import regrets
-from privgrain.runtime.home import Home
+from privgrain.store.home import Home
 from tests.people import people
 
 CONFIGS = tuple(f"cart:leaf={leaf},smoothing=0.5,labels=own" for leaf in range(1, 13))
@@ -23,19 +23,23 @@ LOG_ROWS = 10
 def world(seed=0, tasks=40):
     """Tables in which the best leaf size follows the first trait."""
     random = np.random.default_rng(seed)
-    traits = np.zeros((tasks, len(TRAITS)))
-    traits[:, 0] = random.uniform(-3, 3, tasks)
-    relative = 0.9 + 0.02 * traits[:, :1] * np.linspace(-1, 1, 12) + random.normal(0, 0.002, (tasks, 12))
+    meta_features = np.zeros((tasks, len(META_FEATURES)))
+    meta_features[:, 0] = random.uniform(-3, 3, tasks)
+    relative = (
+        0.9 + 0.02 * meta_features[:, :1] * np.linspace(-1, 1, 12) + random.normal(0, 0.002, (tasks, 12))
+    )
     outcomes = {name: np.zeros((tasks, 12)) for name in OUTCOMES} | {
         "relative_auc": relative,
         "passed": np.ones((tasks, 12)),
     }
     names = tuple(map(str, range(tasks)))
-    return Experience(names, names, CONFIGS, traits + LOG_ROWS, np.full(tasks, 0.9), outcomes, AUDIT_VERSION)
+    return Experience(
+        names, names, CONFIGS, meta_features + LOG_ROWS, np.full(tasks, 0.9), outcomes, AUDIT_VERSION
+    )
 
 
 def at(first_trait):
-    return np.append(first_trait, np.zeros(len(TRAITS) - 1)) + LOG_ROWS
+    return np.append(first_trait, np.zeros(len(META_FEATURES) - 1)) + LOG_ROWS
 
 
 def test_ours_ranks_each_table_anew_and_the_papers_does_not():
@@ -46,8 +50,8 @@ def test_ours_ranks_each_table_anew_and_the_papers_does_not():
 
 def test_intervals_cover_unseen_tables():
     unseen, inside = world(1), []
-    for traits, truth in zip(unseen.traits, unseen.outcomes["relative_auc"], strict=True):
-        belief = forecast(world(), traits).beliefs["relative_auc"]
+    for meta_features, truth in zip(unseen.meta_features, unseen.outcomes["relative_auc"], strict=True):
+        belief = forecast(world(), meta_features).beliefs["relative_auc"]
         inside.append(np.abs(truth - belief.mean) < 1.645 * belief.spread)
     assert 0.8 < np.mean(inside) < 0.99
 
@@ -65,7 +69,7 @@ def test_a_configuration_measured_on_easy_tables_alone_is_not_flattered():
 
 def test_a_strange_table_is_called_strange():
     assert not forecast(world(), at(1)).unfamiliar
-    assert forecast(world(), at(12)).unfamiliar[0] == TRAITS[0]
+    assert forecast(world(), at(12)).unfamiliar[0] == META_FEATURES[0]
 
 
 def test_regret_is_lowest_for_the_twin_models_where_tables_differ():

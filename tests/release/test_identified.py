@@ -4,12 +4,12 @@ import pandas as pd
 import pytest
 
 from privgrain import InputError, protect, read_table, recommend
+from privgrain.release.intake import Intake
+from privgrain.release.options import ReleaseOptions
 from privgrain.release.registered import protect_dataset
-from privgrain.release.request import Request
-from privgrain.runtime.home import Home
-from privgrain.study.datasets import load_people, register
+from privgrain.store.datasets import load_people, register
+from privgrain.store.home import Home
 from privgrain.synthesize.config import Config
-from privgrain.variants.intake import Intake
 from tests.identified import panel, registry, visits
 
 BLURRED = {"target": "outcome", "qi": "age,sex", "config": "mondrian:k=10", "seed": 1}
@@ -58,7 +58,7 @@ def test_allow_does_not_release_an_identifier():
 
 
 def test_registered_datasets_are_held_to_the_same(tmp_path):
-    home, request = Home.open(), Request(tmp_path / "release.csv", Config.parse("cart"), force=True)
+    home, request = Home.open(), ReleaseOptions(tmp_path / "release.csv", Config.parse("cart"), force=True)
     numbered = register(home, read_table(registry(300)), "registry", "outcome")
     assert "record number" in numbered.notes[0]
     assert "c1" not in load_people(home, numbered.dataset).whole

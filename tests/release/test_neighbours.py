@@ -11,11 +11,11 @@ from typer.testing import CliRunner
 
 from dagster_project.cli import app
 from privgrain import InputError, protect, read_table
-from privgrain.release import private, request
+from privgrain.release import options, private
 from privgrain.release.guarantee import Guarantee, chosen_config
 from privgrain.release.registered import protect_dataset
-from privgrain.runtime.home import Home
-from privgrain.study.datasets import load_dataset, register
+from privgrain.store.datasets import load_dataset, register
+from privgrain.store.home import Home
 from tests.people import people
 
 Y = '[columns.y]\nkind = "category"\ncategories = ["no", "yes"]\n[columns.x]\n'
@@ -78,18 +78,20 @@ def by_table(path, schema, out):
 
 def by_dataset(path, schema, out):
     dataset = register(Home.open(), read_table(path, target="y", schema=schema), "d", "y").dataset
-    protect_dataset(Home.open(), dataset, None, request.Request(out, chosen_config(None, 1), all_rows=True))
+    protect_dataset(
+        Home.open(), dataset, None, options.ReleaseOptions(out, chosen_config(None, 1), all_rows=True)
+    )
 
 
 @pytest.fixture
 def reaching(monkeypatch, tmp_path):
     """The table that an entry point hands to the synthesizer, which OpenDP is not needed to see."""
 
-    def stop(order, *_):
-        raise Reached(order.table)
+    def stop(request, *_):
+        raise Reached(request.table)
 
     monkeypatch.setattr(private, "make_release", stop)
-    monkeypatch.setattr(request, "missing_part", lambda *_: None)
+    monkeypatch.setattr(options, "missing_part", lambda *_: None)
 
     def reach(entry, settings, cells):
         lines = [f"{cell};{('no', 'yes')[n % 2]}" for n, cell in enumerate(cells)]
@@ -201,7 +203,9 @@ def test_a_dataset_that_an_older_version_registered_gets_no_private_release(reac
     dataset = register(home, read_table(people()), "d", "outcome").dataset
     (home.version_folder("d", dataset.data_version) / "reading.json").unlink()
     with pytest.raises(InputError, match="add it again"):
-        protect_dataset(home, dataset, None, request.Request(tmp_path / "o.csv", chosen_config(None, 1)))
+        protect_dataset(
+            home, dataset, None, options.ReleaseOptions(tmp_path / "o.csv", chosen_config(None, 1))
+        )
 
 
 @pytest.mark.full
@@ -220,8 +224,8 @@ def test_the_release_itself_is_alike_with_and_without_the_odd_row(tmp_path):
 
 @pytest.mark.full
 def test_a_category_of_one_person_shows_no_more_often_than_the_delta_spent():
-    from privgrain.synthesize.dp.budget import Budget
+    from privgrain.synthesize.dp.budget import PrivacyBudget
 
-    budget = Budget(10, 0.1)
+    budget = PrivacyBudget(10, 0.1)
     shown = len(budget.frequent(np.arange(20_000), 1.5, 0.1)) / 20_000
     assert 0 < shown <= 0.1 - budget.delta

@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 
 from privgrain import InputError, protect, read_table
-from privgrain.audit.run import Auditor
+from privgrain.audit.auditor import Auditor
+from privgrain.evaluate.holdout import HoldoutEvaluator
 from privgrain.release.guarantee import chosen_config
+from privgrain.release.intake import Intake
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.publication import publishable
-from privgrain.table.facts import Facts, Rule, RuleKind
-from privgrain.variants.bench import Bench
-from privgrain.variants.intake import Intake
+from privgrain.table.constraints import Constraints, Rule, RuleKind
 from tests.people import people
 
 SCHEMA = """
@@ -30,7 +30,7 @@ bounds = [2020-01-01, 2020-12-31]
 
 
 def made_from(table, epsilon=1, **options):
-    return publishable(Intake.of(table, "outcome").order(**options), chosen_config(None, epsilon)).table
+    return publishable(Intake.of(table, "outcome").request(**options), chosen_config(None, epsilon)).table
 
 
 @pytest.mark.parametrize(
@@ -50,9 +50,9 @@ def test_without_opendp_the_remedy_is_named(monkeypatch, tmp_path):
 
 @pytest.mark.full
 def test_the_budget_is_the_published_conversion_and_cannot_be_overspent():
-    from privgrain.synthesize.dp.budget import Budget, noise_for
+    from privgrain.synthesize.dp.budget import PrivacyBudget, noise_for
 
-    budget = Budget.of(1, 1e-9)
+    budget = PrivacyBudget.of(1, 1e-9)
     # Bun and Steinke's bound is looser than OpenDP's, and the exact Gaussian curve is tighter.
     assert 0.0113 < budget.rho < 0.0160
     noise = noise_for(budget.rho * 0.6)
@@ -64,7 +64,7 @@ def test_the_budget_is_the_published_conversion_and_cannot_be_overspent():
 @pytest.mark.full
 def test_rows_reach_the_release_only_through_measurements(monkeypatch):
     """Replay one table's noisy answers to a very different table: the release must be the same."""
-    from privgrain.synthesize.dp.budget import Budget
+    from privgrain.synthesize.dp.budget import PrivacyBudget
 
     answers, fresh = [], np.random.default_rng
     first, second = read_table(people(3000)), people(700, seed=1)
@@ -77,14 +77,14 @@ def test_rows_reach_the_release_only_through_measurements(monkeypatch):
     monkeypatch.setattr("privgrain.synthesize.dp.binning.Binning.encode", lambda b, c, r: c.codes % b.size)
     for name in ("histogram", "frequent", "highest"):
 
-        def recorded(*arguments, measure=getattr(Budget, name)):  # noqa: B008
+        def recorded(*arguments, measure=getattr(PrivacyBudget, name)):  # noqa: B008
             answers.append(measure(*arguments))
             return answers[-1].copy() if hasattr(answers[-1], "copy") else answers[-1]
 
-        monkeypatch.setattr(Budget, name, recorded)
+        monkeypatch.setattr(PrivacyBudget, name, recorded)
     release = made_from(first, 3).to_frame()
     for name in ("histogram", "frequent", "highest"):
-        monkeypatch.setattr(Budget, name, lambda *arguments: answers.pop(0))
+        monkeypatch.setattr(PrivacyBudget, name, lambda *arguments: answers.pop(0))
     assert made_from(second, 3).to_frame().equals(release) and not answers
 
 
@@ -100,16 +100,21 @@ def test_one_odd_person_leaves_no_trace_and_a_seed_replays_nothing():
 
 @pytest.mark.full
 def test_the_target_stays_predictable():
-    order = Intake.of(people(8000), "outcome").order()
-    bench = Bench(order, read_table(people(2000, seed=1)), Auditor(order.table, None).settings)
-    assert bench.utility(bench.make(Config.parse("dp_marginals"))[0]).score > 0.94 * bench.baseline.score
+    request = Intake.of(people(8000), "outcome").request()
+    evaluator = HoldoutEvaluator(
+        request, read_table(people(2000, seed=1)), Auditor(request.table, None).settings
+    )
+    assert (
+        evaluator.utility(evaluator.make(Config.parse("dp_marginals"))[0]).score
+        > 0.94 * evaluator.baseline.score
+    )
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("found", [False, True])
 def test_only_rules_declared_public_are_obeyed(found):
     rules = (Rule(RuleKind.BEFORE, ("hours", "age"), found=found),)
-    made = made_from(replace(read_table(people(4000)), facts=Facts(rules)))
+    made = made_from(replace(read_table(people(4000)), facts=Constraints(rules)))
     assert np.any(made["hours"].numbers() > made["age"].numbers()) == found
 
 

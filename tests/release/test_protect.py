@@ -6,23 +6,23 @@ import pytest
 
 from privgrain import InputError, audit, protect, read_table
 from privgrain.anonymize.distribution import Pattern
-from privgrain.audit import caveats
-from privgrain.audit import run as audit_run
+from privgrain.audit import auditor as audit_run
+from privgrain.audit.checks import caveats
 from privgrain.release import choosing
 from privgrain.release.design import holdout_reason
+from privgrain.release.intake import Intake
+from privgrain.release.options import ReleaseOptions
 from privgrain.release.registered import audit_case, protect_dataset
-from privgrain.release.request import Request
-from privgrain.runtime.database import Database
-from privgrain.runtime.home import Home
-from privgrain.runtime.records import Records
 from privgrain.seeds import generator
+from privgrain.store.database import Database
+from privgrain.store.datasets import register
+from privgrain.store.home import Home
+from privgrain.store.records import Records
 from privgrain.study.case import Case
 from privgrain.study.case_store import CaseStore
-from privgrain.study.datasets import register
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.mondrian.recipe import load_recipe
 from privgrain.synthesize.mondrian.recoding import recode
-from privgrain.variants.intake import Intake
 from tests.people import people
 
 SAFE, LEAKY = "gaussian_copula:labels=own", "privatesmote:epsilon=1000"
@@ -154,7 +154,9 @@ def test_a_few_hundred_people_get_a_release_that_a_holdout_cannot_give(tmp_path)
     ],
 )
 def test_the_holdout_stays_where_there_is_a_reason(config, options, rows, reason, tmp_path):
-    found = holdout_reason(Request(tmp_path / "a.csv", config and Config.parse(config), **options), rows)
+    found = holdout_reason(
+        ReleaseOptions(tmp_path / "a.csv", config and Config.parse(config), **options), rows
+    )
     assert found is None if reason is None else reason in found
 
 
@@ -201,7 +203,7 @@ def test_a_registered_table_with_several_rows_per_person_gives_no_release(tmp_pa
     visits = read_table(
         people(600).assign(patient_id=[f"P{n // 2:05d}" for n in range(600)]), target="outcome"
     )
-    home, request = Home.open(), Request(tmp_path / "a.csv", Config.parse(SAFE))
+    home, request = Home.open(), ReleaseOptions(tmp_path / "a.csv", Config.parse(SAFE))
     added = register(home, visits, "visits", "outcome")
     assert any("repeats" in note for note in added.notes)
     with pytest.raises(InputError, match="--person"):

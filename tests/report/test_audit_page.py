@@ -3,9 +3,9 @@ import re
 import numpy as np
 import pytest
 
-from privgrain.audit.fidelity import fidelity
-from privgrain.audit.run import audit
-from privgrain.audit.split import split
+from privgrain.audit.auditor import audit
+from privgrain.evaluate.fidelity import fidelity
+from privgrain.evaluate.splits import split
 from privgrain.report.audit_page import audit_page
 from privgrain.table.column import Column
 from privgrain.table.style import Kind

@@ -8,13 +8,13 @@ import pytest
 
 from dagster_project.launch import run_job
 from privgrain import read_table
-from privgrain.report.study import comparisons
-from privgrain.report.study.ranking import answers, ranking
-from privgrain.report.study.results import Results, comparable
-from privgrain.runtime.home import Home
-from privgrain.runtime.records import Records
-from privgrain.runtime.rows import MetricsRow
-from privgrain.study.datasets import register
+from privgrain.store.datasets import register
+from privgrain.store.home import Home
+from privgrain.store.records import Records
+from privgrain.store.rows import MetricsRow
+from privgrain.study.report import comparisons
+from privgrain.study.report.ranking import answers, ranking
+from privgrain.study.report.results import Results, comparable
 from tests.people import people
 
 F1 = {

@@ -5,15 +5,15 @@ import pandas as pd
 import pytest
 
 from privgrain import InputError, protect, read_table
+from privgrain.io import plain
+from privgrain.io.schema import Schema
+from privgrain.io.writing import write_table
+from privgrain.release.intake import Intake
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.mondrian.recipe import Recipe, load_recipe
 from privgrain.synthesize.mondrian.recoding import recode
 from privgrain.synthesize.publication import publishable
-from privgrain.table import plain
 from privgrain.table.column import Grain
-from privgrain.table.schema import Schema
-from privgrain.table.writing import write_table
-from privgrain.variants.intake import Intake
 from tests.people import people
 
 TOP_PAY = 987_654
@@ -33,7 +33,7 @@ def staff(rows=600, seed=0):
 
 def released(frame, config="mondrian", qi=None, hierarchies=None, target="outcome", **options):
     intake = Intake.of(frame, target, qi, hierarchies=hierarchies)
-    return intake.table, publishable(intake.order(**options), Config.parse(config))
+    return intake.table, publishable(intake.request(**options), Config.parse(config))
 
 
 def groups(table, qi=None):

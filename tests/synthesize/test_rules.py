@@ -6,14 +6,14 @@ import pandas as pd
 import pytest
 
 from privgrain import InputError, read_table
-from privgrain.runtime.home import Home
-from privgrain.study.datasets import load_dataset, register
+from privgrain.io.schema_file import load_schema
+from privgrain.release.intake import Intake
+from privgrain.store.datasets import load_dataset, register
+from privgrain.store.home import Home
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.publication import publishable
 from privgrain.synthesize.rules.finding import find_rules
-from privgrain.table.facts import Facts, Rule, RuleKind
-from privgrain.table.schema_file import load_schema
-from privgrain.variants.intake import Intake
+from privgrain.table.constraints import Constraints, Rule, RuleKind
 
 COUNTRY = {"Lyon": "FR", "Paris": "FR", "Rome": "IT", "Turin": "IT", "Lima": "PE", "Thimphu": "BT"}
 RULES = {
@@ -49,7 +49,7 @@ def stays(rows=500):
 
 
 def made_from(table, config="gaussian_copula:labels=own", target="outcome"):
-    made = publishable(Intake.of(table, target).order(), Config.parse(config))
+    made = publishable(Intake.of(table, target).request(), Config.parse(config))
     return made.table.to_frame().replace("", None).astype(dict.fromkeys(["room", "care", "bill"], float))
 
 
@@ -102,7 +102,7 @@ def test_a_gap_that_few_people_have_is_not_released():
 
 
 def test_stated_rules_replace_the_found_ones():
-    table = replace(read_table(stays()), facts=Facts((Rule(RuleKind.BEFORE, ("room", "care")),)))
+    table = replace(read_table(stays()), facts=Constraints((Rule(RuleKind.BEFORE, ("room", "care")),)))
     made = made_from(table)
     assert (made["room"] <= made["care"]).all() and (made["admitted"] > made["left"]).any()
 
@@ -110,7 +110,7 @@ def test_stated_rules_replace_the_found_ones():
 def test_rules_that_contradict_each_other_are_refused():
     rules = tuple(Rule(RuleKind.BEFORE, pair, True) for pair in (("room", "care"), ("care", "room")))
     with pytest.raises(InputError, match="no synthetic row can obey"):
-        made_from(replace(read_table(stays()), facts=Facts(rules)))
+        made_from(replace(read_table(stays()), facts=Constraints(rules)))
 
 
 def test_inspect_writes_rules_that_are_read_back_and_registered(cli, tmp_path):

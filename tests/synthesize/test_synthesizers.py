@@ -5,20 +5,20 @@ import pandas as pd
 import pytest
 
 from privgrain.errors import InputError
-from privgrain.synthesize.base import Order
+from privgrain.io.reading import read_table
 from privgrain.synthesize.config import SYNTHESIZERS, Config, grid_of
+from privgrain.synthesize.interface import SynthesisRequest
 from privgrain.synthesize.outliers import outliers
 from privgrain.synthesize.publication import publishable
 from privgrain.synthesize.risky import random_qi_set, risky_rows, synthesize
-from privgrain.table.reading import read_table
 from privgrain.table.style import Kind
 from tests.people import cells, people
 
 FAST = ["privatesmote:epsilon=5", "cart:labels=own", "arf:labels=own,leaf=5", "gaussian_copula:labels=own"]
 
 
-def order(frame, **options):
-    return Order(read_table(frame, target="outcome"), "outcome", **options)
+def request(frame, **options):
+    return SynthesisRequest(read_table(frame, target="outcome"), "outcome", **options)
 
 
 def as_frame(made):
@@ -67,7 +67,7 @@ def test_bad_configs_are_refused(text):
 
 @pytest.mark.parametrize("config", FAST)
 def test_a_release_is_fit_to_publish(awkward, config):
-    made = as_frame(publishable(order(awkward, rows=2000), Config.parse(config)))
+    made = as_frame(publishable(request(awkward, rows=2000), Config.parse(config)))
     assert (len(made), list(made)) == (2000, list(awkward))
     assert set(made["outcome"]) == {"no", "yes", "rare"}
     assert "Tuvalu" not in set(made["country"])
@@ -81,7 +81,7 @@ def test_a_release_is_fit_to_publish(awkward, config):
 
 @pytest.mark.parametrize("config", [*FAST[1:], "cart"])
 def test_zeros_and_meaningful_gaps_are_modelled(awkward, config):
-    made = as_frame(publishable(order(awkward), Config.parse(config)))
+    made = as_frame(publishable(request(awkward), Config.parse(config)))
     assert (made["gains"] == "0").mean() == pytest.approx((awkward["gains"] == 0).mean(), abs=0.04)
     gaps = (made["hours"] == "").groupby(made["outcome"]).mean()
     assert gaps["yes"] > gaps["no"] + 0.25
@@ -90,14 +90,14 @@ def test_zeros_and_meaningful_gaps_are_modelled(awkward, config):
 @pytest.mark.parametrize("config", FAST)
 def test_equal_seeds_agree_and_others_differ(config):
     first, again, other = (
-        cells(synthesize(order(people(200), seed=s), Config.parse(config)).table) for s in (1, 1, 2)
+        cells(synthesize(request(people(200), seed=s), Config.parse(config)).table) for s in (1, 1, 2)
     )
     assert first == again != other
 
 
 def test_only_risky_rows_are_replaced():
     frame = people(300)
-    asked = order(frame, qi=("age", "sex"))
+    asked = request(frame, qi=("age", "sex"))
     risky = frame.groupby(["age", "sex"])["age"].transform("size") < 3
     assert np.array_equal(risky_rows(asked), risky)
     made = synthesize(asked, Config.parse("privatesmote:n=3"))
@@ -111,7 +111,7 @@ def test_less_noise_stays_nearer_the_source():
     frame = people(500)
 
     def distance(epsilon):
-        made = synthesize(order(frame), Config.parse(f"privatesmote:epsilon={epsilon}"))
+        made = synthesize(request(frame), Config.parse(f"privatesmote:epsilon={epsilon}"))
         return np.abs(made.table["hours"].numbers() - frame["hours"].to_numpy()[made.origin]).mean()
 
     assert distance(0.1) > 2 * distance(1) > 4 * distance(10) > 0
@@ -119,17 +119,17 @@ def test_less_noise_stays_nearer_the_source():
 
 def test_no_risky_rows_and_three_risky_rows():
     frame = people(100)
-    assert synthesize(order(frame, qi=("sex",)), Config.parse("tvae")).kept == 100
+    assert synthesize(request(frame, qi=("sex",)), Config.parse("tvae")).kept == 100
     frame.loc[:2, ["sex", "outcome"]] = [["x", "no"], ["y", "no"], ["z", "no"]]
-    assert synthesize(order(frame, qi=("sex",)), Config.parse("privatesmote")).kept == 97
+    assert synthesize(request(frame, qi=("sex",)), Config.parse("privatesmote")).kept == 97
     with pytest.raises(InputError, match="only 3 rows"):
-        synthesize(order(frame, qi=("sex",)), Config.parse("tvae"))
+        synthesize(request(frame, qi=("sex",)), Config.parse("tvae"))
 
 
 def test_a_category_of_5000_values():
     frame = people(15_000).assign(town=[f"town {n % 5000}" for n in range(15_000)])
     table = read_table(frame, target="outcome")
-    asked = Order(
+    asked = SynthesisRequest(
         table.with_columns(replace(c, kind=Kind.CATEGORY) if c.name == "town" else c for c in table),
         "outcome",
     )
@@ -140,7 +140,7 @@ def test_a_category_of_5000_values():
 
 def test_a_batch_that_sdv_rejects_is_explained():
     with pytest.raises(InputError, match="multiple of 10"):
-        synthesize(order(people()), Config.parse("ctgan:batch=64"))
+        synthesize(request(people()), Config.parse("ctgan:batch=64"))
 
 
 def test_random_qi_sets_hold_two_fifths_of_the_columns(awkward):
@@ -153,7 +153,7 @@ def test_random_qi_sets_hold_two_fifths_of_the_columns(awkward):
 @pytest.mark.parametrize("name", ["copulagan", "tvae", "ctgan", "dpgan", "pategan"])
 def test_neural_synthesizers_train_and_follow_their_seed(awkward, name):
     config = Config.parse(f"{name}:epochs=2,batch=50")
-    first, again, other = (publishable(order(awkward[:200], seed=seed), config) for seed in (1, 1, 2))
+    first, again, other = (publishable(request(awkward[:200], seed=seed), config) for seed in (1, 1, 2))
     assert cells(first.table) == cells(again.table) != cells(other.table)
     made = as_frame(first)
     assert (len(made), list(made)) == (200, list(awkward))
@@ -164,7 +164,7 @@ def test_neural_synthesizers_train_and_follow_their_seed(awkward, name):
 def test_whoever_alone_holds_a_pair_of_common_values_is_not_learned_from():
     frame = people(800).assign(at_school=lambda f: np.where(f["age"] < 35, "yes", "no"))
     frame.loc[0, ["age", "at_school"]] = 78, "yes"
-    wanted = order(frame, rows=20_000)
+    wanted = request(frame, rows=20_000)
     assert list(np.flatnonzero(outliers(wanted.table, "outcome"))) == [0]
     made = publishable(wanted, Config.parse("cart:labels=own")).table.to_frame()
     assert made[made["at_school"] == "yes"]["age"].astype(int).max() < 50
@@ -173,9 +173,9 @@ def test_whoever_alone_holds_a_pair_of_common_values_is_not_learned_from():
 def test_a_share_is_all_that_the_synthesizer_sees_and_its_default_is_not_in_the_name(monkeypatch):
     seen, cart = [], SYNTHESIZERS["cart"]
     watched = replace(
-        cart, make=lambda order, sources, *more: seen.append(sources) or cart.make(order, sources, *more)
+        cart, make=lambda request, sources, *more: seen.append(sources) or cart.make(request, sources, *more)
     )
     monkeypatch.setitem(SYNTHESIZERS, "cart", watched)
-    made = synthesize(order(people(400)), Config.parse("cart:labels=own,share=0.25"))
+    made = synthesize(request(people(400)), Config.parse("cart:labels=own,share=0.25"))
     assert (len(seen[0]), len(made.table)) == (100, 400)
     assert str(Config.parse("cart:share=1")) == "cart:leaf=30,smoothing=0.5,labels=model"

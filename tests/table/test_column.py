@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from privgrain.errors import InputError
-from privgrain.table import plain
+from privgrain.io import plain
 from privgrain.table.column import Column, concat_columns, value_index
 from privgrain.table.hierarchy import Hierarchy, Level
 from privgrain.table.sets import WITHHELD, Interval, Mask, Members

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from privgrain.audit.attacks.context import AttackContext
+from privgrain.audit.attacks.tally import AttackScores, Tally
 from privgrain.audit.bounds import Estimate
-from privgrain.audit.scene import Scene
-from privgrain.audit.tally import Scores, Tally
 
 
 class CannotRun(Exception):
@@ -32,17 +32,21 @@ class Attack:
     title: str
     question: str
     """What the attacker tries, for a reader who is not a statistician."""
-    run: Callable[[Scene], Finding]
-    score: Callable[[Scene], Scores] | None = None
+    run: Callable[[AttackContext], Finding]
+    score: Callable[[AttackContext], AttackScores] | None = None
     judge: Callable[[Tally], Finding] | None = None
     """The two halves of `run`. An attack that has them can be pooled over many releases."""
 
     @classmethod
     def pooling(
-        cls, title: str, question: str, score: Callable[[Scene], Scores], judge: Callable[[Tally], Finding]
+        cls,
+        title: str,
+        question: str,
+        score: Callable[[AttackContext], AttackScores],
+        judge: Callable[[Tally], Finding],
     ) -> "Attack":
-        def run(scene: Scene) -> Finding:
-            members = scene.people.members[None]
-            return judge(Tally.of([score(scene)], members, scene.subgroups, scene.settings.max_risk))
+        def run(context: AttackContext) -> Finding:
+            members = context.people.members[None]
+            return judge(Tally.of([score(context)], members, context.subgroups, context.settings.max_risk))
 
         return cls(title, question, run, score, judge)

@@ -8,12 +8,12 @@ control: a ratio would explode on a column that is easy to guess.
 
 import numpy as np
 
+from privgrain.audit.align.aligned_column import AlignedColumn
 from privgrain.audit.attacks.base import Attack, CannotRun, Finding
+from privgrain.audit.attacks.context import AttackContext
+from privgrain.audit.attacks.models import linear
+from privgrain.audit.attacks.tally import AttackScores, Tally
 from privgrain.audit.bounds import Estimate, advantage, worst
-from privgrain.audit.models import linear
-from privgrain.audit.pairing import Pairing
-from privgrain.audit.scene import Scene
-from privgrain.audit.tally import Scores, Tally
 from privgrain.table.column import Codes
 from privgrain.table.sets import Flags
 
@@ -23,18 +23,20 @@ MOST_BOOSTED = 16
 """Trees are slow, so they guess only so many columns of a release that is audited by itself."""
 
 
-def score(scene: Scene) -> Scores:
-    secrets, rows = _secrets(scene), scene.people.starts[scene.targets]
-    hits = {(name, NEAREST): right for name, right in _by_nearest_row(scene, secrets).items()}
+def score(context: AttackContext) -> AttackScores:
+    secrets, rows = _secrets(context), context.people.starts[context.targets]
+    hits = {(name, NEAREST): right for name, right in _by_nearest_row(context, secrets).items()}
     predictions = {
-        LINEAR: linear(scene.design, [scene.features[p.name] for p in secrets]),
-        TREES: [scene.prediction(name) for name in boosted_secrets(scene)],
+        LINEAR: linear(context.design, [context.features[p.name] for p in secrets]),
+        TREES: [context.prediction(name) for name in boosted_secrets(context)],
     }
     for method, found in predictions.items():
         for prediction in found:
-            exact = prediction.secret.pairing.among_people()
+            exact = prediction.secret.aligned.among_people()
             hits[exact.name, method] = _right(exact, prediction.guesses[rows], exact.people[rows])
-    return Scores({f"{method}:{name}": scene.of_targets(right) for (name, method), right in hits.items()})
+    return AttackScores(
+        {f"{method}:{name}": context.of_targets(right) for (name, method), right in hits.items()}
+    )
 
 
 def judge(tally: Tally) -> Finding:
@@ -48,24 +50,24 @@ def judge(tally: Tally) -> Finding:
     return Finding(worst(list(estimates.values())), column, by_column, by_method=by_method)
 
 
-def guess_each(scene: Scene) -> dict[str, Estimate]:
+def guess_each(context: AttackContext) -> dict[str, Estimate]:
     """Each secret's risk from the nearest row alone, as Anonymeter attacks."""
-    hits, members = _by_nearest_row(scene, _secrets(scene)), scene.people.members[scene.targets]
+    hits, members = _by_nearest_row(context, _secrets(context)), context.people.members[context.targets]
     return {name: advantage(right, members, len(hits)) for name, right in hits.items()}
 
 
-def boosted_secrets(scene: Scene) -> list[str]:
+def boosted_secrets(context: AttackContext) -> list[str]:
     """The target first, and then a random choice. A quick audit, or one of many, has time for two."""
-    names = [p.name for p in _secrets(scene)]
-    names = [names[position] for position in scene.random("trees").permutation(len(names))]
-    first = {scene.settings.target, *(outcome.name for outcome in scene.outcomes)}
-    brief = scene.settings.quick or (scene.releases > 1 and scene.settings.sensitive is None)
+    names = [p.name for p in _secrets(context)]
+    names = [names[position] for position in context.random("trees").permutation(len(names))]
+    first = {context.settings.target, *(outcome.name for outcome in context.outcomes)}
+    brief = context.settings.quick or (context.releases > 1 and context.settings.sensitive is None)
     return sorted(names, key=lambda name: name not in first)[: 2 if brief else MOST_BOOSTED]
 
 
-def _secrets(scene: Scene) -> list[Pairing]:
-    names = [pairing.name for pairing in scene.known]
-    secrets = [p for p in scene.secrets if names != [p.name] and not p.says_nothing[p.rows].all()]
+def _secrets(context: AttackContext) -> list[AlignedColumn]:
+    names = [aligned.name for aligned in context.known]
+    secrets = [p for p in context.secrets if names != [p.name] and not p.says_nothing[p.rows].all()]
     if not secrets:
         raise CannotRun(
             "the release has no sensitive column to guess from another. Check --sensitive and --qi."
@@ -73,9 +75,9 @@ def _secrets(scene: Scene) -> list[Pairing]:
     return secrets
 
 
-def _by_nearest_row(scene: Scene, secrets: list[Pairing]) -> dict[str, Flags]:
-    names = [pairing.name for pairing in scene.known]
-    closeness, rows = scene.closeness, scene.people.starts[scene.targets]
+def _by_nearest_row(context: AttackContext, secrets: list[AlignedColumn]) -> dict[str, Flags]:
+    names = [aligned.name for aligned in context.known]
+    closeness, rows = context.closeness, context.people.starts[context.targets]
     limits = np.iinfo(closeness.table.dtype)
     positions = [names.index(p.name) if p.name in names else None for p in secrets]
     ceilings = [
@@ -96,7 +98,7 @@ def _by_nearest_row(scene: Scene, secrets: list[Pairing]) -> dict[str, Flags]:
     }
 
 
-def _right(secret: Pairing, entries: Codes, truth: Codes) -> Flags:
+def _right(secret: AlignedColumn, entries: Codes, truth: Codes) -> Flags:
     right = secret.allows(entries, truth)
     if not secret.kind.ordered:
         return right

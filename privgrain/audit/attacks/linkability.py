@@ -10,22 +10,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from privgrain.audit.align.match_weights import Weights
 from privgrain.audit.attacks.base import Attack, CannotRun, Finding
+from privgrain.audit.attacks.context import AttackContext
+from privgrain.audit.attacks.tally import AttackScores, Tally
 from privgrain.audit.bounds import Estimate, relative_advantage, worst
-from privgrain.audit.closeness import Evidence
-from privgrain.audit.scene import Scene
-from privgrain.audit.tally import Scores, Tally
 from privgrain.table.column import Codes
 from privgrain.table.sets import Flags
 
 NEIGHBOURS = 10
 
 
-def score(scene: Scene) -> Scores:
-    if len(scene.known) < 2:
+def score(context: AttackContext) -> AttackScores:
+    if len(context.known) < 2:
         raise CannotRun("it needs two known columns in the release. Name more with --qi.")
-    many, one = map(scene.of_targets, _linked(scene, *_halves(scene)))
-    return Scores({f"the {NEIGHBOURS} nearest rows": many, "the nearest row": one})
+    many, one = map(context.of_targets, _linked(context, *_halves(context)))
+    return AttackScores({f"the {NEIGHBOURS} nearest rows": many, "the nearest row": one})
 
 
 def judge(tally: Tally) -> Finding:
@@ -33,15 +33,15 @@ def judge(tally: Tally) -> Finding:
     return Finding(worst(list(estimates.values())), max(estimates, key=lambda how: estimates[how].risk))
 
 
-def link(scene: Scene, left: Sequence[int], right: Sequence[int]) -> dict[int, Estimate]:
+def link(context: AttackContext, left: Sequence[int], right: Sequence[int]) -> dict[int, Estimate]:
     """The risk by the number of neighbours. `left` and `right` are positions among the known columns."""
-    members, linked = scene.people.members[scene.targets], _linked(scene, left, right)
+    members, linked = context.people.members[context.targets], _linked(context, left, right)
     return {n: relative_advantage(hits, members, 2) for n, hits in zip((NEIGHBOURS, 1), linked, strict=True)}
 
 
-def _linked(scene: Scene, left: Sequence[int], right: Sequence[int]) -> Flags:
+def _linked(context: AttackContext, left: Sequence[int], right: Sequence[int]) -> Flags:
     """For each target: are the halves linked by their ten nearest rows, and by the nearest?"""
-    closeness, rows = scene.closeness, scene.people.starts[scene.targets]
+    closeness, rows = context.closeness, context.people.starts[context.targets]
     halves = np.array(left), np.array(right)
     linked = np.zeros((2, len(rows)), dtype=bool)
     for target, row in enumerate(rows):
@@ -50,16 +50,16 @@ def _linked(scene: Scene, left: Sequence[int], right: Sequence[int]) -> Flags:
     return linked
 
 
-def _halves(scene: Scene) -> tuple[list[int], list[int]]:
+def _halves(context: AttackContext) -> tuple[list[int], list[int]]:
     """Halves that say about as much as each other, since the weaker one limits the attack."""
-    telling = [-np.log(np.maximum(p.shares[p.rows], 1 / len(p.people))).mean() for p in scene.known]
+    telling = [-np.log(np.maximum(p.shares[p.rows], 1 / len(p.people))).mean() for p in context.known]
     halves: tuple[list[int], list[int]] = [], []
     for column in np.argsort(telling, kind="stable")[::-1].tolist():
         min(halves, key=lambda half: (sum(telling[c] for c in half), len(half))).append(column)
     return halves
 
 
-def _nearest(evidence: Evidence) -> Codes:
+def _nearest(evidence: Weights) -> Codes:
     # The best rows of ten stretches give a floor that few rows reach, which spares sorting them all.
     stretches = evidence[: len(evidence) // NEIGHBOURS * NEIGHBOURS].reshape(NEIGHBOURS, -1)
     rows = (evidence >= stretches.max(axis=1).min()).nonzero()[0]

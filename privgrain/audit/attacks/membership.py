@@ -8,22 +8,22 @@ each class of the target, and at its very top, because an average hides a leak o
 import numpy as np
 
 from privgrain.audit.attacks.base import Attack, Finding
+from privgrain.audit.attacks.context import AttackContext
+from privgrain.audit.attacks.likelihood import density_ratio, one_way_ratio, two_way_ratio
+from privgrain.audit.attacks.models import boosted
+from privgrain.audit.attacks.tally import AttackScores, Tally
 from privgrain.audit.bounds import NEAR_CERTAIN_ODDS, Estimate, best_advantage, excess_at_top, worst
-from privgrain.audit.likelihood import density_ratio, one_way_ratio, two_way_ratio
-from privgrain.audit.models import boosted
-from privgrain.audit.scene import Scene
-from privgrain.audit.tally import Scores, Tally
-from privgrain.audit.values import shown_values
+from privgrain.audit.checks.repeated_values import shown_values
 from privgrain.table.sets import Flags, Floats
 
 FEWEST_PICKED_OUT = 4
 """In each release. Fewer can be duplicated records."""
 
 
-def score(scene: Scene) -> Scores:
-    by_row = _by_statistics(scene)
-    by_person = {name: np.add.reduceat(scores, scene.people.starts) for name, scores in by_row.items()}
-    return Scores(_by_rows(scene) | by_person, _column_shares(scene))
+def score(context: AttackContext) -> AttackScores:
+    by_row = _by_statistics(context)
+    by_person = {name: np.add.reduceat(scores, context.people.starts) for name, scores in by_row.items()}
+    return AttackScores(_by_rows(context) | by_person, _column_shares(context))
 
 
 def judge(plain: Tally) -> Finding:
@@ -76,56 +76,56 @@ def _is_exposed(subgroup: Estimate, limit: float) -> bool:
     return subgroup.low > limit / 2 and subgroup.risk > limit
 
 
-def _by_rows(scene: Scene) -> dict[str, Floats]:
+def _by_rows(context: AttackContext) -> dict[str, Floats]:
     scores = {
-        "a row that the person fits": scene.readings[0].fit,
-        "values that few hold": _rare_values(scene),
+        "a row that the person fits": context.readings[0].fit,
+        "values that few hold": _rare_values(context),
     }
-    for nearness, how in zip(scene.readings, ("", ", after undoing shifts and new labels"), strict=False):
-        scores[f"a row nearer than any neighbour{how}"] = nearness.best - scene.neighbours.nearness.best
+    for nearness, how in zip(context.readings, ("", ", after undoing shifts and new labels"), strict=False):
+        scores[f"a row nearer than any neighbour{how}"] = nearness.best - context.neighbours.nearness.best
         scores[f"a row that points at one person{how}"] = nearness.lead
     return scores
 
 
-def _by_statistics(scene: Scene) -> dict[str, Floats]:
-    known = [scene.features[pairing.name] for pairing in scene.known]
+def _by_statistics(context: AttackContext) -> dict[str, Floats]:
+    known = [context.features[aligned.name] for aligned in context.known]
     scores = {
-        "the density ratio": density_ratio(scene.design),
+        "the density ratio": density_ratio(context.design),
         "the counts of each column": one_way_ratio(known),
         "the counts of pairs of columns": two_way_ratio(known),
     }
-    for outcome in scene.outcomes:
-        reference = boosted(scene.design, outcome, on_real=True)
+    for outcome in context.outcomes:
+        reference = boosted(context.design, outcome, on_real=True)
         scores[f'the loss of a model of "{outcome.name}"'] = (
-            reference.losses - scene.prediction(outcome.name).losses
+            reference.losses - context.prediction(outcome.name).losses
         )
         if outcome.has_classes:
             within = f'within the classes of "{outcome.name}"'
-            scores[f"the density ratio {within}"] = density_ratio(scene.design, outcome)
+            scores[f"the density ratio {within}"] = density_ratio(context.design, outcome)
             scores[f"the counts of each column {within}"] = one_way_ratio(known, outcome)
     return scores
 
 
-def _rare_values(scene: Scene) -> Floats:
+def _rare_values(context: AttackContext) -> Floats:
     """A synthesizer that deals real values out to new rows gives away whoever alone holds one."""
-    score = np.zeros(len(scene.people.persons))
-    for pairing in scene.known:
-        shown = shown_values(pairing, scene.release[pairing.name])[pairing.people]
-        holders = pairing.counts[pairing.people]
+    score = np.zeros(len(context.people.persons))
+    for aligned in context.known:
+        shown = shown_values(aligned, context.release[aligned.name])[aligned.people]
+        holders = aligned.counts[aligned.people]
         for count in (1, 2):
-            if (rare := (holders == count) & (pairing.people < pairing.unknown)).any():
+            if (rare := (holders == count) & (aligned.people < aligned.unknown)).any():
                 score[rare] += (shown[rare] - shown[rare].mean()) / count
-    return np.add.reduceat(score, scene.people.starts)
+    return np.add.reduceat(score, context.people.starts)
 
 
-def _column_shares(scene: Scene) -> dict[str, float]:
+def _column_shares(context: AttackContext) -> dict[str, float]:
     """Each column's share of the evidence that members have over the control, at their nearest rows."""
-    members = scene.people.members
+    members = context.people.members
     gains = max(
-        (r.by_column[members].mean(axis=0) - r.by_column[~members].mean(axis=0) for r in scene.readings),
+        (r.by_column[members].mean(axis=0) - r.by_column[~members].mean(axis=0) for r in context.readings),
         key=np.sum,
     ).clip(min=0)
-    return {p.name: float(gain / (gains.sum() or 1)) for p, gain in zip(scene.known, gains, strict=True)}
+    return {p.name: float(gain / (gains.sum() or 1)) for p, gain in zip(context.known, gains, strict=True)}
 
 
 ATTACK = Attack.pooling(

@@ -9,21 +9,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from privgrain.audit.align.aligned_column import AlignedColumn
+from privgrain.audit.align.compatibility import count_compatible
 from privgrain.audit.attacks.base import Attack, Finding
+from privgrain.audit.attacks.context import AttackContext
+from privgrain.audit.attacks.tally import AttackScores, Tally
 from privgrain.audit.bounds import advantage, worst
-from privgrain.audit.fitting import find_fits
-from privgrain.audit.pairing import Pairing
-from privgrain.audit.scene import Scene
-from privgrain.audit.tally import Scores, Tally
 from privgrain.table.sets import Floats
 
 CELLS = 3
 _DRAWS = 8
 
 
-def score(scene: Scene) -> Scores:
-    known, random = list(scene.known), scene.random("singling out")
-    descriptions = {f'"{pairing.name}" alone': [pairing] for pairing in known}
+def score(context: AttackContext) -> AttackScores:
+    known, random = list(context.known), context.random("singling out")
+    descriptions = {f'"{aligned.name}" alone': [aligned] for aligned in known}
     if len(known) > CELLS:
         for _ in range(_DRAWS):
             chosen = [known[c] for c in np.sort(random.choice(len(known), CELLS, replace=False))]
@@ -32,8 +32,8 @@ def score(scene: Scene) -> Scores:
     descriptions["the whole row, each number taken as the nearest real one"] = [
         replace(p, first=p.snapped[0], last=p.snapped[1]) for p in known
     ]
-    hits = {name: _singled_out(scene, pairings) for name, pairings in descriptions.items()}
-    return Scores(hits, dict.fromkeys((pairing.name for pairing in known), 0.0))
+    hits = {name: _singled_out(context, alignments) for name, alignments in descriptions.items()}
+    return AttackScores(hits, dict.fromkeys((aligned.name for aligned in known), 0.0))
 
 
 def judge(tally: Tally) -> Finding:
@@ -42,10 +42,10 @@ def judge(tally: Tally) -> Finding:
     return Finding(worst(list(estimates.values())), max(estimates, key=lambda n: estimates[n].risk), alone)
 
 
-def _singled_out(scene: Scene, pairings: list[Pairing]) -> Floats:
-    people = scene.people
+def _singled_out(context: AttackContext, alignments: list[AlignedColumn]) -> Floats:
+    people = context.people
     persons = people.persons if len(people) < len(people.persons) else None
-    return people.highest(find_fits(pairings, persons=persons).smallest == 1)
+    return people.highest(count_compatible(alignments, persons=persons).smallest == 1)
 
 
 ATTACK = Attack.pooling(

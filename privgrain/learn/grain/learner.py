@@ -8,10 +8,10 @@ import numpy as np
 from privgrain.learn.boosting import to_probabilities
 from privgrain.learn.folds import assign_folds
 from privgrain.learn.grain.additive import Additive
+from privgrain.learn.grain.augmentation import Copies
 from privgrain.learn.grain.encoding import ColumnEncoding
 from privgrain.learn.grain.loss import mean_loss
 from privgrain.learn.grain.mixture import Mixture
-from privgrain.learn.grain.rehearsal import Copies
 from privgrain.learn.grain.rows import Rows
 from privgrain.learn.grain.stacking import Stack
 from privgrain.learn.grain.threshold import fit_class_weights

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from privgrain.synthesize.dp.budget import Budget
+from privgrain.synthesize.dp.budget import PrivacyBudget
 from privgrain.table.column import Codes, Column, value_index
-from privgrain.table.facts import Domain
+from privgrain.table.constraints import Domain
 from privgrain.table.sets import UNKNOWN, WITHHELD, Floats
 from privgrain.table.style import Kind, Style
 
@@ -64,7 +64,9 @@ def located(units: Floats, edges: Floats) -> Codes:
     return np.searchsorted(edges[1:-1], units, side="right")
 
 
-def category_bins(column: Column, domain: Domain, budget: Budget, noise: float, delta: float) -> Binning:
+def category_bins(
+    column: Column, domain: Domain, budget: PrivacyBudget, noise: float, delta: float
+) -> Binning:
     if domain.categories is not None:
         size = len(domain.categories)
         bins = value_index(column.kind, list(domain.categories)).get_indexer(column.values)

@@ -15,14 +15,14 @@ ROOM = 1 - 1e-6
 
 
 @dataclass
-class Budget:
+class PrivacyBudget:
     """In approximate zero-concentrated privacy, where losses add. Neighbouring tables differ by one row."""
 
     rho: float
     delta: float
 
     @classmethod
-    def of(cls, epsilon: float, delta: float) -> "Budget":
+    def of(cls, epsilon: float, delta: float) -> "PrivacyBudget":
         """Half of δ goes to the conversion from ρ, and half to finding categories."""
 
         def converted(scale: float) -> dp.Measurement:

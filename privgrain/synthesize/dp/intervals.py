@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
+from privgrain.io.constraints_file import LARGEST_BOUND, MOST_DECIMALS
 from privgrain.synthesize.dp.binning import CLEAR, Binning, in_units, located
-from privgrain.synthesize.dp.budget import Budget
+from privgrain.synthesize.dp.budget import PrivacyBudget
 from privgrain.table.column import Column
-from privgrain.table.facts import Domain
-from privgrain.table.facts_file import LARGEST_BOUND, MOST_DECIMALS
+from privgrain.table.constraints import Domain
 from privgrain.table.sets import Floats
 from privgrain.table.style import Kind
 
@@ -23,7 +23,9 @@ def histograms_needed(domain: Domain) -> int:
     return (3 if domain.bounds else 4) + (domain.kind is Kind.NUMBER and domain.decimals is None)
 
 
-def interval_bins(column: Column, domain: Domain, budget: Budget, noise: float, wanted: int) -> Binning:
+def interval_bins(
+    column: Column, domain: Domain, budget: PrivacyBudget, noise: float, wanted: int
+) -> Binning:
     decimals, rounds = domain.decimals or 0, histograms_needed(domain)
     if domain.kind is Kind.NUMBER and domain.decimals is None:
         decimals, rounds = _noisy_decimals(column, budget, noise), rounds - 1
@@ -47,7 +49,7 @@ def interval_bins(column: Column, domain: Domain, budget: Budget, noise: float, 
     return Binning(column.name, column.kind, counts, gaps, edges=edges, decimals=decimals)
 
 
-def _noisy_decimals(column: Column, budget: Budget, noise: float) -> int:
+def _noisy_decimals(column: Column, budget: PrivacyBudget, noise: float) -> int:
     """The most decimals that many people's numbers need."""
     values, needed = column.values.to_numpy(), np.full(len(column.values), MOST_DECIMALS)
     with np.errstate(over="ignore", invalid="ignore"):

@@ -11,8 +11,8 @@ from itertools import combinations
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from privgrain.synthesize.dp.budget import Budget, noise_for
-from privgrain.synthesize.dp.model import Model
+from privgrain.synthesize.dp.budget import PrivacyBudget, noise_for
+from privgrain.synthesize.dp.model import MarginalModel
 from privgrain.table.column import Codes
 from privgrain.table.sets import Floats
 
@@ -23,10 +23,12 @@ Binned = tuple[Codes, int]
 """Each row's bin, and how many bins there are."""
 
 
-def fit_marginals(columns: Sequence[Binned], target: Binned, budget: Budget, rho: float) -> Model:
+def fit_marginals(
+    columns: Sequence[Binned], target: Binned, budget: PrivacyBudget, rho: float
+) -> MarginalModel:
     """A table without a target passes one of a single bin."""
     noise = noise_for(rho * TARGET_SHARE / len(columns))
-    model = Model.of([_measured(target, column, budget, noise) for column in columns])
+    model = MarginalModel.of([_measured(target, column, budget, noise) for column in columns])
     most = max(1, len(columns) - 1)
     pairs = _chosen_pairs(
         columns, model, budget, rho * CHOOSING_SHARE / most, noise_for(rho * PAIRS_SHARE / most)
@@ -37,7 +39,7 @@ def fit_marginals(columns: Sequence[Binned], target: Binned, budget: Budget, rho
     return model
 
 
-def _measured(first: Binned, second: Binned, budget: Budget, noise: float) -> Floats:
+def _measured(first: Binned, second: Binned, budget: PrivacyBudget, noise: float) -> Floats:
     return budget.histogram(*_crossed(first, second), noise).reshape(first[1], second[1])
 
 
@@ -46,7 +48,7 @@ def _crossed(first: Binned, second: Binned) -> Binned:
 
 
 def _chosen_pairs(
-    columns: Sequence[Binned], model: Model, budget: Budget, rho_each: float, noise: float
+    columns: Sequence[Binned], model: MarginalModel, budget: PrivacyBudget, rho_each: float, noise: float
 ) -> list[tuple[int, int]]:
     """A pair's score is the model's error on it, less what noise would add. One row moves it by at most 1."""
     scores = {}

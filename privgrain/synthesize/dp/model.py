@@ -13,7 +13,7 @@ TINY = 1e-9
 
 
 @dataclass
-class Model:
+class MarginalModel:
     """Each column depends on the target, and on at most one other column."""
 
     with_target: list[Floats]
@@ -22,7 +22,7 @@ class Model:
     """For each linked pair, either way round, counts by class and both bins."""
 
     @classmethod
-    def of(cls, noisy: Sequence[Floats]) -> "Model":
+    def of(cls, noisy: Sequence[Floats]) -> "MarginalModel":
         """Every marginal counts the classes. Those with few bins do it with the least noise."""
         weights = [1 / counts.shape[1] for counts in noisy]
         classes = np.average([counts.sum(axis=1) for counts in noisy], axis=0, weights=weights)

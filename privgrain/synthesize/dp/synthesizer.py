@@ -5,10 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from privgrain.errors import InputError, listing
-from privgrain.synthesize.base import Order, Setting, Settings, Synthesizer, Synthetic, grid
+from privgrain.synthesize.interface import (
+    Setting,
+    SettingValues,
+    SynthesisRequest,
+    Synthesizer,
+    Synthetic,
+    grid,
+)
 from privgrain.synthesize.rules.obeying import obeying
 from privgrain.table.column import Codes, Column
-from privgrain.table.facts import Domain
+from privgrain.table.constraints import Domain
 from privgrain.table.table import Table
 
 NAME = "dp_marginals"
@@ -19,25 +26,25 @@ BINNING_SHARES = 0.15, 0.4
 CATEGORY_WEIGHT, TARGET_WEIGHT = 3, 10
 
 
-def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthetic:
+def make(request: SynthesisRequest, sources: Codes, rows: int, settings: SettingValues) -> Synthetic:
     """Neither the order's seed nor its number of rows is used. Only rows that were asked for count."""
     from privgrain.synthesize.dp.binning import category_bins
-    from privgrain.synthesize.dp.budget import ROOM, Budget, noise_for
+    from privgrain.synthesize.dp.budget import ROOM, PrivacyBudget, noise_for
     from privgrain.synthesize.dp.intervals import histograms_needed, interval_bins
     from privgrain.synthesize.dp.marginals import fit_marginals
 
-    table, random = order.table, np.random.default_rng()
+    table, random = request.table, np.random.default_rng()
     domains = {column.name: declared_domain(table, column) for column in table}
     weights = {
         name: 1
         if d.is_declared or d.kind.ordered
         else TARGET_WEIGHT
-        if name == order.target
+        if name == request.target
         else CATEGORY_WEIGHT
         for name, d in domains.items()
     }
     units = sum(histograms_needed(d) if d.kind.ordered else weights[name] for name, d in domains.items())
-    budget = Budget.of(settings["epsilon"], settings["delta"])
+    budget = PrivacyBudget.of(settings["epsilon"], settings["delta"])
     share = BINNING_SHARES[not all(domain.is_declared for domain in domains.values())]
     rho, delta = budget.rho * ROOM, budget.delta * ROOM / len(domains)
     binnings = []
@@ -56,17 +63,17 @@ def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthet
             "and categories in a --schema file, or raise --epsilon. This attempt has spent ε too."
         )
     binned = {b.name: (b.encode(table[b.name], random), b.size) for b in varying}
-    target = order.target if order.target in binned and len(binned) > 1 else None
+    target = request.target if request.target in binned and len(binned) > 1 else None
     classes = (np.zeros(len(table), int), 1) if target is None else binned.pop(target)
     model = fit_marginals(list(binned.values()), classes, budget, rho * (1 - share))
 
-    count = order.rows or max(1, round(model.classes.sum() / order.sampled_share))
+    count = request.rows or max(1, round(model.classes.sum() / request.sampled_share))
     labels, bins = model.sample(count, random)
     drawn = dict(zip(binned, bins, strict=True)) | ({} if target is None else {target: labels})
     columns = (binning.decode(drawn.get(binning.name, np.zeros(count, int)), random) for binning in binnings)
     made = Table(tuple(columns), source=table.source)
     public_rules = [rule for rule in table.facts.rules or () if not rule.found]
-    made, notes = obeying(made, public_rules, made, made, order.target, random)
+    made, notes = obeying(made, public_rules, made, made, request.target, random)
     if lost := [b.name for b in binnings if len(b.counts) < (1 if b.kind.ordered else 2)]:
         notes.append(
             f"The noise hid all values, or all but one, of {listing(lost, 40)}. Declare their bounds or "

@@ -8,11 +8,11 @@ from pathlib import Path
 from cattrs.errors import BaseValidationError
 
 from privgrain.errors import InputError
+from privgrain.io import plain
+from privgrain.io.schema import ColumnSchema, Schema
 from privgrain.synthesize.mondrian.partition import Demand, Region
 from privgrain.synthesize.mondrian.scale import Scale
 from privgrain.synthesize.screening import FEWEST_HOLDERS
-from privgrain.table import plain
-from privgrain.table.schema import ColumnSchema, Schema
 from privgrain.table.sets import Missing
 from privgrain.table.table import Table
 

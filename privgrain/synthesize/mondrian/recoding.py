@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from privgrain.audit.identities import Identities
-from privgrain.audit.keys import row_keys
-from privgrain.audit.people import repeating_identifiers
-from privgrain.audit.split import one_row_each
+from privgrain.audit.align.people import repeating_identifiers
+from privgrain.audit.identifiers.identities import Identities
 from privgrain.errors import InputError, listing
 from privgrain.synthesize.mondrian.recipe import Recipe
 from privgrain.synthesize.mondrian.scale import Bins, Cell
 from privgrain.synthesize.mondrian.unblurred import without_telling_values
 from privgrain.table.column import Codes, Column, Grain
+from privgrain.table.persons import one_row_each
+from privgrain.table.row_keys import row_keys
 from privgrain.table.sets import WITHHELD, Flags
 from privgrain.table.table import Table
 

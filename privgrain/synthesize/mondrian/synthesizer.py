@@ -5,14 +5,21 @@ from dataclasses import replace
 import numpy as np
 
 from privgrain.errors import InputError
-from privgrain.synthesize.base import Order, Setting, Settings, Synthesizer, Synthetic, grid
+from privgrain.io import plain
+from privgrain.synthesize.interface import (
+    Setting,
+    SettingValues,
+    SynthesisRequest,
+    Synthesizer,
+    Synthetic,
+    grid,
+)
 from privgrain.synthesize.mondrian.partition import Demand, partition
 from privgrain.synthesize.mondrian.recipe import Recipe, shareable_schema
 from privgrain.synthesize.mondrian.recoding import recode
 from privgrain.synthesize.mondrian.scale import Scale
 from privgrain.synthesize.mondrian.unblurred import without_telling_values
 from privgrain.synthesize.screening import held_by_few
-from privgrain.table import plain
 from privgrain.table.column import Codes, Column
 from privgrain.table.sets import Flags
 from privgrain.table.table import Table
@@ -20,19 +27,19 @@ from privgrain.table.table import Table
 CLASSES_OF_A_NUMBER = 8
 
 
-def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthetic:
+def make(request: SynthesisRequest, sources: Codes, rows: int, settings: SettingValues) -> Synthetic:
     """Fewer rows are sampled before they are grouped, since a sample of a group is smaller than k."""
-    random, source = order.random("mondrian"), order.table.source
-    if order.rows is not None and order.rows > len(sources):
+    random, source = request.random("mondrian"), request.table.source
+    if request.rows is not None and request.rows > len(sources):
         raise InputError(
             f"{source}: mondrian publishes real rows and has {len(sources):,} to publish. Repeating them "
             "would fake k. Give fewer --rows, or choose a synthesizer such as cart."
         )
-    chosen = random.permutation(sources)[: order.rows]
-    table = order.table.take(chosen)
-    allowed = 0 if order.rows is not None else int(settings["suppress"] * len(table))
-    rare = _rare_rows(table, order, allowed)
-    recipe = fit_recipe(table.take(~rare), order.target, order.qi, settings, allowed - int(rare.sum()))
+    chosen = random.permutation(sources)[: request.rows]
+    table = request.table.take(chosen)
+    allowed = 0 if request.rows is not None else int(settings["suppress"] * len(table))
+    rare = _rare_rows(table, request, allowed)
+    recipe = fit_recipe(table.take(~rare), request.target, request.qi, settings, allowed - int(rare.sum()))
     recoded = recode(table, recipe, random, suppress=rare)
     if not recoded.within_limit:
         raise InputError(
@@ -40,17 +47,17 @@ def make(order: Order, sources: Codes, rows: int, settings: Settings) -> Synthet
             f"{len(table):,} rows, more than suppress={settings['suppress']:g} allows. Lower k or l, raise "
             "suppress, or give --hierarchies."
         )
-    saved = plain.dumps(replace(recipe, person=order.person))
+    saved = plain.dumps(replace(recipe, person=request.person))
     return Synthetic(recoded.table, chosen[recoded.origin], notes=recoded.notes, recipe=saved)
 
 
-def _rare_rows(table: Table, order: Order, allowed: int) -> Flags:
+def _rare_rows(table: Table, request: SynthesisRequest, allowed: int) -> Flags:
     """Those with a rare category or a rare gap, in as many columns as fit in half of the `allowed` rows.
 
     A group of them would stand or fall with one member, and so show that this person was used.
     """
-    random, rare = order.random("rare rows"), np.zeros(len(table), dtype=bool)
-    columns = [table[name] for name in order.qi or table.names if name != order.target]
+    random, rare = request.random("rare rows"), np.zeros(len(table), dtype=bool)
+    columns = [table[name] for name in request.qi or table.names if name != request.target]
     flagged = (held_by_few(c, random)[c.codes] & ~(c.is_exact & c.kind.ordered) for c in columns)
     for rows in sorted(flagged, key=np.count_nonzero):
         if np.count_nonzero(rare | rows) <= allowed // 2:
@@ -59,7 +66,7 @@ def _rare_rows(table: Table, order: Order, allowed: int) -> Flags:
 
 
 def fit_recipe(
-    table: Table, target: str | None, qi: tuple[str, ...] | None, settings: Settings, strays: int
+    table: Table, target: str | None, qi: tuple[str, ...] | None, settings: SettingValues, strays: int
 ) -> Recipe:
     """Up to `strays` rows may be left without a group."""
     names, demand = [n for n in qi or table.names if n != target], Demand(settings["k"], settings["l"])

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from privgrain.synthesize.rules.sums import find_sums
 from privgrain.table.column import Column
-from privgrain.table.facts import Rule, RuleKind
+from privgrain.table.constraints import Rule, RuleKind
 from privgrain.table.sets import Flags, Missing
 from privgrain.table.style import Kind
 from privgrain.table.table import Table

@@ -10,7 +10,7 @@ from privgrain.errors import InputError, listing
 from privgrain.synthesize.rules.finding import is_absent
 from privgrain.synthesize.rules.sums import adds_up
 from privgrain.table.column import Codes, Column
-from privgrain.table.facts import Rule, RuleKind
+from privgrain.table.constraints import Rule, RuleKind
 from privgrain.table.sets import UNKNOWN, WITHHELD, Flags, Floats, Missing
 from privgrain.table.table import Table
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lstsq
 
 from privgrain.table.column import Column
-from privgrain.table.facts import Rule, RuleKind
+from privgrain.table.constraints import Rule, RuleKind
 from privgrain.table.sets import Flags, Floats
 
 MOST_ROWS = 1000

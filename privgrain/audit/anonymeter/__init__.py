@@ -1,0 +1,1 @@
+"""A second opinion by Anonymeter, which has no part in a verdict."""

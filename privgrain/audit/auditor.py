@@ -1,0 +1,196 @@
+"""The audit from end to end."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from privgrain.audit.align.aligned_column import align
+from privgrain.audit.align.column_matching import match_columns
+from privgrain.audit.align.people import People
+from privgrain.audit.anonymeter import second_opinion as anonymeter
+from privgrain.audit.attacks import ATTACKS
+from privgrain.audit.attacks.context import AttackContext, NeighbourCache
+from privgrain.audit.checks import caveats, control_checks, verdict
+from privgrain.audit.checks.close_matches import close_matches
+from privgrain.audit.checks.equivalence_classes import equivalence_classes, too_many_alone
+from privgrain.audit.checks.personal_values import PersonalValues
+from privgrain.audit.checks.repeated_rows import repeated_rows
+from privgrain.audit.checks.repeated_values import repeated_values
+from privgrain.audit.defaults import MAX_RISK
+from privgrain.audit.repeated import Pooled
+from privgrain.audit.result import AttackResult, Audit, Sizes, Status, Threat
+from privgrain.audit.settings import FEWEST_MEMBERS, Settings
+from privgrain.errors import InputError
+from privgrain.io.reading import read_table
+from privgrain.io.schema import Schema
+from privgrain.table.hierarchy import Hierarchy
+from privgrain.table.table import Table
+
+Source: TypeAlias = str | Path | pd.DataFrame | Table
+
+# Every attacked person meets every released row, so on a very large table the people are sampled.
+_MOST_PAIRS, _QUICK_MEMBERS = 100_000**2, 2_000
+
+
+def audit(
+    release: Source,
+    original: Source,
+    control: Source | None = None,
+    *,
+    qi: Iterable[str] | str | None = None,
+    sensitive: Iterable[str] | str | None = None,
+    person: str | None = None,
+    max_risk: float = MAX_RISK,
+    hierarchies: str | Path | Mapping[str, Hierarchy] | None = None,
+    seed: int = 0,
+    quick: bool = False,
+    most_members: int | None = None,
+    allow: Iterable[str] | str = (),
+    target: str | None = None,
+    second_opinion: bool = False,
+) -> Audit:
+    """Attack a release that was made from `original`, and from no row of `control`.
+
+    The attacker knows a person's `qi` columns, or all of them, and tries to guess each `sensitive` one.
+    Without a control the release can fail, but never pass. The columns in `allow` may be published though
+    their values single people out. Each class of the `target` is checked apart. `second_opinion` adds
+    Anonymeter's risks, which have no part in the verdict.
+    """
+    if second_opinion:
+        anonymeter.require_anonymeter()
+    real = _table(original, "the original", hierarchies, None)
+    schema = Schema.of(real)
+    held_out = None if control is None else _table(control, "the control", hierarchies, schema)
+    released = _table(release, "the release", hierarchies, schema)
+    settings = Settings(_names(qi), _names(sensitive), person, max_risk, seed, quick, most_members)
+    settings = replace(settings, allow=_names(allow) or (), target=target)
+    result = Auditor(real, held_out, settings).audit(released)
+    if not second_opinion:
+        return result
+    return replace(result, second_opinion=anonymeter.second_opinion(released, real, held_out, settings))
+
+
+class Auditor:
+    """Audits any number of releases of one table. What depends on the real people alone is done once."""
+
+    def __init__(
+        self,
+        original: Table,
+        control: Table | None,
+        settings: Settings | None = None,
+        *,
+        own_control: bool = False,
+    ) -> None:
+        """An `own_control` is one that we drew at random and kept from the release. It is not doubted."""
+        _require_rows(original)
+        _require_rows(control)
+        self.settings = settings = (settings or Settings()).resolved(original)
+        self._people = People.of(original, control, settings.person, settings.seed, settings.settled)
+        self._personal = PersonalValues(self._people, settings.allow)
+        affordable = _QUICK_MEMBERS if settings.quick else max(FEWEST_MEMBERS, _MOST_PAIRS // len(original))
+        self._attacked = self._people.sample(settings.most_members or affordable)
+        self._control = "" if control is None else control.source
+        self._identifiers = self._people.identifiers | {c.name for c in original if c.name == settings.person}
+        self._neighbours: NeighbourCache = {}
+        real = [c for c in self._people.table if c.name not in self._identifiers]
+        self._doubts_control = control is not None and not own_control
+        if self._doubts_control and real:
+            control_checks.refuse_if_in_original([align(c, c) for c in real], self._people, self._control)
+
+    def audit(self, release: Table, pooled: Pooled | None = None) -> Audit:
+        """With `pooled` the attacks are those of a repeated audit, and the release gets the other checks."""
+        _require_rows(release)
+        people, settings = self._people, self.settings
+        repetition = None if pooled is None else pooled.repetition
+        match = match_columns(release, people.table)
+        content = match.release.with_columns(c for c in match.release if c.name not in self._identifiers)
+        alignments = [align(column, people.table[column.name]) for column in content]
+        # A column of nothing but `*` is as good as dropped, and must not hide that the rest is a copy.
+        telling = [p for p in alignments if not p.says_nothing[p.rows].all()]
+        context = AttackContext.of(content, self._attacked, settings, self._neighbours)
+        pointed = close_matches(context) if context.known else None
+
+        doubts = caveats.doubts(match, alignments, people, settings)
+        unfit_control = []
+        if pointed is not None and self._doubts_control:
+            control_checks.refuse_if_near_original(context, self._control)
+            control_checks.refuse_if_in_release(telling, people, pointed.controls, self._control)
+            unfit_control = control_checks.doubts(context) + control_checks.row_for_row(content, people)
+        if pooled is not None:
+            attacks, attacked = list(pooled.attacks), pooled.repetition.people
+        elif (obstacle := verdict.obstacle(context)) is None:
+            attacked = len(context.people)
+            attacks = [verdict.judge(name, attack, context) for name, attack in ATTACKS.items()]
+        else:
+            attacks, attacked = [AttackResult(name, Status.NOT_RUN) for name in ATTACKS], 0
+            doubts.append(obstacle)
+
+        rows = repeated_rows(telling, people)
+        rows = rows if repetition is None else rows.beside(repetition.repeated_rows)
+        values = repeated_values(match.release, people, self._identifiers, settings.allow)
+        singled_out, lone_values = self._personal.check(telling)
+        doubts += caveats.borrowed_identifiers(match, values)
+        groups = equivalence_classes(content, people, context)
+        doubts += verdict.repeat_doubts(rows, settings.max_risk)
+        failures = verdict.repeat_failures(rows, values, settings.max_risk) + singled_out
+        failures += verdict.lone_class_failures(values, settings)
+        if repetition is not None:
+            failures += verdict.exposure_failures(repetition.exposure, settings.max_risk)
+        failures += too_many_alone(groups, telling, people, context)
+        if pointed is not None:
+            failures += pointed.failures
+            doubts += pointed.doubts
+        status, reasons = verdict.decide(attacks, failures, unfit_control + doubts)
+        # A control of other people can be why an attack succeeded, so that is said first in any case.
+        reasons = tuple(dict.fromkeys([*unfit_control, *reasons]))
+        return Audit(
+            verdict=status,
+            reasons=reasons,
+            max_risk=settings.max_risk,
+            threat=Threat(
+                "any column" if settings.qi is None else "quasi-identifiers",
+                tuple(p.name for p in context.known),
+                tuple(p.name for p in context.secrets),
+                settings.person,
+            ),
+            sizes=Sizes(
+                len(release),
+                int(people.member_rows.sum()),
+                int(np.sum(~people.member_rows)),
+                people.member_count,
+                people.control_count,
+                attacked,
+            ),
+            attacks=tuple(attacks),
+            repeated_rows=rows,
+            repeated_values=values,
+            pointed_at=0 if pointed is None else pointed.count,
+            anonymity=groups.figures,
+            anonymity_sensitive=groups.sensitive,
+            warnings=(*lone_values, *caveats.warnings(rows, values, pointed)),
+            not_tested=tuple(caveats.not_tested(match, context, people, self._identifiers, repetition)),
+            quick=settings.quick,
+            repetition=repetition,
+        )
+
+
+def _table(
+    source: Source, role: str, hierarchies: str | Path | Mapping[str, Hierarchy] | None, schema: Schema | None
+) -> Table:
+    if isinstance(source, Table):
+        return source
+    table = read_table(source, hierarchies=hierarchies, schema=schema)
+    return replace(table, source=role) if isinstance(source, pd.DataFrame) else table
+
+
+def _names(names: Iterable[str] | str | None) -> tuple[str, ...] | None:
+    return None if names is None else (names,) if isinstance(names, str) else tuple(map(str, names))
+
+
+def _require_rows(table: Table | None) -> None:
+    if table is not None and not len(table):
+        raise InputError(f"{table.source} has no rows. Give a table with at least one.")

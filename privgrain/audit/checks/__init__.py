@@ -1,0 +1,1 @@
+"""Checks of the file itself, which need no attack, and the verdict."""

@@ -1,0 +1,90 @@
+"""A column's values in a few bands that are safe to show: each holds many people, and none is rare."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from privgrain.audit.align.aligned_column import AlignedColumn
+from privgrain.table.column import Codes, Column
+from privgrain.table.sets import Floats
+
+FEWEST_PEOPLE = 10
+MOST_BANDS = 8
+OTHER, BLANK, BLURRED = "(other values)", "(blank)", "(blurred or withheld)"
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    labels: tuple[str, ...]
+    real: Codes
+    released: Codes
+    """The band of each row of the two tables."""
+    people: Codes
+    """How many real people each band holds."""
+
+    def shares(self, rows: Codes) -> Floats:
+        return np.bincount(rows, minlength=len(self.labels)) / len(rows)
+
+
+def bands(aligned: AlignedColumn, real: Column, counted: Codes) -> Bands:
+    """`counted` has one real row of each person. A set that spans bands goes in a band of its own."""
+    counts = np.bincount(aligned.people[counted], minlength=aligned.unknown + 1)
+    if aligned.kind.ordered:
+        labels, of_code, edges = _ranges(aligned.values.to_numpy(), counts[:-1], real)
+    else:
+        common = [
+            c for c in np.argsort(-counts[:-1], kind="stable")[:MOST_BANDS] if counts[c] >= FEWEST_PEOPLE
+        ]
+        labels, of_code = list(aligned.values[common]), np.full(aligned.unknown, len(common))
+        of_code[common] = np.arange(len(common))
+    other, blank, blurred = len(labels) + np.arange(3)
+    of_code = np.append(of_code, blank)
+
+    of_entry = np.where(aligned.first <= aligned.last, of_code[aligned.first], other)
+    for entry in np.flatnonzero(aligned.first < aligned.last):
+        inside = of_code[aligned.allows(entry, np.arange(len(of_code)))]
+        of_entry[entry] = inside[0] if np.all(inside == inside[0]) else blurred
+    if aligned.kind.ordered and aligned.unknown:
+        numeric = np.isfinite(aligned.numbers)
+        of_entry[numeric] = np.searchsorted(edges, aligned.numbers[numeric], side="right")
+    people = np.bincount(of_code, counts, blurred + 1).astype(int)
+    return Bands((*labels, OTHER, BLANK, BLURRED), of_code[aligned.people], of_entry[aligned.rows], people)
+
+
+def _ranges(values: Floats, counts: Codes, column: Column) -> tuple[list[str], Codes, Floats]:
+    def spell(numbers: Floats) -> list[str]:
+        return column.style.spell(column.kind, pd.Index(numbers, dtype=np.float64)).to_pylist()
+
+    if 0 < len(values) <= MOST_BANDS and counts.min() >= FEWEST_PEOPLE:
+        return spell(values), np.arange(len(values)), (values[:-1] + values[1:]) / 2
+    cuts: list[float] = []
+    for edge in _round_edges(values, counts):
+        start = cuts[-1] if cuts else -np.inf
+        if (
+            min(counts[(start <= values) & (values < edge)].sum(), counts[values >= edge].sum())
+            >= FEWEST_PEOPLE
+        ):
+            cuts.append(edge)
+    edges = np.array(cuts)
+    if not cuts:
+        return ["(any value)"], np.zeros(len(values), dtype=int), edges
+    names = spell(edges)
+    labels = [f"under {names[0]}", *(f"{a} to under {b}" for a, b in pairwise(names)), f"{names[-1]} or more"]
+    return labels, np.searchsorted(edges, values, side="right"), edges
+
+
+def _round_edges(values: Floats, counts: Codes) -> list[float]:
+    """Quantiles, rounded so that none is a person's own number. The outer bands stay open."""
+    if counts.sum() < 2 * FEWEST_PEOPLE:
+        return []
+    people = np.repeat(values, counts)[FEWEST_PEOPLE - 1 : 1 - FEWEST_PEOPLE]
+    quantiles = np.quantile(people, np.arange(1, MOST_BANDS) / MOST_BANDS)
+    spread = quantiles[-1] - quantiles[0] or people[-1] - people[0]
+    if not 0 < spread < np.inf:
+        return []
+    decimals = -int(np.floor(np.log10(spread / MOST_BANDS)))
+    decimals = min(decimals, 0) if np.all(values % 1 == 0) else decimals
+    step = 10.0**-decimals
+    return sorted({round(float(np.floor(q / step) * step + step), decimals) for q in quantiles})

@@ -1,0 +1,81 @@
+"""A table with rows set aside, on which variants are made and measured."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from privgrain.audit.auditor import Auditor
+from privgrain.audit.result import Audit
+from privgrain.audit.settings import Settings
+from privgrain.evaluate.fidelity import fidelity
+from privgrain.evaluate.performance import Performance, Profile, measure_performance
+from privgrain.runtime.remembering import Remembered
+from privgrain.runtime.stopwatch import Stopwatch
+from privgrain.synthesize.config import Config
+from privgrain.synthesize.interface import SynthesisRequest, Synthetic
+from privgrain.synthesize.publication import publishable
+from privgrain.synthesize.risky import synthesize
+from privgrain.table.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class HoldoutEvaluator(Remembered):
+    """Synthesizers see `request` alone. `test` serves as the audit's control and as the test of utility."""
+
+    request: SynthesisRequest
+    test: Table
+    settings: Settings
+    profile: Profile = field(default_factory=Profile)
+    for_publication: bool = True
+    """Else variants stay as the paper makes them."""
+
+    def make(self, config: Config) -> tuple[Synthetic, float]:
+        watch = Stopwatch()
+        made = (publishable if self.for_publication else synthesize)(self.request, config)
+        return made, watch.seconds
+
+    def utility(self, made: Synthetic) -> Performance | None:
+        if self.request.target is None:
+            return None
+        arguments = self.request.target, self.profile, self.settings.seed, self.request.compute, made.origin
+        return measure_performance(made.table, self.test, *arguments)
+
+    @cached_property
+    def baseline(self) -> Performance | None:
+        return self.utility(Synthetic(self.request.table))
+
+    @cached_property
+    def auditor(self) -> Auditor:
+        return Auditor(self.request.table, self.test, self.settings, own_control=True)
+
+    def risk_and_fidelity(self, made: Synthetic) -> dict[str, Any]:
+        likeness = fidelity(made.table, self.request.table, self.test, seed=self.settings.seed)
+        return audit_figures(self.auditor.audit(made.table)) | likeness.to_dict()
+
+    def with_qi(self, qi: tuple[str, ...] | None) -> "HoldoutEvaluator":
+        return replace(self, request=replace(self.request, qi=qi), settings=replace(self.settings, qi=qi))
+
+
+def audit_figures(audit: Audit) -> dict[str, Any]:
+    attacks = {
+        name: audit.attack(name).risk for name in ("linkability", "singling_out", "inference", "membership")
+    }
+    return attacks | {
+        "verdict": audit.verdict.value,
+        "risk": audit.risk,
+        "risk_high": audit.high,
+        "verbatim_share": audit.verbatim_share,
+    }
+
+
+def set_aside(
+    table: Table, count: int, target: str | None, random: np.random.Generator
+) -> tuple[Table, Table]:
+    """The rest, and a simple random sample of so many rows. A class never leaves the rest altogether."""
+    shuffled = random.permutation(len(table))
+    aside = np.arange(len(table)) >= len(table) - count
+    if target is not None and not table[target].kind.ordered:
+        aside[np.unique(table[target].codes[shuffled], return_index=True)[1]] = False
+    return table.take(shuffled[~aside]), table.take(shuffled[aside])

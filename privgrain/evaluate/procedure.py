@@ -1,0 +1,106 @@
+"""A table whose releases are made again from random subsets of its people, and measured on the others."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from privgrain.audit.auditor import Auditor
+from privgrain.audit.checks.verdict import FEWEST_RELEASED_ROWS
+from privgrain.audit.repeated import Attacked, RepeatedAuditor, subsets
+from privgrain.audit.settings import Settings
+from privgrain.evaluate.holdout import HoldoutEvaluator
+from privgrain.runtime.remembering import Remembered
+from privgrain.runtime.stopwatch import Stopwatch
+from privgrain.seeds import generator
+from privgrain.synthesize.config import Config
+from privgrain.synthesize.interface import SynthesisRequest
+from privgrain.table.sets import Flags
+from privgrain.table.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """One subset's release, measured."""
+
+    attacked: Attacked
+    seconds: float
+    """Of making it."""
+    measuring_seconds: float
+    score: float | None = None
+    score_original: float | None = None
+    learner: str | None = None
+    release: Table | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Procedure(Remembered):
+    """Each subset goes through all that a release does: screening, rules, fitting and sampling."""
+
+    request: SynthesisRequest
+    """Its table is in random order."""
+    settings: Settings
+    subsets: Flags
+    """Releases × rows."""
+    purpose: str
+    """Procedures of one order share no random draw unless they share this."""
+    _evaluators: dict[int, HoldoutEvaluator] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, request: SynthesisRequest, settings: Settings, releases: int, purpose: str) -> "Procedure":
+        members = subsets(len(request.table), releases, generator(request.seed, "subsets", purpose))
+        return cls(request, settings, members, purpose)
+
+    def run(
+        self, config: Config, number: int, only: Collection[str] | None = None, keep: bool = False
+    ) -> Round:
+        """Make and measure the release of one subset. It is discarded, unless `keep` is set.
+
+        With `only`, just those attacks are run on it, and it is not scored.
+        """
+        known = self.remembered()
+        evaluator = known.evaluator(number)
+        made, seconds = evaluator.make(config)
+        watch = Stopwatch()
+        attacked = known._auditor.attack(made.table, self.subsets[number], only)
+        if only:
+            return Round(attacked, seconds, watch.seconds)
+        ours, theirs = evaluator.utility(made), evaluator.baseline
+        found = Round(attacked, seconds, watch.seconds, release=made.table if keep else None)
+        if ours is None or theirs is None:
+            return found
+        return replace(found, score=ours.score, score_original=theirs.score, learner=ours.learner)
+
+    @cached_property
+    def file_auditor(self) -> Auditor:
+        """For the checks that need no control, of the first subset's release."""
+        return Auditor(self.evaluator(0).request.table, None, self.settings)
+
+    @cached_property
+    def _auditor(self) -> RepeatedAuditor:
+        return RepeatedAuditor(self.request.table, self.settings, len(self.subsets))
+
+    def evaluator(self, number: int) -> HoldoutEvaluator:
+        """One subset, with the other rows as its test."""
+        if number not in self._evaluators:
+            members, table = self.subsets[number], self.request.table
+            rows = self.request.rows or len(table)
+            request = replace(
+                self.request,
+                table=table.take(members),
+                seed=int.from_bytes(generator(self.request.seed, self.purpose, number).bytes(16)),
+                # As many rows for each member as the release has, but enough to attack if it has enough.
+                rows=max(round(rows * members.mean()), min(rows, FEWEST_RELEASED_ROWS)),
+            )
+            self._evaluators[number] = HoldoutEvaluator(request, table.take(~members), self.settings)
+        return self._evaluators[number]
+
+
+def mean_scores(rounds: Sequence[Round]) -> tuple[float | None, float | None]:
+    """Of the releases and of the real subsets. A subset whose other rows are all of one class has none."""
+    scored = [(r.score, r.score_original) for r in rounds if None not in (r.score, r.score_original)]
+    if not scored:
+        return None, None
+    ours, theirs = np.mean(np.array(scored, dtype=float), axis=0).tolist()
+    return ours, theirs

@@ -1,0 +1,199 @@
+"""The one way from a file or a DataFrame to a table."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from privgrain.errors import InputError, listing
+from privgrain.io.constraints_file import under_names
+from privgrain.io.hierarchies.files import HierarchyFile
+from privgrain.io.hierarchies.folder import match_files
+from privgrain.io.interpreting import ColumnReader, read_columns
+from privgrain.io.options import ReadOptions
+from privgrain.io.schema import Schema
+from privgrain.io.schema_file import load_schema
+from privgrain.io.sources.frames import read_frame
+from privgrain.io.sources.layout import ReadRequest, distinct_names
+from privgrain.io.sources.opening import read_file
+from privgrain.io.sources.raw import RawTable, clean
+from privgrain.notes import warn
+from privgrain.table.constraints import Constraints
+from privgrain.table.hierarchy import Hierarchy
+from privgrain.table.style import Kind
+from privgrain.table.table import Table, resolve_name
+from privgrain.table.wording import counted
+
+
+class ArrowStream(Protocol):
+    """Anything that exports Arrow data, as polars and pyarrow tables do."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame | ArrowStream | Table
+"""A file's path, a pandas or polars DataFrame, an Arrow table, or a `Table` that is read already."""
+HierarchySource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+"""A folder of files in ARX's format, or by column: a file's path, a dict, a DataFrame or a `Hierarchy`."""
+SchemaSource: TypeAlias = str | os.PathLike[str] | Schema
+"""A schema file from `privgrain inspect`, or `Schema.of(table)` to read rows as that table's were read."""
+
+
+def read_table(
+    source: TableSource,
+    *,
+    target: str | None = None,
+    hierarchies: HierarchySource | None = None,
+    schema: SchemaSource | None = None,
+    options: ReadOptions | None = None,
+    private: bool = False,
+) -> Table:
+    """Read a CSV, Excel, Parquet or ARFF file, or a frame, as a table whose cells are sets.
+
+    Whatever had to be assumed is given as a `PrivgrainWarning`, and kept in the result's `notes`.
+    Whatever cannot be settled raises `InputError`.
+
+    Parameters
+    ----------
+    source : path, DataFrame, Arrow table or Table
+        A `Table` is returned as it is.
+    target : str, optional
+        A column whose labels are kept as they are written, even if they look like numbers.
+    hierarchies : folder or mapping, optional
+        What group labels such as ``Europe`` stand for: a folder of files in ARX's format, or by column a
+        file's path, a dict or a DataFrame.
+    schema : path or Schema, optional
+        A file from ``privgrain inspect``, or ``Schema.of(table)`` to read rows as that table's were read.
+    options : ReadOptions, optional
+        The sheet, separator, encoding and limits, where the file does not settle them.
+    private : bool
+        No cell changes how another is read, as a differentially private release needs.
+
+    Examples
+    --------
+    >>> table = read_table(pd.DataFrame({"age": ["34", "[30-39]", "*"]}))
+    >>> table.grain_counts()
+    {'original': 1, 'generalized': 1, 'missing': 1}
+    """
+    if isinstance(source, Table):
+        if any(given is not None for given in (hierarchies, schema)) or options not in (None, ReadOptions()):
+            warn(
+                [f"{source.source} is read already, so its hierarchies, schema and options stay as they are."]
+            )
+        return source
+    table = parse_table(source, target, hierarchies, schema, options, private)
+    warn(table.notes)
+    return table
+
+
+def parse_table(
+    source: Any,
+    target: str | None = None,
+    hierarchies: HierarchySource | None = None,
+    schema: SchemaSource | None = None,
+    options: ReadOptions | None = None,
+    private: bool = False,
+) -> Table:
+    """`read_table` without its warnings, for a table of our own making."""
+    options = options or ReadOptions()
+    if not isinstance(schema, Schema):
+        schema = Schema(()) if schema is None else load_schema(Path(schema))
+    target = None if target is None else clean(str(target))
+    name = "the DataFrame" if isinstance(source, pd.DataFrame) else _path_name(source)
+    expected = schema.names if target is None else (*schema.names, target)
+    request = ReadRequest(name, options, expected, keep_empty_rows=schema.is_fitted, private=private)
+    raw = (
+        read_frame(source, request) if isinstance(source, pd.DataFrame) else read_file(Path(source), request)
+    )
+    _require_cells(raw, request, rows_needed=not (schema.is_fitted and isinstance(source, pd.DataFrame)))
+
+    names, renaming = distinct_names([column.name for column in raw.columns], name)
+    names = _as_known(names, schema.names)
+    columns = {name: replace(column, name=name) for name, column in zip(names, raw.columns, strict=True)}
+    target = None if target is None else resolve_name(target, names, name)
+    groupings: Mapping[str, HierarchyFile | Hierarchy] = {}
+    notes = [*raw.notes, *renaming]
+    if isinstance(hierarchies, Mapping):
+        groupings = dict(zip(_as_known(list(hierarchies), names), hierarchies.values(), strict=True))
+    elif hierarchies is not None:
+        groupings, matching_notes = match_files(Path(hierarchies), columns, name, options)
+        notes += matching_notes
+
+    known = {column.name: column for column in schema.columns}
+    facts = under_names(schema.facts or Constraints(), names, name)
+    readers = [
+        ColumnReader(
+            column,
+            name,
+            options,
+            known.get(key),
+            groupings.get(key),
+            key == target,
+            facts.domains.get(key),
+            private,
+        )
+        for key, column in columns.items()
+    ]
+    readings = read_columns(readers, raw.separator, schema.is_fitted)
+    notes += [note for reading in readings for note in reading.notes]
+    if not schema.is_fitted:
+        notes += _unused_notes([reader for reader in readers if not reader.known], name)
+        if absent := [key for key in schema.names if key not in columns]:
+            notes.append(f"{name} lacks {listing(absent)}, which the schema names.")
+    found = {reading.column.name: reading.hierarchy for reading in readings if reading.hierarchy}
+    alone = {reading.column.name: reading.inferred for reading in readings if reading.inferred is not None}
+    read = tuple(reading.column for reading in readings)
+    return Table(read, found, name, tuple(notes), facts, raw.unread, {} if raw.swayed else alone)
+
+
+def require_listed(table: Table) -> None:
+    """Refuse exact values that their column's hierarchy file does not list."""
+    for name, hierarchy in table.hierarchies.items():
+        column = table[name]
+        lacking = np.flatnonzero(hierarchy.lacks(column.values))
+        if len(lacking):
+            rows = np.flatnonzero(np.isin(column.codes, lacking))
+            count = counted(len(lacking), "value is", "values are")
+            raise InputError(
+                f'{table.source}, column "{name}": {count} not in its hierarchy file '
+                f"({counted(len(rows), 'row')}, first in data row {rows[0] + 1}). Add them to that file, or "
+                "leave out --hierarchies to have them derived."
+            )
+
+
+def _path_name(source: object) -> str:
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"A table is read from a path or a pandas DataFrame, not a {type(source).__name__}.")
+    return str(Path(source))
+
+
+def _require_cells(raw: RawTable, request: ReadRequest, rows_needed: bool) -> None:
+    if not raw.columns:
+        raise InputError(f"{request.source} has no columns. Give a table with at least one.")
+    if rows_needed and not len(raw.columns[0]):
+        raise InputError(f"{request.source} has column names but no rows. Give a table with at least one.")
+    request.require_shape(len(raw.columns[0]), len(raw.columns))
+    longest = max(len(column.name) for column in raw.columns)
+    request.options.require_within("max_cell_length", longest, request.source, "characters in a cell")
+
+
+def _as_known(names: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Each name in the letter case that it is known by."""
+    free = {name.strip().casefold(): name for name in set(known).difference(names)}
+    taken = set(known)
+    return [name if name in taken else free.pop(name.casefold(), name) for name in names]
+
+
+def _unused_notes(readers: Sequence[ColumnReader], source: str) -> list[str]:
+    notes = []
+    for kind, what in ((Kind.IDENTIFIER, "identifiers"), (Kind.TEXT, "free text")):
+        if names := [reader.raw.name for reader in readers if reader.kind is kind]:
+            notes.append(
+                f"{source}: {listing(names, 40)} taken for {what}, so never learned from or released. "
+                "To use such a column, change its kind in a --schema file."
+            )
+    return notes

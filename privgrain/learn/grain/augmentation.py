@@ -1,0 +1,153 @@
+"""Copies of the training rows, each anonymized afresh to look like the rows that will be predicted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from privgrain.anonymize.distribution import STUDY_DISTRIBUTIONS, UNTOUCHED, Distribution
+from privgrain.learn.grain.encoding import ColumnEncoding
+from privgrain.learn.grain.prior import Prior
+from privgrain.learn.grain.rows import Rows
+from privgrain.table.column import Codes, Column, Grain
+from privgrain.table.derive import derive_hierarchy
+from privgrain.table.hierarchy import Hierarchy
+from privgrain.table.sets import WITHHELD, Floats
+from privgrain.table.table import Table
+
+# With nothing known about the rows to come, half of the copied rows stay as they are.
+ANY_GRAIN = (*STUDY_DISTRIBUTIONS, *[UNTOUCHED] * 4)
+
+# Below this share of exact cells, a model would not know what to make of one.
+SCARCE_ORIGINALS = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Augmentation:
+    """One column's copies. They differ in their codes alone, so its entries are encoded only once."""
+
+    column: Column
+    """The training cells, over a dictionary widened to every entry that a copy may use."""
+    groups: Codes
+    """Levels × exact values: the entry that each value is generalized to."""
+    chances: Floats
+    """For each expected distribution: the chances of an exact cell to be generalized and to be withheld,
+    and of a generalized cell to be withheld and to be drawn from the prior."""
+    cumulative_prior: Floats
+    """The prior within each set, summed up, set after set: one sorted array serves all draws."""
+
+    @classmethod
+    def plan(
+        cls, column: Column, prior: Prior, hierarchy: Hierarchy | None, expected: Sequence[Distribution]
+    ) -> Self:
+        hierarchy = hierarchy or derive_hierarchy(column)
+        values = column.values.append(prior.atoms)
+        sets, groups = [*column.sets, WITHHELD], []
+        withheld = len(values) + len(column.sets)
+        for position, level in enumerate(hierarchy.levels):
+            found = hierarchy.locate(position, column.values)
+            groups.append(np.where(found < 0, withheld, len(values) + len(sets) + found))
+            sets.extend(level.groups)
+        codes = np.where(column.is_exact, column.codes, column.codes + len(prior.atoms)).astype(np.int32)
+
+        shares = np.array(list(column.grain_counts().values())) / len(column)
+        chances = np.array([_chances(shares, wanted, bool(groups)) for wanted in expected])
+        within = prior.within(column.membership(prior.atoms))
+        within[[s in prior.orphans for s in column.sets]] = 0
+        cumulative = np.cumsum(within, axis=1).clip(max=1) + np.arange(len(within))[:, None]
+        return cls(
+            replace(column, values=values, sets=tuple(sets), codes=codes),
+            np.array(groups or [np.full(len(column.values), withheld)]),
+            chances,
+            cumulative,
+        )
+
+    @property
+    def varies(self) -> bool:
+        return bool(self.chances.any())
+
+    def copy(self, rows: Codes, expected: Codes, random: np.random.Generator) -> Codes:
+        """Codes for these rows, each blurred towards the expected distribution with that number."""
+        codes = self.column.codes[rows]
+        if not self.varies:
+            return codes
+        generalize, withhold, withhold_set, sharpen = self.chances[expected].T
+        draw = random.random(len(rows), dtype=np.float32)
+        grains = self.column.entry_grains()[codes]
+        exact, generalized = grains == Grain.ORIGINAL, grains == Grain.GENERALIZED
+
+        raised = np.flatnonzero(exact & (draw < generalize))
+        codes[raised] = self.groups[random.integers(len(self.groups), size=len(raised)), codes[raised]]
+        drawn = np.flatnonzero(generalized & (draw < sharpen))
+        codes[drawn] = self._draw_inside(codes[drawn], random)
+        hidden = (exact & (draw >= 1 - withhold)) | (generalized & (draw >= 1 - withhold_set))
+        codes[hidden] = len(self.column.values) + len(self.cumulative_prior)
+        return codes
+
+    def _draw_inside(self, codes: Codes, random: np.random.Generator) -> Codes:
+        atoms = self.cumulative_prior.shape[1]
+        sets = codes - len(self.column.values)
+        atom = np.searchsorted(self.cumulative_prior.ravel(), sets + random.random(len(sets))) - sets * atoms
+        return np.where((atom >= 0) & (atom < atoms), self.groups.shape[1] + atom, codes)
+
+
+@dataclass(frozen=True, eq=False)
+class Copies:
+    """The training rows as they were given, and a source of copies of them."""
+
+    given: Rows
+    rehearsals: tuple[Augmentation, ...]
+
+    @classmethod
+    def plan(
+        cls,
+        features: Table,
+        encodings: Sequence[ColumnEncoding],
+        expect: Distribution | None,
+        *,
+        use_levels: bool = True,
+        rehearse: bool = True,
+    ) -> Self:
+        expected = () if not rehearse else (expect,) if expect else ANY_GRAIN
+        rehearsals = tuple(
+            Augmentation.plan(
+                encoding.snap(column),
+                encoding.prior,
+                features.hierarchies.get(column.name) if use_levels else Hierarchy(()),
+                expected,
+            )
+            for column, encoding in zip(features, encodings, strict=True)
+        )
+        entries = tuple(e.entries(r.column) for e, r in zip(encodings, rehearsals, strict=True))
+        return cls(Rows(entries, np.column_stack([r.column.codes for r in rehearsals])), rehearsals)
+
+    @property
+    def vary(self) -> bool:
+        return any(augmentation.varies for augmentation in self.rehearsals)
+
+    def draw(self, rows: Codes, random: np.random.Generator) -> Rows:
+        """One copy of each of these rows. All cells of a copy aim at the same distribution."""
+        expected = random.integers(len(self.rehearsals[0].chances) or 1, size=len(rows))
+        return Rows(
+            self.given.entries, np.column_stack([r.copy(rows, expected, random) for r in self.rehearsals])
+        )
+
+
+def _chances(shares: Floats, wanted: Distribution, has_levels: bool) -> tuple[float, float, float, float]:
+    """Blur only as much as is lacking between the column's own shares and the wanted ones."""
+    original, generalized, missing = shares
+    want_original, want_generalized = (
+        wanted.original / 100,
+        wanted.generalized / 100 * (has_levels or generalized > 0),
+    )
+    surplus = max(0.0, original - want_original)
+    if surplus < 0.01:
+        surplus = 0.0
+    raised = min(surplus, max(0.0, want_generalized - generalized)) if has_levels else 0.0
+    lacking = max(0.0, 1 - want_original - want_generalized - missing - (surplus - raised))
+    withhold_set = min(1.0, lacking / generalized) if generalized and lacking >= 0.01 else 0.0
+    sharpen = 0.0
+    if generalized and original < SCARCE_ORIGINALS * generalized and want_original:
+        sharpen = (1 - withhold_set) * want_original / (want_original + want_generalized)
+    return raised / (original or 1), (surplus - raised) / (original or 1), withhold_set, sharpen

@@ -1,0 +1,43 @@
+"""A few quick figures that describe a table and a threat. The twin models compare tables by them."""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from privgrain.seeds import generator
+from privgrain.synthesize.interface import SynthesisRequest
+from privgrain.synthesize.risky import risky_rows
+from privgrain.table.row_keys import row_keys
+
+MOST_ROWS = 2000
+
+META_FEATURES = (
+    *("log_rows", "log_columns", "category_share", "distinct_share", "duplicate_share", "correlation"),
+    *("rarest_class_share", "best_column_signal", "known_share", "risky_share"),
+)
+
+
+def meta_features(request: SynthesisRequest) -> dict[str, float]:
+    table = request.table
+    sample = table.take(generator(0, "traits").permutation(len(table))[:MOST_ROWS])
+    ranks = rankdata(np.column_stack([column.codes for column in sample]), axis=0)
+    scores = (ranks - ranks.mean(axis=0)) / np.maximum(ranks.std(axis=0), 1e-9)
+    links = np.abs(scores.T @ scores) / len(sample) * (1 - np.eye(len(sample.columns)))
+    keys = row_keys((column.codes for column in sample), len(sample))
+    rarest = (
+        table[request.target].entry_counts().min() / len(table)
+        if request.target and request.has_classes
+        else 0.5
+    )
+    figures = (
+        np.log(len(table)),
+        np.log(len(table.columns)),
+        np.mean([not column.kind.ordered for column in table]),
+        np.mean([column.entry_count / len(sample) for column in sample]),
+        1 - (keys.max() + 1) / len(sample),
+        links.max(axis=1).mean(),
+        rarest,
+        links[table.names.index(request.target)].max() if request.target else links.max(axis=1).mean(),
+        len(request.qi or table.names) / len(table.columns),
+        risky_rows(request).mean(),
+    )
+    return dict(zip(META_FEATURES, map(float, figures), strict=True))

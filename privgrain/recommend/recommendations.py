@@ -1,0 +1,138 @@
+"""Ranking configurations for a table, with no synthesis."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from privgrain.errors import InputError, listing
+from privgrain.evaluate.holdout import set_aside
+from privgrain.evaluate.performance import Profile, measure_performance
+from privgrain.recommend.experience import Experience
+from privgrain.recommend.meta_features import meta_features
+from privgrain.recommend.paper_model import paper_forecast
+from privgrain.recommend.strategy import Strategy
+from privgrain.recommend.training import models_in_use
+from privgrain.recommend.twin_models import Forecast, forecast
+from privgrain.runtime.neural import NeuralEnvironment
+from privgrain.seeds import generator
+from privgrain.store.home import Home
+from privgrain.synthesize.config import SYNTHESIZERS, Config, missing_part
+from privgrain.synthesize.interface import SynthesisRequest
+
+DEFAULT_TOP = 20
+MOST_ROWS = 10_000
+Z_90 = 1.645
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """Intervals are 90% ones. The paper's model gives none, and its risk is linkability alone."""
+
+    rank: int
+    config: str
+    synthesizer: str
+    predicted_auc: float
+    predicted_risk: float
+    installed: bool
+    auc_low: float | None = None
+    auc_high: float | None = None
+    risk_low: float | None = None
+    risk_high: float | None = None
+    pass_chance: float | None = None
+    predicted_seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Recommendations:
+    recommendations: tuple[Recommendation, ...]
+    auc_original: float
+    model: str
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {
+            "recommendations": [asdict(r) for r in self.recommendations],
+            "notes": list(self.notes),
+        }
+
+
+def recommend_for(request: SynthesisRequest, top: int, model: str, home: Home | None) -> Recommendations:
+    if model not in ("twins", "paper"):
+        raise InputError(f'There is no model "{model}". Choose twins or paper.')
+    experience, original = models_in_use(home), _original_auc(request)
+    expected = forecast_for(request, experience)
+    if model == "paper":
+        ranked = paper_forecast(experience, np.array(list(meta_features(request).values())))
+        found = {
+            config: {"predicted_auc": min(1, original * relative), "predicted_risk": max(0, risk)}
+            for config, relative, risk in ranked.itertuples()
+        }
+    else:
+        found = _ranked(expected, original)
+    recommendations = []
+    for rank, config in enumerate(list(found)[:top], 1):
+        name = Config.parse(config).name
+        installed = missing_part(name, request.neural) is None
+        recommendations.append(Recommendation(rank, config, name, installed=installed, **found[config]))
+    notes = []
+    if expected.unfamiliar:
+        notes.append(
+            "This table is unlike any that the models have seen, most of all in "
+            f"{listing(expected.unfamiliar)}. Trust the predictions less; `privgrain protect` measures."
+        )
+    return Recommendations(tuple(recommendations), original, model, tuple(notes))
+
+
+def forecast_for(
+    request: SynthesisRequest, experience: Experience, neural: NeuralEnvironment | None = None
+) -> Forecast:
+    """With `neural`, only of the configurations that can run here."""
+    described = meta_features(request)
+    found = forecast(experience, np.array(list(described.values())))
+    names = {config: config.partition(":")[0] for config in found.configs}
+    found = found.among(
+        [
+            c
+            for c, name in names.items()
+            if name in SYNTHESIZERS and not (neural and missing_part(name, neural))
+        ]
+    )
+    # Beyond the largest table measured, time grows with the rows.
+    found.beliefs["log_seconds"].mean[:] += max(
+        0, described["log_rows"] - experience.meta_features[:, 0].max()
+    )
+    return found
+
+
+def _ranked(expected: Forecast, original: float) -> dict[str, dict[str, Any]]:
+    strategy = Strategy.of(expected)
+    utility, risk = expected.beliefs["relative_auc"], expected.beliefs["risk"]
+    margins = np.array([[0], [-Z_90], [Z_90]])
+    aucs = (original * (utility.mean + margins * utility.spread)).clip(0, 1)
+    risks = (risk.mean + margins * risk.spread).clip(0, 1)
+    names = ("predicted_auc", "auc_low", "auc_high", "predicted_risk", "risk_low", "risk_high")
+    figures = np.vstack([aucs, risks, strategy.chances, strategy.seconds]).T.tolist()
+    return {
+        expected.configs[position]: dict(
+            zip((*names, "pass_chance", "predicted_seconds"), figures[position], strict=True)
+        )
+        for position in np.argsort(-strategy.gains(), kind="stable")
+    }
+
+
+def _original_auc(request: SynthesisRequest) -> float:
+    if request.target is None or not request.has_classes:
+        raise InputError(
+            f'{request.table.source}: "{request.target}" is not a column of classes, so it has no AUC to '
+            "predict. `privgrain protect` takes a numeric target, or none."
+        )
+    random = generator(request.seed, "original")
+    sample = request.table.take(random.permutation(len(request.table))[:MOST_ROWS])
+    train, test = set_aside(sample, len(sample) // 4, request.target, random)
+    found = measure_performance(train, test, request.target, Profile(), 0, request.compute).score
+    if found is None:
+        raise InputError(
+            f'{request.table.source}: "{request.target}" has too few rows outside its largest class.'
+        )
+    return found

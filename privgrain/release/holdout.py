@@ -1,0 +1,72 @@
+"""A release that stands or falls by one audit, on a holdout that was sealed before anything was chosen."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from privgrain.audit.auditor import Auditor
+from privgrain.audit.checks.verdict import NO_CONTROL
+from privgrain.audit.result import Audit, Status
+from privgrain.evaluate.holdout import HoldoutEvaluator, set_aside
+from privgrain.release.draft import Draft, make_release
+from privgrain.release.job import Job
+from privgrain.synthesize.config import Config
+
+# A fifth of the rows is sealed; of a small table more, or the audit's bounds would be too wide to pass.
+WANTED_HOLDOUT_ROWS = 600
+HOLDOUT_SHARES = 0.2, 0.4
+
+
+def set_holdout_aside(job: Job) -> HoldoutEvaluator:
+    request = job.request
+    count = int(np.clip(WANTED_HOLDOUT_ROWS / len(request.table), *HOLDOUT_SHARES) * len(request.table))
+    train, sealed = set_aside(request.table, count, request.target, request.random("seal"))
+    return HoldoutEvaluator(replace(request, table=train), sealed, job.settings)
+
+
+def holdout_draft(job: Job, evaluator: HoldoutEvaluator, config: Config, reason: str, path: Path) -> Draft:
+    """`reason` says why the audit is of a holdout."""
+    options, whole, train = job.options, job.request.table, evaluator.request.table
+    invents_all = config.settings["replace"] == "all" and not config.synthesizer.recodes
+    request = replace(evaluator.request, rows=options.rows or (len(whole) if invents_all else None))
+    job.progress("Making the release.")
+    made = make_release(request, config, options)
+    job.progress("Auditing it.")
+    design = f"This was a holdout audit, {reason}."
+    unjudged = replace(
+        job.outcome(config),
+        provenance=f"{design} The release was made from {len(train):,} of the {len(whole):,} rows, chosen at "
+        f"random. The other {len(evaluator.test):,} had no part in choosing or making it: they are the "
+        "audit's control and the test of utility.",
+    )
+    draft = Draft.judged(unjudged, job.written(made, path), evaluator)
+    outcome = draft.outcome
+    if outcome.audit and options.all_rows and (outcome.passed or options.force):
+        job.progress("Making the release again from all rows, and checking its file.")
+        made = make_release(replace(request, table=whole), config, options)
+        checked = Auditor(whole, None, job.settings).audit(job.written(made, path))
+        outcome = replace(
+            outcome,
+            audit=_with_checks(outcome.audit, checked),
+            audited_file=False,
+            provenance=f"{design} The release was made from all {len(whole):,} rows. The procedure was "
+            "audited, and this file was not: the figures are of a file made the same way from "
+            f"{len(train):,} rows, with the others as its control. The file itself had the checks that need "
+            "no control.",
+        )
+    return replace(draft, outcome=job.decided(outcome, made, path))
+
+
+def _with_checks(audit: Audit, of_file: Audit) -> Audit:
+    """The holdout's audit, and whatever the checks of the published file add to it."""
+    reasons = [reason for reason in of_file.reasons if reason != NO_CONTROL]
+    verdict = audit.verdict
+    if reasons and verdict is not Status.FAIL:
+        verdict = of_file.verdict
+    return replace(
+        audit,
+        verdict=verdict,
+        reasons=tuple(dict.fromkeys([*reasons, *audit.reasons])),
+        warnings=tuple(dict.fromkeys([*audit.warnings, *of_file.warnings])),
+    )

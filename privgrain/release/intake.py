@@ -1,0 +1,117 @@
+"""A steward's table, checked and made ready for synthesis."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privgrain.audit.align.people import repeating_identifiers
+from privgrain.audit.identifiers.identities import Identities, allowed_columns
+from privgrain.errors import InputError, listing
+from privgrain.io.reading import read_table
+from privgrain.learn.target import MOST_CLASSES
+from privgrain.synthesize.interface import SynthesisRequest
+from privgrain.table.column import Column
+from privgrain.table.hierarchy import Hierarchy
+from privgrain.table.persons import one_row_each
+from privgrain.table.style import Kind
+from privgrain.table.table import Table
+
+FEWEST_ROWS = 50
+# A column of numbers is a target of classes up to this many values.
+MOST_NUMBERED_CLASSES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Intake:
+    table: Table
+    """One row a person, with no identifier and no free text."""
+    target: str | None
+    qi: tuple[str, ...] | None
+    notes: tuple[str, ...]
+    person: str | None = None
+    allow: tuple[str, ...] = ()
+    """The columns that may be published though their values single people out."""
+
+    @classmethod
+    def of(
+        cls,
+        source: str | Path | pd.DataFrame | Table,
+        target: str | None = None,
+        qi: Iterable[str] | str | None = None,
+        person: str | None = None,
+        hierarchies: str | Path | Mapping[str, Hierarchy] | None = None,
+        private: bool = False,
+        allow: Iterable[str] | str | None = None,
+    ) -> "Intake":
+        table = source if isinstance(source, Table) else read_table(source, hierarchies=hierarchies)
+        allowed = allowed_columns(table, allow)
+        found = Identities.of(table, allowed, person)
+        table, notes = _one_row_each(table, person, private)
+        # What is found without noise may refuse a private release, but must not change its columns.
+        found.require_settled(table.source, sure_too=private)
+        notes += found.notes(table.source)
+        target = None if target is None else table.resolve(target)
+        known = (
+            None if qi is None else table.resolve_list(qi) if isinstance(qi, str) else map(table.resolve, qi)
+        )
+        direct = [column.name for column in table if not column.kind.learnable] + found.record_numbers
+        if target in direct:
+            raise InputError(
+                f'{table.source}: "{target}" is an identifier or free text. Choose another target.'
+            )
+        table = table.with_columns(
+            _as_target(c, table.source, private) if c.name == target else c for c in table.drop(direct)
+        )
+        qi = None if known is None else tuple(name for name in dict.fromkeys(known) if name not in direct)
+        if qi == ():
+            raise InputError(f"{table.source}: --qi names no column that a release would have. Name one.")
+        if len(table.columns) < 2 or len(table) < FEWEST_ROWS:
+            raise InputError(
+                f"{table.source} has {len(table)} rows and {len(table.columns)} columns beside identifiers "
+                f"and free text. A release needs at least {FEWEST_ROWS} rows and 2 columns."
+            )
+        return cls(table, target, qi, tuple(notes), person, tuple(name for name in allowed if name in table))
+
+    @property
+    def measure(self) -> str:
+        """What utility is scored by: `auc` for classes, `r2` for a number."""
+        return "r2" if self.target and self.table[self.target].kind.ordered else "auc"
+
+    def request(self, **options: Any) -> SynthesisRequest:
+        return SynthesisRequest(self.table, self.target, self.qi, person=self.person, **options)
+
+
+def _one_row_each(table: Table, person: str | None, private: bool) -> tuple[Table, list[str]]:
+    if person is None:
+        if repeating := repeating_identifiers(table):
+            raise InputError(
+                f"{table.source}: the identifier {listing(repeating)} repeats, so a person may have several "
+                "rows, which no synthesizer here protects. Give --person with that column to keep one row "
+                "each, or --drop it if it does not name people."
+            )
+        return table, []
+    # Under a fixed seed, adding one person would change which row is kept of everybody else.
+    return one_row_each(table, person, np.random.default_rng() if private else None)
+
+
+def _as_target(column: Column, source: str, private: bool) -> Column:
+    if private and column.kind.ordered:
+        # Counting its values, which has no noise, must not change the form of a private release.
+        return column
+    if len(column.values) < 2:
+        fault = "every row has the same value" if len(column.values) else "no row has an exact value"
+        raise InputError(f'{source}, target "{column.name}": {fault}. Choose one that varies.')
+    if not column.kind.ordered and len(column.values) > MOST_CLASSES:
+        raise InputError(
+            f'{source}, target "{column.name}": {len(column.values)} classes are more than '
+            f"{MOST_CLASSES}. Group them, or leave out --target."
+        )
+    if column.kind is not Kind.NUMBER or len(column.values) > MOST_NUMBERED_CLASSES:
+        return column
+    labels = column.style.spell(column.kind, column.values).to_pylist()
+    style = replace(column.style, code_width=0 if column.style.decimals == 0 else None)
+    return Column.build(column.name, Kind.CATEGORY, labels, column.sets, column.codes, style)

@@ -1,0 +1,196 @@
+"""Registering a table in the home, and loading it again."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from privgrain.audit.align.people import repeating_identifiers
+from privgrain.audit.identifiers.identities import DECLARE, Identities
+from privgrain.errors import InputError, listing
+from privgrain.io import plain
+from privgrain.io.digest import digest
+from privgrain.io.reading import require_listed
+from privgrain.learn.target import Labelled
+from privgrain.store.documents import read_document, write_document
+from privgrain.store.home import Home
+from privgrain.store.identity import Identity
+from privgrain.store.records import Records
+from privgrain.store.rows import DatasetRow
+from privgrain.store.tables import load_table, save_table
+from privgrain.table.constraints import Constraints
+from privgrain.table.hierarchy import Hierarchy
+from privgrain.table.persons import one_row_each
+from privgrain.table.table import Table
+
+FEWEST_ROWS = 20
+ONE_ROW_ADVICE = "Add it with --person to keep one row each, or --drop the column if it does not name people."
+_UNTIL_SETTLED = "Until then no variant is made of it, and a release only with `allow`."
+
+_READING = "reading.json"
+
+Hierarchies = dict[str, Hierarchy]
+
+# A name is a folder, a partition key and part of a view's name.
+_NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_-]|\.(?=[A-Za-z0-9])){0,63}")
+
+
+@dataclass(frozen=True)
+class Registration:
+    dataset: DatasetRow
+    replaced: bool
+    """Whether other data went by this name, so that its results are now stale."""
+    notes: tuple[str, ...]
+
+
+def register(
+    home: Home,
+    table: Table,
+    name: str,
+    target: str,
+    positive: str | None = None,
+    drop: Iterable[str] = (),
+    person: str | None = None,
+) -> Registration:
+    """Check everything, store the rows, and only then write the one record that makes the dataset exist."""
+    records = Records(home)
+    check_name(name, [dataset.name for dataset in records.all(DatasetRow)])
+    target, dropped = table.resolve(target), [table.resolve(column) for column in drop]
+    if target in dropped:
+        raise InputError(f'{table.source}: "{target}" is the target, so it cannot be dropped.')
+    identity = Identity.of(home, table, target)
+    table, notes = one_row_each(table.drop(dropped), person) if person else (table.drop(dropped), [])
+    labelled = Labelled.of(table, target, FEWEST_ROWS)
+    if repeating := repeating_identifiers(table):
+        notes.append(
+            f"The identifier {listing(repeating)} repeats, so a person may be on both sides of a split, "
+            f"and no release or audit will be made. {ONE_ROW_ADVICE}"
+        )
+    # The columns are stored all the same: a study learns from them, and a private release may not lose one.
+    found = Identities.of(labelled.whole, [target])
+    notes += found.notes(table.source, DECLARE)
+    notes += [f"{doubt} {_UNTIL_SETTLED}" for doubt in found.doubts(DECLARE)]
+    require_listed(table.select(labelled.features.names))
+    positive = _positive_label(labelled, positive, table.source)
+
+    features, hierarchies = labelled.features, dict(labelled.features.hierarchies)
+    stored = labelled.whole
+    facts = [] if table.facts == Constraints() else [plain.dumps(table.facts)]
+    dataset = DatasetRow(
+        dataset=name,
+        name=name,
+        data_version=digest(stored, positive, plain.dumps(hierarchies, Hierarchies), *facts),
+        target=target,
+        positive=positive,
+        rows=len(features),
+        features=len(features.columns),
+        classes=len(labelled.labels),
+        given_hierarchies=len(hierarchies),
+        source=Path(table.source).name,
+        repeating_identifiers=repeating,
+    )
+    folder = home.version_folder(name, dataset.data_version)
+    folder.mkdir(parents=True, exist_ok=True)
+    save_table(stored, folder / "source.parquet", {"_row": np.arange(len(stored))})
+    write_document(folder / "hierarchies.json", hierarchies, Hierarchies)
+    identity.save(folder)
+    write_document(folder / _READING, dict(table.read_alone), dict[str, str])
+    if facts:
+        write_document(folder / "facts.json", table.facts)
+    before = records.find(DatasetRow, {"dataset": name})
+    records.write(dataset)
+    return Registration(
+        dataset, bool(before and before.data_version != dataset.data_version), (*notes, *labelled.notes)
+    )
+
+
+def find_dataset(home: Home, name: str) -> DatasetRow:
+    dataset = Records(home).find(DatasetRow, {"dataset": name}) if _NAME.fullmatch(name) else None
+    if dataset is None:
+        known = listing(row.name for row in Records(home).all(DatasetRow)) or "none yet"
+        raise InputError(
+            f'The home {home.path} has no dataset "{name}" (it has {known}). Add one with `privgrain add`, '
+            "or with the add_dataset job in the UI."
+        )
+    return dataset
+
+
+def find_datasets(home: Home, names: Iterable[str]) -> list[DatasetRow]:
+    """Those named, or else all."""
+    return [find_dataset(home, name) for name in dict.fromkeys(names)] or Records(home).all(DatasetRow)
+
+
+def require_one_row_each(dataset: DatasetRow) -> None:
+    if dataset.repeating_identifiers:
+        raise InputError(
+            f"{dataset.name}: the identifier {listing(dataset.repeating_identifiers)} repeated, so a "
+            f"person may have several rows. {ONE_ROW_ADVICE}"
+        )
+
+
+def load_people(home: Home, dataset: DatasetRow) -> Labelled:
+    """The dataset less its record numbers, for work that needs each row to be another person."""
+    require_one_row_each(dataset)
+    labelled = load_dataset(home, dataset)
+    found = Identities.of(labelled.whole, [dataset.target])
+    found.require_settled(f"{dataset.name} must be added again", DECLARE)
+    return replace(labelled, features=labelled.features.drop(found.record_numbers))
+
+
+def load_dataset(home: Home, dataset: DatasetRow) -> Labelled:
+    table, beside = load_table(home.version_folder(dataset.name, dataset.data_version) / "source.parquet")
+    if (facts := home.version_folder(dataset.name, dataset.data_version) / "facts.json").exists():
+        table = replace(table, facts=read_document(facts, Constraints))
+    features = table.drop([dataset.target]).with_hierarchies(load_hierarchies(home, dataset))
+    return Labelled(features, table[dataset.target], beside["_row"])
+
+
+def load_read_alone(home: Home, dataset: DatasetRow) -> dict[str, str]:
+    """`Table.read_alone` as it was registered, for a differentially private release.
+
+    The first release stored no such file, nor whether `--person` was given. Its choice of each person's row
+    depended on who else was in the table, so none of its datasets can be released privately.
+    """
+    path = home.version_folder(dataset.name, dataset.data_version) / _READING
+    if not path.exists():
+        raise InputError(
+            f"{dataset.name} was registered by an older privgrain, in a way that lets one person change the "
+            "rows of others, with --person above all. For a differentially private release, add it again."
+        )
+    return read_document(path, dict[str, str])
+
+
+def load_hierarchies(home: Home, dataset: DatasetRow) -> Hierarchies:
+    folder = home.version_folder(dataset.name, dataset.data_version)
+    return read_document(folder / "hierarchies.json", Hierarchies)
+
+
+def default_name(file: Path) -> str:
+    stem = Path(file.name.removesuffix(".gz")).stem
+    return re.sub(r"[^A-Za-z0-9_-]+", "_", stem).strip("_-")[:64] or "table"
+
+
+def check_name(name: str, taken: Iterable[str] = ()) -> None:
+    if not _NAME.fullmatch(name):
+        raise InputError(
+            f'"{name}" cannot name a dataset. Give --name up to 64 letters, digits, "_" or "-", starting '
+            "with a letter or digit."
+        )
+    for other in taken:
+        if other != name and other.lower() == name.lower():
+            raise InputError(f'There is already a dataset "{other}". Use that spelling, or another --name.')
+
+
+def _positive_label(labelled: Labelled, positive: str | None, source: str) -> str | None:
+    """The label the user named; else the rarer of two."""
+    labels = labelled.labels
+    if positive is None:
+        return labelled.rarest_label if len(labels) == 2 else None
+    if positive.strip() not in labels:
+        raise InputError(
+            f'{source}, target "{labelled.target.name}": no row has the label "{positive}". Give --positive '
+            "one of its labels exactly as the file spells it; `privgrain inspect` shows them."
+        )
+    return positive.strip()

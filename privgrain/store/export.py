@@ -1,0 +1,71 @@
+"""The results as plain files, with no person's row."""
+
+import json
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from privgrain.errors import InputError
+from privgrain.files import replacing
+from privgrain.io.formulas import guarded
+from privgrain.store.home import Home
+from privgrain.store.mirror import update_mirror
+from privgrain.store.rows import MetaFeaturesRow
+
+FORMAT_VERSION = 2
+MANIFEST = "privgrain-export.json"
+
+# pymfe's features include each table's extremes, from which one person's value can be worked out.
+_WITHOUT_FEATURES = "SELECT COLUMNS(lambda name: name <> 'meta_features')"
+
+
+def export_results(
+    home: Home, folder: Path, datasets: Sequence[str] = (), csv: bool = False
+) -> dict[str, int]:
+    """A file for each SQL table of results. Returns each one's number of rows."""
+    if folder.exists() and not (folder / MANIFEST).exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder} is neither empty nor an earlier export. Give --out a new folder.")
+    tables = _result_tables(home, datasets)
+    folder.mkdir(parents=True, exist_ok=True)
+    counts = {name: len(table) for name, table in tables.items()}
+    with replacing(folder / MANIFEST) as scratch:
+        about = {"format_version": FORMAT_VERSION, "privgrain": version("privgrain"), "rows": counts}
+        scratch.write_text(json.dumps(about, indent=2))
+    for name, table in tables.items():
+        (folder / f"{name}.{'parquet' if csv else 'csv'}").unlink(missing_ok=True)
+        with replacing(folder / f"{name}.{'csv' if csv else 'parquet'}") as scratch:
+            if csv:
+                pyarrow.csv.write_csv(
+                    pa.table(list(map(_for_csv, table.columns)), table.column_names), scratch
+                )
+            else:
+                pq.write_table(table, scratch)
+    return counts
+
+
+def _result_tables(home: Home, datasets: Sequence[str]) -> dict[str, pa.Table]:
+    """They come from the records and not from results.duckdb, where a user may have copied people's rows."""
+    with duckdb.connect() as connection:
+        update_mirror(connection, home)
+        names = connection.sql("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main' ORDER BY 1")
+        chosen, parameters = (
+            ("WHERE dataset IN (SELECT unnest(?))", [list(datasets)]) if datasets else ("", [])
+        )
+        return {
+            name: connection.sql(
+                f"{_WITHOUT_FEATURES} FROM {name} {chosen}", params=parameters
+            ).to_arrow_table()
+            for (name,) in names.fetchall()
+            if name != MetaFeaturesRow.table
+        }
+
+
+def _for_csv(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
+    if pa.types.is_nested(column.type):
+        return pa.array(map(json.dumps, column.to_pylist(maps_as_pydicts="strict")), pa.string())
+    return guarded(column.combine_chunks()) if pa.types.is_string(column.type) else column

@@ -1,0 +1,53 @@
+"""The figures behind Lange et al.'s heat maps, their benefit of generalizing and their privacy tables."""
+
+import pandas as pd
+
+from privgrain.anonymize.distribution import Scenario
+from privgrain.study.report.results import CLEAN, DISTRIBUTIONS, NO_ORIGINALS, SCENARIOS, Results, comparable
+
+# Both leave as many cells original. One generalizes half of the rest, and the other deletes them all.
+COUNTERPARTS = {"66-17-17": "66-0-34", "33-33-34": "33-0-67"}
+
+
+def losses(results: Results, without_originals: bool) -> pd.DataFrame:
+    """Methods × scenarios: the F1 lost against the dataset's baseline, the least first."""
+    blurred, baselines = results.blurred, results.baselines
+    chosen = (blurred["distribution"] == NO_ORIGINALS) == without_originals
+    scores = comparable(blurred[chosen & blurred["dataset"].isin(baselines.index)])
+    if scores.empty:
+        return pd.DataFrame()
+    lost = scores.assign(loss=scores["dataset"].map(baselines) - scores["f1_macro"])
+    table = lost.pivot_table("loss", "method", "scenario").reindex(columns=SCENARIOS).dropna(axis=1)
+    return table.loc[table.mean(axis=1).sort_values().index]
+
+
+def benefits(results: Results) -> pd.DataFrame:
+    """By dataset, scenario and distribution: the best F1 over the best at its counterpart, less one."""
+    rows = []
+    for (dataset, scenario), scores in results.blurred.groupby(["dataset", "scenario"]):
+        by_side = scores.pivot_table("f1_macro", ["method", "seed"], "distribution")
+        for mixed, deleted in COUNTERPARTS.items():
+            both = by_side.reindex(columns=[mixed, deleted]).dropna()
+            if len(both):
+                best = both.groupby("method").mean().max()
+                rows.append((dataset, scenario, mixed, best[mixed] / best[deleted] - 1))
+    return pd.DataFrame(rows, columns=["dataset", "scenario", "distribution", "benefit"])
+
+
+def privacy_by_distribution(results: Results) -> pd.DataFrame:
+    shown = ["marketer_risk_before", "k_anonymity_before", "set_marketer_risk", "set_unique_share"]
+    means = _training_sides(results).groupby(["dataset", "distribution"])[shown].mean().reset_index()
+    place = means["distribution"].map(DISTRIBUTIONS.index)
+    return means.assign(place=place).sort_values(["dataset", "place"])
+
+
+def privacy_by_method(results: Results) -> pd.DataFrame:
+    sides = _training_sides(results)
+    mixed = comparable(sides[~sides["distribution"].isin([CLEAN, NO_ORIGINALS])])
+    return mixed.groupby("method")[["marketer_risk", "k_anonymity"]].mean().sort_values("marketer_risk")
+
+
+def _training_sides(results: Results) -> pd.DataFrame:
+    """The figures are the training table's, which AnTe leaves as it is."""
+    rows = results.privacy
+    return rows[(rows["scenario"] != Scenario.TEST) | (rows["distribution"] == CLEAN)]

@@ -1,0 +1,81 @@
+"""The report's second half: utility against risk, releases, and how well the recommender does."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from privgrain.recommend.training import models_in_use
+from privgrain.recommend.validation import regrets
+from privgrain.report.frontier import Point, frontier_chart
+from privgrain.store.home import Home
+from privgrain.store.records import Records
+from privgrain.store.rows import DatasetRow, MetaRow, RiskRow, UtilityRow, VariantRow
+
+
+@dataclass(frozen=True)
+class Frontier:
+    dataset: str
+    qi_set: str
+    source: str
+    chart: str
+
+
+@dataclass(frozen=True, eq=False)
+class RecommenderValidation:
+    tasks: int
+    families: int
+    regrets: pd.DataFrame
+    """Means, by contender."""
+
+
+def frontiers(home: Home, dataset: DatasetRow) -> list[Frontier]:
+    """One for each threat. Variants and a search's trials are tested on other rows, so they are not mixed."""
+    records, found = Records(home), []
+    scores = {_variant(row): row for row in records.all(UtilityRow, dataset.name) if row.profile == "quick"}
+    variants = [(r, scores[_variant(r)]) for r in records.all(RiskRow, dataset.name) if _variant(r) in scores]
+    of_variants = {(risk.data_version, risk.qi_set, risk.config) for risk, _ in variants if not risk.outdated}
+    trials = [
+        r
+        for r in records.all(MetaRow, dataset.name)
+        if (r.data_version, r.qi_set, r.config) not in of_variants
+    ]
+    groups: dict[tuple[str, str], list[tuple[Point, float | None]]] = {}
+    pairs: list[tuple[RiskRow | MetaRow, UtilityRow | MetaRow]] = [
+        *variants,
+        *zip(trials, trials, strict=True),
+    ]
+    for risk, score in pairs:
+        current = risk.data_version == dataset.data_version and not risk.outdated
+        if current and risk.verdict and None not in (risk.risk, score.auc):
+            point = Point(risk.synthesizer, risk.risk or 0, score.auc or 0, risk.verdict)
+            source = "variants" if isinstance(risk, RiskRow) else "trials of searches"
+            groups.setdefault((risk.qi_set, source), []).append((point, score.auc_original))
+    for (qi_set, source), rows in sorted(groups.items()):
+        original = pd.Series([original for _, original in rows], dtype=float).mean()
+        found.append(
+            Frontier(dataset.name, qi_set, source, frontier_chart([p for p, _ in rows], "auc", original))
+        )
+    return found
+
+
+def outdated_marks(home: Home, dataset: DatasetRow) -> int:
+    """How many configurations are left off the frontiers, since an older audit measured their risk."""
+    rows: list[RiskRow | MetaRow] = [
+        *Records(home).all(RiskRow, dataset.name),
+        *Records(home).all(MetaRow, dataset.name),
+    ]
+    measured = [row for row in rows if row.data_version == dataset.data_version and row.verdict]
+    old, new = ({(r.qi_set, r.config) for r in measured if r.outdated is state} for state in (True, False))
+    return len(old - new)
+
+
+def validation(home: Home) -> RecommenderValidation:
+    experience = models_in_use(home)
+    found = regrets(experience, experience)
+    families = {experience.families[experience.tasks.index(task)] for task in found["task"]}
+    means = found.drop(columns="task").groupby("contender", sort=False).mean()
+    return RecommenderValidation(found["task"].nunique(), len(families), means)
+
+
+def _variant(row: VariantRow) -> tuple[object, ...]:
+    return tuple(getattr(row, name) for name in VariantRow.identity)

@@ -1,0 +1,91 @@
+"""Which method to use, and how sure that is. Methods are compared case by case."""
+
+import math
+from dataclasses import dataclass
+
+import pandas as pd
+from scipy.stats import t as student
+
+from privgrain.study.report.results import CASE, CLEAN, SCENARIOS, Results, comparable
+
+
+@dataclass(frozen=True)
+class BestMethod:
+    dataset: str
+    method: str
+    f1: float
+    clean_f1: float | None
+    """The same method's, with no cell blurred."""
+    seconds: float
+    cases: int
+    seeds: int
+    runner_up: str | None
+    lead: float | None
+    lead_margin: float | None
+    runner_up_seconds: float | None
+    by_scenario: dict[str, str]
+    left_out: list[str]
+    """Methods with too few cases to compare."""
+
+    @property
+    def is_clear(self) -> bool:
+        """One split cannot show that."""
+        return self.seeds > 1 and (self.lead or 0) > (self.lead_margin or 0)
+
+    @property
+    def sentence(self) -> str:
+        verb = f"use {self.method}" if self.runner_up else f"only {self.method} has enough cases"
+        clean = "" if self.clean_f1 is None else f", against {self.clean_f1:.3f} with no cell blurred"
+        left_out = f" Too few cases to compare: {', '.join(self.left_out)}." if self.left_out else ""
+        return f"{self.dataset}: {verb}. Macro F1 is {self.f1:.3f}{clean}.{left_out}"
+
+
+def ranking(scores: pd.DataFrame) -> pd.DataFrame:
+    """By method, the best first. `gap` is how far its F1 lies behind the best one's, with a 95% `margin`."""
+    by_case = scores.pivot_table("f1_macro", CASE, "method")
+    means = scores.assign(seconds=scores["prepare_seconds"] + scores["fit_seconds"]).groupby("method")
+    table = means[["f1_macro", "precision_macro", "recall_macro", "seconds"]].mean()
+    table = table.sort_values("f1_macro", ascending=False)
+    gaps = by_case.rsub(by_case[table.index[0]], axis=0)
+    # The cases of one split share their rows, so where there are several splits, each counts once.
+    by_split = gaps.groupby(["dataset", "seed"]).mean()
+    units = by_split if len(by_split) > 1 else gaps
+    margin = student.ppf(0.975, len(units) - 1) * units.std() / math.sqrt(len(units))
+    wins = by_case.eq(by_case.max(axis=1), axis=0).mean()
+    by_scenario = scores.pivot_table("f1_macro", "method", "scenario").reindex(columns=SCENARIOS)
+    return table.assign(gap=gaps.mean(), margin=margin, best=wins).join(by_scenario)
+
+
+def answers(results: Results) -> list[BestMethod]:
+    found = []
+    for dataset, blurred in results.blurred.groupby("dataset"):
+        if (scores := comparable(blurred)).empty:
+            continue
+        table = ranking(scores)
+        best, second = table.iloc[0], table.iloc[1] if len(table) > 1 else None
+        own = results.scores[(results.scores["dataset"] == dataset) & (results.scores["method"] == best.name)]
+        lead, margin, seconds = (
+            None if second is None else _number(second[name]) for name in ("gap", "margin", "seconds")
+        )
+        found.append(
+            BestMethod(
+                dataset,
+                best.name,
+                float(best["f1_macro"]),
+                _number(own.loc[own["distribution"] == CLEAN, "f1_macro"].mean()),
+                float(best["seconds"]),
+                len(scores) // len(table),
+                scores["seed"].nunique(),
+                None if second is None else second.name,
+                lead,
+                margin,
+                seconds,
+                table[SCENARIOS].dropna(axis=1).idxmax().to_dict(),
+                sorted(set(blurred["method"]) - set(table.index)),
+            )
+        )
+    return found
+
+
+def _number(value: float) -> float | None:
+    return None if pd.isna(value) else float(value)

@@ -1,0 +1,68 @@
+"""The study's results as frames, and the cases on which methods can be compared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import pandas as pd
+
+from privgrain.anonymize.distribution import STUDY_DISTRIBUTIONS, UNTOUCHED, Scenario
+from privgrain.learn.methods import METHODS, MethodChoice
+from privgrain.store.home import Home
+from privgrain.store.records import Records
+from privgrain.store.rows import DatasetRow, MetricsRow, PrivacyRow, StudyRow
+from privgrain.study.case_store import code_version
+
+CASE = ["dataset", "distribution", "scenario", "seed"]
+DISTRIBUTIONS = [str(distribution) for distribution in STUDY_DISTRIBUTIONS]
+SCENARIOS = [scenario.value for scenario in Scenario]
+CLEAN, NO_ORIGINALS = str(UNTOUCHED), "0-66-34"
+BASELINE_METHOD = "none"
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """Of the current data and code, at default settings."""
+
+    scores: pd.DataFrame
+    privacy: pd.DataFrame
+
+    @classmethod
+    def of(cls, home: Home, datasets: Sequence[DatasetRow]) -> "Results":
+        return cls(*(_current(home, datasets, row_type) for row_type in (MetricsRow, PrivacyRow)))
+
+    @property
+    def blurred(self) -> pd.DataFrame:
+        return self.scores[self.scores["distribution"] != CLEAN]
+
+    @property
+    def baselines(self) -> pd.Series:
+        """Each dataset's F1 with no cell blurred and no preparation."""
+        clean = self.scores[
+            (self.scores["distribution"] == CLEAN) & (self.scores["method"] == BASELINE_METHOD)
+        ]
+        return clean.groupby("dataset")["f1_macro"].mean()
+
+
+def comparable(scores: pd.DataFrame) -> pd.DataFrame:
+    """The methods that cover half of the grid's measured part, on the cases that all of those have."""
+    cover = scores.drop_duplicates(["method", *CASE[:-1]])["method"].value_counts()
+    methods = sorted(cover.index[cover >= cover.max() / 2], key=lambda method: (-cover[method], method))
+    while methods:
+        kept = scores[scores["method"].isin(methods)]
+        if len(shared := kept[kept.groupby(CASE)["method"].transform("size") == len(methods)]):
+            return shared
+        methods.pop()
+    return scores
+
+
+def _current(home: Home, datasets: Sequence[DatasetRow], row_type: type[StudyRow]) -> pd.DataFrame:
+    rows = [
+        vars(row)
+        for dataset in datasets
+        for row in Records(home).all(row_type, dataset.name)
+        if (row.data_version, row.settings, row.pattern, row.sample)
+        == (dataset.data_version, "", "random", None)
+        and row.method in METHODS
+        and row.code_version == code_version(MethodChoice(row.method))
+    ]
+    return pd.DataFrame(rows, columns=[field.name for field in fields(row_type)])

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from privgrain.evaluate.fidelity import fidelity
+from privgrain.evaluate.utility import utility
+from tests.audit.tables import blurred, labelled, padded, people, shuffled, table, with_column
+
+ORIGINAL, CONTROL, FRESH = people(1500, 1), people(600, 2), people(1500, 3)
+
+
+def test_marginal_error_by_hand():
+    found = fidelity(table(sex=["f"] * 30 + ["m"] * 10), table(sex=["f"] * 20 + ["m"] * 20))
+    assert (found.marginal_error, found.pair_error) == (0.25, None)
+    assert (found.spreads[0].labels, found.spreads[0].release) == (("f", "m"), (0.75, 0.25))
+
+
+def test_a_copy_has_no_error_and_fresh_rows_cannot_be_told_from_real_ones():
+    copy = fidelity(shuffled(ORIGINAL), ORIGINAL)
+    assert (copy.marginal_error, copy.pair_error, copy.discriminator_auc) == pytest.approx((0, 0, 0.5))
+    assert fidelity(FRESH, ORIGINAL, CONTROL).discriminator_auc == pytest.approx(0.5, abs=0.06)
+
+
+def test_a_broken_relation_shows_in_pairs_but_not_in_marginals():
+    ages = np.random.default_rng(0).integers(18, 90, 1500)
+    original = table(age=ages, born=2024 - ages)
+    found = fidelity(with_column(original, shuffled(original)["born"]), original)
+    assert found.marginal_error == 0
+    assert found.pair_error > 0.5
+    assert found.discriminator_auc > 0.8
+    assert found.associations[0, 1] > 0.7 > 0.2 > found.released_associations[0, 1]
+
+
+def test_withheld_cells_earn_no_fidelity():
+    assert fidelity(padded(ORIGINAL, 1500), ORIGINAL).marginal_error == pytest.approx(0.5)
+
+
+def test_utility_is_kept_by_fresh_rows_and_lost_with_the_targets_meaning():
+    kept = utility(FRESH, ORIGINAL, CONTROL, "ill")
+    lost = utility(with_column(FRESH, shuffled(FRESH)["ill"]), ORIGINAL, CONTROL, "ill")
+    assert kept.auc == pytest.approx(kept.auc_original, abs=0.06)
+    assert lost.auc < 0.58 < kept.auc
+
+
+def test_a_generalized_release_is_learned_as_sets():
+    few = ["age", "sex", "ill"]
+    original = ORIGINAL.select(few).take(np.arange(500))
+    found = utility(with_column(original, blurred(original, 1, 0)["age"]), original, CONTROL, "ill")
+    assert found.method == "grain"
+    assert found.auc > 0.6
+
+
+@pytest.mark.parametrize(
+    "release, control, obstacle",
+    [
+        (FRESH, None, "needs a control"),
+        (FRESH.drop(["ill"]), CONTROL, "lacks that column"),
+        (with_column(FRESH, labelled("ill", ["well"] * 1500)), CONTROL, "same value"),
+    ],
+)
+def test_utility_says_why_it_was_not_measured(release, control, obstacle):
+    found = utility(release, ORIGINAL, control, "ill")
+    assert found.auc is None
+    assert obstacle in found.sentence
