@@ -7,13 +7,15 @@ from typing import TypeVar
 import dagster as dg
 
 from privgrain.errors import InputError, WorkFailed, without_values
+from privgrain.notes import notes_shown_by
 
 T = TypeVar("T")
 
 
 def guarded(work: Callable[[], T], on_failure: Callable[[str], None] | None = None) -> T:
     try:
-        return work()
+        with notes_shown_by(dg.get_dagster_logger().warning):
+            return work()
     except (InputError, WorkFailed, OSError) as error:
         reason, frames = str(error), ""
     except Exception as error:

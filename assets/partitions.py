@@ -1,15 +1,29 @@
 """Partitions. Dagster allows two dimensions, so distribution and scenario share one."""
 
+from collections.abc import Sequence
+
 import dagster as dg
 
-from privgrain.study.case import GRID_KEYS
+from privgrain.study.case import GRID_KEYS, is_case_key
 from privgrain.synthesize.config import SYNTHESIZERS
+
+
+class _Cases(dg.StaticPartitionsDefinition):
+    """It lists the paper's grid, for the UI and backfills, and takes a run at any other distribution too."""
+
+    def has_partition_key(self, partition_key: str) -> bool:
+        return is_case_key(partition_key)
+
+    def get_partition_keys_in_range(self, partition_key_range: dg.PartitionKeyRange) -> Sequence[str]:
+        first, last = partition_key_range
+        if first == last and is_case_key(first):
+            return [first]
+        return super().get_partition_keys_in_range(partition_key_range)
+
 
 DATASETS = dg.DynamicPartitionsDefinition(name="dataset")
 
-STUDY_GRID = dg.MultiPartitionsDefinition(
-    {"dataset": DATASETS, "privacy": dg.StaticPartitionsDefinition(GRID_KEYS)}
-)
+STUDY_GRID = dg.MultiPartitionsDefinition({"dataset": DATASETS, "privacy": _Cases(GRID_KEYS)})
 
 
 def study_partition(dataset: str, grid_key: str) -> dg.MultiPartitionKey:

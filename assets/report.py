@@ -1,16 +1,13 @@
 """All results on one page."""
 
-from pathlib import Path
-
 import dagster as dg
 from pydantic import Field
 
 from assets.failures import guarded
-from assets.meta.twins import twin_models
+from assets.meta.twin_models import twin_models
 from assets.study.results import metrics, privacy_metrics
 from assets.tables import markdown_table
-from privgrain.files import check_output
-from privgrain.study.report.page import Report, write_report
+from privgrain.study.report.page import write_report
 from resources.compute import ComputeResource
 from resources.store import Store
 
@@ -26,12 +23,8 @@ class ReportOptions(dg.Config):
 def report(config: ReportOptions, store: Store, compute: ComputeResource) -> dg.MaterializeResult:
     """One offline HTML page: which method to use and what it costs, the papers' figures, and the frontier."""
 
-    def write() -> Report:
-        out = Path(config.out) if config.out else None
-        if out:
-            check_output(out)
-        return write_report(store.open(), config.dataset, out)
-
-    written = guarded(lambda: compute.run(lambda _: write()))
+    written = guarded(
+        lambda: compute.run(lambda _: write_report(config.dataset, out=config.out, home=store.open()))
+    )
     answers = markdown_table(written.answers, ["dataset", "method", "f1", "clean_f1", "seconds"])
     return dg.MaterializeResult(metadata={"page": dg.MetadataValue.path(written.path), "answers": answers})

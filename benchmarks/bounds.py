@@ -20,7 +20,7 @@ from benchmarks.markdown import markdown
 from benchmarks.resuming import measured
 from benchmarks.samples import index, sampled
 from privgrain.audit.auditor import Auditor
-from privgrain.evaluate.splits import split
+from privgrain.evaluate.splits import control_split
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.publication import publishable
 
@@ -36,7 +36,7 @@ OTHERS = "gaussian_copula:labels=own"
 
 def attacked(data: Path, table: str, config: str) -> dict[str, Any]:
     intake = sampled(data, table, MOST_PEOPLE)
-    members, control = split(intake.table, 0.5)
+    members, control = control_split(intake.table, 0.5)
     release = publishable(replace(intake.request(), table=members), Config.parse(config)).table
     audit = Auditor(members, control).audit(release)
     membership = audit.attack("membership")

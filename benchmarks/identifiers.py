@@ -89,9 +89,9 @@ def guard(path: Path, target: str) -> Iterator[dict[str, Any]]:
         cases["planted: a number under mondrian"] = numbered, blurred.table
         for name, (original, release) in cases.items():
             people = People.of(original, None, None, 0)
-            pairings = [align(column, people.table[column.name]) for column in release]
+            alignments = [align(column, people.table[column.name]) for column in release]
             start = time.process_time()
-            found = PersonalValues(people).exposures(pairings)
+            found = PersonalValues(people).exposures(alignments)
             found = [e for e in found if e.column == "planted" or not name.startswith("planted")]
             yield {
                 "table": path.name,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from privgrain.evaluate.splits import split
+from privgrain.evaluate.splits import control_split
 from privgrain.table.column import Column
 from privgrain.table.table import Table, concat_tables
 
@@ -17,8 +17,8 @@ DIGITS = 2
 
 def three_ways(table: Table, seed: int, person: str | None = None) -> tuple[Table, Table, Table]:
     """The original (40%), the control (20%) and fresh rows (40%)."""
-    rest, control = split(table, 0.2, person=person, seed=seed)
-    original, fresh = split(rest, 0.5, person=person, seed=seed + 1)
+    rest, control = control_split(table, 0.2, person=person, seed=seed)
+    original, fresh = control_split(rest, 0.5, person=person, seed=seed + 1)
     return original, control, fresh
 
 

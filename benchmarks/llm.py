@@ -20,7 +20,7 @@ from benchmarks.markdown import markdown
 from privgrain.anonymize.distribution import Pattern
 from privgrain.errors import InputError, WorkFailed
 from privgrain.io.reading import read_table
-from privgrain.learn.methods import LLM_METHODS, MethodChoice
+from privgrain.learn.methods import MethodChoice, llm_methods
 from privgrain.llm.settings import LlmSettings
 from privgrain.runtime.compute import Compute
 from privgrain.store.datasets import register
@@ -30,7 +30,7 @@ from privgrain.study.case_store import CaseStore
 from privgrain.study.llm import ANSWERS_VARY, LlmStep
 from privgrain.study.steps import anonymize_case, fit_case, prepare_case
 
-METHODS = ["grain", "specialization", *LLM_METHODS]
+METHODS = ["grain", "specialization", *llm_methods()]
 SHOWN = ["method", "f1_macro", "rows_asked", "valid_share", "answers_vary", "requests", "tokens", "seconds"]
 
 

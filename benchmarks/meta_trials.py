@@ -20,7 +20,8 @@ from benchmarks.resuming import measured
 from benchmarks.samples import index, sampled
 from privgrain.audit.settings import Settings
 from privgrain.audit_version import AUDIT_VERSION
-from privgrain.evaluate.holdout import HoldoutEvaluator, set_aside
+from privgrain.evaluate.holdout import HoldoutEvaluator
+from privgrain.evaluate.splits import holdout_split
 from privgrain.recommend.meta_dataset import RISK_FIGURES
 from privgrain.recommend.meta_features import META_FEATURES, meta_features
 from privgrain.release.choosing import Trials
@@ -57,9 +58,11 @@ def trials_of(data: Path, table: str, people: int, threat: str) -> tuple[Trials,
     if threat != "any":
         request = replace(request, qi=random_qi_set(request.table.drop([request.target or ""]), 0, 0))
     settings = Settings(request.qi, target=request.target)
-    train, sealed = set_aside(request.table, len(request.table) // 5, request.target, request.random("seal"))
-    evaluator = HoldoutEvaluator(replace(request, table=train), sealed, settings)
-    return Trials.repeated(request, settings, 1), Trials.sealed(evaluator, False)
+    train, holdout = holdout_split(
+        request.table, len(request.table) // 5, request.target, request.random("seal")
+    )
+    evaluator = HoldoutEvaluator(replace(request, table=train), holdout, settings)
+    return Trials.repeated(request, settings, 1), Trials.holdout(evaluator, False)
 
 
 def measure(data: Path, table: str, people: int, threat: str, config: str) -> dict[str, Any]:

@@ -27,12 +27,12 @@ from privgrain.anonymize.distribution import UNTOUCHED
 from privgrain.audit.auditor import Auditor
 from privgrain.audit.settings import Settings
 from privgrain.evaluate.holdout import HoldoutEvaluator
+from privgrain.evaluate.splits import Sides, stratified_split
 from privgrain.learn.model import fit_model
 from privgrain.learn.scores import score
 from privgrain.release.design import unrepeatable
 from privgrain.release.protecting import protect
 from privgrain.seeds import generator
-from privgrain.study.case import Sides, split
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.interface import SynthesisRequest
 from privgrain.synthesize.publication import publishable
@@ -54,7 +54,7 @@ Cases = Iterator[tuple[str, Callable[[], Figures]]]
 
 
 def dp_cases(data: Path) -> Cases:
-    sides = split(sources(data, "study")["income"].load(), 0)
+    sides = stratified_split(sources(data, "study")["income"].load(), 0)
     evaluator = HoldoutEvaluator(
         SynthesisRequest(sides.train.whole, sides.train.target.name), sides.test.whole, Settings()
     )
@@ -65,7 +65,7 @@ def dp_cases(data: Path) -> Cases:
 
 def _dp(evaluator: HoldoutEvaluator, epsilon: float) -> Figures:
     made, seconds = evaluator.make(Config.parse(f"dp_marginals:epsilon={epsilon}"))
-    ours, theirs = evaluator.utility(made), evaluator.baseline
+    ours, theirs = evaluator.performance(made), evaluator.baseline
     assert ours and ours.score and theirs and theirs.score
     return {
         "auc": ours.score,
@@ -76,7 +76,7 @@ def _dp(evaluator: HoldoutEvaluator, epsilon: float) -> Figures:
 
 
 def mondrian_cases(data: Path) -> Cases:
-    sides = split(sources(data, "study")["income"].load(), 0)
+    sides = stratified_split(sources(data, "study")["income"].load(), 0)
     release = publishable(
         SynthesisRequest(sides.train.whole, sides.train.target.name), Config.parse("mondrian:k=10")
     )

@@ -1,15 +1,15 @@
 """Launching the assets from a command: each run in one process, and runs side by side."""
 
-import multiprocessing
 import os
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, TypeVar
 
 import dagster as dg
+import loky
 
 from assets.partitions import DATASETS, study_partition, variant_partition
 from dagster_project.definitions import definitions
@@ -51,7 +51,7 @@ def describe_datasets(home: Home, names: Sequence[str], *, only_new: bool = Fals
             raise WorkFailed(" ".join(failures.values()))
 
 
-def run_study(home: Home, plan: Sequence[Work], compute: Compute) -> Iterator[Finished]:
+def launch_study(home: Home, plan: Sequence[Work], compute: Compute) -> Iterator[Finished]:
     describe_datasets(home, sorted({work.dataset for work in plan}), only_new=True)
     if runs := [partial(_run_case, home, work) for work in plan if not work.asks_llm]:
         yield from _side_by_side(runs, compute)
@@ -60,7 +60,7 @@ def run_study(home: Home, plan: Sequence[Work], compute: Compute) -> Iterator[Fi
     yield from (_run_llm_case(home, work, llm, compute) for work in plan if work.asks_llm)
 
 
-def run_variants(
+def launch_variants(
     home: Home, partitions: Sequence[tuple[str, str]], resources: Resources, compute: Compute
 ) -> Iterator[list[str]]:
     """For each dataset and synthesizer, as it ends, why any of its steps failed."""
@@ -74,7 +74,7 @@ def run_variants(
     run_job(home, "gather_variants")
 
 
-def run_variant(store: VariantStore, config: Config, compute: Compute) -> list[str]:
+def launch_variant(store: VariantStore, config: Config, compute: Compute) -> list[str]:
     plan = {"seed": store.seed, "qi_sets": [store.qi_set], "configs": [str(config)]}
     describe_datasets(store.home, [store.dataset.name], only_new=True)
     return _run_synthesizer(store.home, store.dataset.name, config.name, {"plan": plan}, compute)
@@ -141,16 +141,13 @@ def _side_by_side(runs: Sequence[Callable[[Compute], T]], compute: Compute) -> I
     if processes == 1:
         yield from (run(compute) for run in runs)
         return
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), follow_parent, (os.getpid(),))
+    # Unlike the standard library's pool, loky does not run the caller's script again in each worker.
+    pool = loky.ProcessPoolExecutor(processes, initializer=follow_parent, initargs=(os.getpid(),))
     try:
         for future in as_completed([pool.submit(run, compute) for run in runs]):
             yield future.result()
-    except BaseException:
-        for worker in multiprocessing.active_children():
-            worker.kill()
-        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(kill_workers=True)
 
 
 def _reason(event: dg.DagsterEvent) -> str:

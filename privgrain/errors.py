@@ -17,6 +17,10 @@ class DamagedFile(InputError):
         return cls(f"{path} is damaged. Run `privgrain repair`.")
 
 
+class RiskLimitNotMet(RuntimeError):
+    """There is nothing to give, since it could not be shown to be safe enough. A command exits with 1."""
+
+
 class WorkFailed(RuntimeError):
     """Work that crashed, hung or ran out of memory. The message says which, and holds no person's value."""
 

@@ -5,8 +5,11 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 from privgrain.errors import InputError
+
+FilePath: TypeAlias = str | os.PathLike[str]
 
 # What `repair` adds to the name of a damaged file.
 SET_ASIDE = ".damaged"
@@ -29,8 +32,8 @@ def flush(path: Path) -> None:
         os.fsync(written.fileno())
 
 
-def check_output(path: Path, *inputs: Path | None) -> None:
-    """Refuse, before any work is done, an output that cannot be written or that is one of the inputs."""
+def check_output(path: Path, *inputs: object) -> None:
+    """Refuse, before any work is done, an output that cannot be written or that is a path among `inputs`."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give a file name for the output.")
     if not path.absolute().parent.is_dir():
@@ -39,6 +42,6 @@ def check_output(path: Path, *inputs: Path | None) -> None:
         raise InputError(f"{path}: you cannot write in the folder {path.parent}. Write elsewhere.")
     if not path.exists():
         return
-    for source in filter(None, inputs):
+    for source in (Path(given) for given in inputs if isinstance(given, str | os.PathLike)):
         if source.exists() and (path.samefile(source) or path.absolute().parent.samefile(source)):
             raise InputError(f"{path} is an input of this command. Choose another name for the output.")

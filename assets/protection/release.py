@@ -1,23 +1,20 @@
 """A dataset's release and its audit. Only a person launches these, since each release adds risk."""
 
-from pathlib import Path
-
 import dagster as dg
 from pydantic import Field
 
 from assets.checks import partition_check
 from assets.failures import guarded
-from assets.meta.twins import recommendations
+from assets.meta.twin_models import recommendations
 from assets.partitions import DATASETS
 from assets.tables import audit_check, audit_metadata
 from privgrain.audit.defaults import AUDIT_VERSION, MAX_RISK
 from privgrain.release.defaults import DEFAULT_BUDGET
-from privgrain.release.options import ReleaseOptions
 from privgrain.release.outcome import Protection
-from privgrain.release.registered import default_release_path, latest_release_audit, protect_dataset
+from privgrain.release.protecting import protect
+from privgrain.release.registered import latest_release_audit
 from privgrain.runtime.compute import Compute
 from privgrain.store.datasets import find_dataset
-from privgrain.synthesize.config import Config
 from resources.compute import ComputeResource
 from resources.store import Store
 from resources.synthesis import SynthesizerEnvironment
@@ -55,21 +52,15 @@ def release(
         raise dg.Failure("This run had begun a release already, and makes no second. See `releases` in SQL.")
 
     def work(device: Compute) -> Protection:
-        dataset = find_dataset(home, context.partition_key)
-        options = ReleaseOptions(
-            Path(config.out) if config.out else default_release_path(home, dataset),
-            Config.parse(config.config) if config.config else None,
-            max_risk=config.max_risk,
-            budget=config.budget,
-            rows=config.rows,
-            most_members=config.most_members,
-            second_opinion=config.second_opinion,
-            limits=synthesizers.limits(),
-            compute=device,
-            neural=synthesizers.environment(),
-        )
-        return protect_dataset(
-            home, dataset, config.qi, options, config.allow, config.reaudit, context.log.info
+        return protect(
+            find_dataset(home, context.partition_key),
+            **config.model_dump(),
+            **vars(device),
+            timeout=synthesizers.seconds,
+            gigabytes=synthesizers.gigabytes,
+            neural=synthesizers.neural,
+            home=home,
+            progress=context.log.info,
         )
 
     outcome = guarded(lambda: compute.run(work))

@@ -12,7 +12,7 @@ from assets.partitions import STUDY_GRID
 from assets.study.anonymized import anonymized_table
 from assets.study.common import attempt, case_store, materialized, model_metadata
 from assets.study.methods import INSIDE_SETS
-from privgrain.learn.methods import LLM_METHODS, METHODS, MethodChoice
+from privgrain.learn.methods import METHODS, MethodChoice, llm_methods
 from privgrain.store.slots import turn_at_server
 from privgrain.study.case_store import CaseStore, code_version
 from privgrain.study.llm import ANSWERS_VARY, ENOUGH_ANSWERED, LlmStep
@@ -109,7 +109,7 @@ def _use(asking: LlmStep | None) -> dict[str, Any]:
 
 llm_assets = [
     llm_asset(name, *stage)
-    for name in LLM_METHODS
+    for name in llm_methods()
     for stage in (
         ("prepared", _prepare, anonymized_table, "Both sides, as the learner gets them."),
         ("model", _fit, f"prepared_{name}", "Scored on the test side. SQL: `metrics`, `llm_usage`."),

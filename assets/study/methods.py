@@ -6,7 +6,7 @@ from assets.checks import partition_check
 from assets.partitions import STUDY_GRID
 from assets.study.anonymized import anonymized_table
 from assets.study.common import attempt, case_store, materialized, model_metadata
-from privgrain.learn.methods import DEFAULT_METHODS, METHODS, MethodChoice
+from privgrain.learn.methods import METHODS, MethodChoice, default_methods
 from privgrain.study.case_store import code_version
 from privgrain.study.steps import fit_case, prepare_case
 from resources.compute import ComputeResource
@@ -60,5 +60,5 @@ def model_asset(name: str) -> dg.AssetsDefinition:
     return model
 
 
-prepared_tables = [prepared_asset(name) for name in DEFAULT_METHODS]
-models = [model_asset(name) for name in DEFAULT_METHODS]
+prepared_tables = [prepared_asset(name) for name in default_methods()]
+models = [model_asset(name) for name in default_methods()]

@@ -13,18 +13,19 @@ from benchmarks.learning.data import sources
 from benchmarks.markdown import markdown
 from privgrain.anonymize.distribution import STUDY_DISTRIBUTIONS, Pattern, Scenario
 from privgrain.audit.checks.anonymity import classical_anonymity
+from privgrain.evaluate.splits import stratified_split
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.model import Model
 from privgrain.learn.plain_trees import PlainEncoding
 from privgrain.runtime.compute import Compute
-from privgrain.study.case import Case, choose_cases, split
+from privgrain.study.case import Case, choose_cases
 from privgrain.study.privacy import figures_before
 from privgrain.study.steps import method_context, prepare_sides
 
 
 def fitting(data: Path) -> str:
     """Processor seconds on one thread, each beside a default XGBoost fit timed just before it."""
-    truth = split(sources(data, "study")["income"].load(), 0)
+    truth = stratified_split(sources(data, "study")["income"].load(), 0)
     encoding = PlainEncoding.fit(truth.train.features)
     plain = xgboost.XGBClassifier(n_jobs=1, enable_categorical=True, feature_types=encoding.types)
     fit_plain = partial(plain.fit, encoding.encode(truth.train.features), truth.train.target.codes)
@@ -48,7 +49,7 @@ def fitting(data: Path) -> str:
 def privacy(data: Path) -> str:
     before, after = [], []
     for name, source in sources(data, "study").items():
-        truth = split(source.load(), 0)
+        truth = stratified_split(source.load(), 0)
         for distribution in STUDY_DISTRIBUTIONS:
             case = Case(distribution, Scenario.TRAIN)
             sides = case.anonymize(truth)

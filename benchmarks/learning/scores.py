@@ -11,12 +11,13 @@ import pandas as pd
 
 from benchmarks.learning.data import sources
 from privgrain.anonymize.distribution import STUDY_DISTRIBUTIONS, Pattern
+from privgrain.evaluate.splits import stratified_split
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.model import Model
 from privgrain.learn.scores import score
 from privgrain.learn.target import Labelled
 from privgrain.runtime.compute import Compute
-from privgrain.study.case import Case, choose_cases, split
+from privgrain.study.case import Case, choose_cases
 from privgrain.study.steps import method_context
 
 MIXED = ("66-17-17", "66-0-34", "33-33-34", "33-0-67")
@@ -84,7 +85,7 @@ def measure_scores(data: Path, suite: Suite, results: Path) -> pd.DataFrame:
 
 
 def _score(name: str, dataset: Labelled, cases: list[Case], method: MethodChoice) -> Iterator[dict[str, Any]]:
-    truth, models = split(dataset, cases[0].seed), {}
+    truth, models = stratified_split(dataset, cases[0].seed), {}
     for case in cases:
         sides = case.anonymize(truth)
         # Only grain is told what to expect, so the others' fits are shared among scenarios.

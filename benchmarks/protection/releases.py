@@ -19,13 +19,9 @@ from privgrain.recommend.meta_dataset import load_meta_dataset
 from privgrain.recommend.training import use_models
 from privgrain.release.defaults import DEFAULT_BUDGET
 from privgrain.release.intake import Intake
-from privgrain.release.ledger import Ledger
-from privgrain.release.options import ReleaseOptions
-from privgrain.release.protecting import protect_intake
-from privgrain.runtime.sandbox import Limits
+from privgrain.release.protecting import protect
 from privgrain.seeds import generator
 from privgrain.store.home import Home
-from privgrain.synthesize.config import Config
 
 BESIDE_SDV = ("titanic", "cmc", "wells", "nwtco", "credit_data", "income")
 # SDV's defaults are slow, so the larger tables are sampled.
@@ -103,12 +99,9 @@ def _protected(intake: Intake, config: str | None, family: str, holdout: bool = 
     with tempfile.TemporaryDirectory() as folder:
         home = Home.open(Path(folder, "home"))
         use_models(home, Experience.of(load_meta_dataset()).without(family))
-        chosen = None if config is None else Config.parse(config)
-        options = ReleaseOptions(
-            Path(folder, "release.csv"), chosen, seed=0, limits=Limits(36_000), holdout=holdout
-        )
+        options: dict[str, Any] = {"config": config, "seed": 0, "timeout": 36_000, "holdout": holdout}
         with ProcessorClock() as clock:
-            outcome = protect_intake(intake, options, Ledger.of_file(home, intake.table))
+            outcome = protect(intake.table, target=intake.target, threads=1, home=home, **options)
     audit, likeness = outcome.audit, outcome.fidelity.to_dict() if outcome.fidelity else {}
     found = {
         "chosen": outcome.config,

@@ -12,8 +12,8 @@ from benchmarks.learning.data import sources
 from benchmarks.markdown import markdown
 from benchmarks.meta_dataset import NEURAL_TABLES
 from benchmarks.resuming import measured
-from privgrain.evaluate.holdout import set_aside
 from privgrain.evaluate.performance import SEARCH_NAMES, Profile, measure_performance
+from privgrain.evaluate.splits import holdout_split
 from privgrain.io.reading import read_table
 from privgrain.recommend.experience import Experience
 from privgrain.recommend.fixed_order import OPENING_TRIALS, fixed_order
@@ -65,7 +65,7 @@ def searches(data: Path, results: Path) -> str:
     def measure(table: str, search: str) -> dict[str, Any]:
         dataset = sources(data, "corpus")[table].load()
         target = dataset.target.name
-        train, test = set_aside(
+        train, test = holdout_split(
             dataset.whole, len(dataset.rows) - SEARCH_ROWS, target, generator(0, "searches")
         )
         made = synthesize(

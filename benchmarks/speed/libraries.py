@@ -15,6 +15,7 @@ from benchmarks.protection.releases import SDV_CONFIGS, fixed_releases, protecte
 from benchmarks.speed.line import Line
 from privgrain.anonymize.distribution import Pattern
 from privgrain.audit.auditor import Auditor
+from privgrain.evaluate.splits import stratified_split
 from privgrain.prepare.base import Context
 from privgrain.prepare.mice import ConstrainedMice
 from privgrain.recommend.experience import Experience
@@ -23,7 +24,7 @@ from privgrain.recommend.meta_features import META_FEATURES
 from privgrain.recommend.meta_features import meta_features as quick_features
 from privgrain.recommend.validation import regrets
 from privgrain.seeds import generator
-from privgrain.study.case import Case, split
+from privgrain.study.case import Case
 from privgrain.synthesize.interface import SynthesisRequest
 from privgrain.table.column import Column
 from privgrain.table.table import Table
@@ -38,7 +39,7 @@ def mice(data: Path, results: Path) -> list[Line]:
     from sklearn.impute import IterativeImputer
 
     case = Case.from_key("33-33-34_AnBo", 0, Pattern.RANDOM)
-    sides = case.anonymize(split(sources(data, "study")["income"].load(), 0))
+    sides = case.anonymize(stratified_split(sources(data, "study")["income"].load(), 0))
     tables = [side.features for side in (sides.train, sides.test)]
 
     def ours() -> object:

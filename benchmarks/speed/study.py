@@ -14,7 +14,7 @@ from benchmarks.clock import seconds_of, timed_command
 from benchmarks.learning.data import Source, sources
 from benchmarks.speed.line import Line
 from privgrain.anonymize.distribution import Pattern
-from privgrain.learn.methods import DEFAULT_METHODS, choose_methods
+from privgrain.learn.methods import choose_methods, default_methods
 from privgrain.learn.model import Model
 from privgrain.runtime.compute import Compute, core_count
 from privgrain.store.datasets import find_dataset
@@ -29,7 +29,10 @@ MICE = ["mice", "constrained_mice"]
 
 def whole_grid(data: Path, results: Path) -> list[Line]:
     """Both ways run the other five methods first and then the two MICE ones, so each anonymizes twice."""
-    income, others = sources(data, "study")["income"], [name for name in DEFAULT_METHODS if name not in MICE]
+    income, others = (
+        sources(data, "study")["income"],
+        [name for name in default_methods() if name not in MICE],
+    )
     with _home_with(income) as home:
         first, second = (
             timed_command("study", "income", "--home", home.path, *(f"--method={name}" for name in names))

@@ -15,7 +15,7 @@ from dagster_project.cli.export import export
 from dagster_project.cli.inspect import inspect
 from dagster_project.cli.install import install
 from dagster_project.cli.llm import llm
-from dagster_project.cli.output import SOME_STEPS_FAILED, fail
+from dagster_project.cli.output import NOT_SHOWN_SAFE, SOME_STEPS_FAILED, fail, note
 from dagster_project.cli.plan import plan
 from dagster_project.cli.predict import predict
 from dagster_project.cli.protect import protect
@@ -30,7 +30,8 @@ from dagster_project.cli.study import study
 from dagster_project.cli.train import train
 from dagster_project.cli.ui import ui
 from dagster_project.cli.variants import variants
-from privgrain.errors import InputError, WorkFailed
+from privgrain.errors import InputError, RiskLimitNotMet, WorkFailed
+from privgrain.notes import notes_shown_by
 from privgrain.runtime.disk import is_disk_full
 
 app = typer.Typer(
@@ -41,6 +42,11 @@ app = typer.Typer(
     # A traceback with local variables would print people's rows.
     pretty_exceptions_enable=False,
 )
+
+
+@app.callback()
+def _print_notes(context: typer.Context) -> None:
+    context.with_resource(notes_shown_by(note))
 
 
 for command in (
@@ -60,6 +66,8 @@ def main() -> None:
         app()
     except InputError as error:
         fail(str(error))
+    except RiskLimitNotMet as error:
+        fail(str(error), NOT_SHOWN_SAFE)
     except WorkFailed as error:
         fail(str(error), SOME_STEPS_FAILED)
     except BrokenPipeError:

@@ -4,10 +4,11 @@ from typing import Annotated
 
 import typer
 
+import privgrain
 from dagster_project.cli.options import DropOption, FileArgument, HierarchiesOption, HomeOption, TargetOption
 from dagster_project.cli.output import note, say
 from dagster_project.cli.protect import OnePersonOption
-from dagster_project.cli.reading import Reader, with_reader
+from dagster_project.cli.reading import Reading, with_reader
 
 
 @with_reader
@@ -23,24 +24,19 @@ def add(
     person: OnePersonOption = None,
     home: HomeOption = None,
     *,
-    reader: Reader,
+    reading: Reading,
 ) -> None:
     """Register a table as a dataset."""
-    from privgrain.store.datasets import check_name, default_name, register
-    from privgrain.store.home import Home
-
-    name = default_name(file) if name is None else name
-    check_name(name)
-    table = reader.read(file, target, hierarchies=hierarchies)
-    opened = Home.open(home)
-    registration = register(opened, table, name, target, positive, table.resolve_list(drop), person)
-    note(*registration.notes)
-    if registration.replaced:
-        note(f"This replaces other data named {name}. Its results are stale, and stay in metrics_history.")
-
-    from dagster_project.launch import describe_datasets
-
-    describe_datasets(opened, [name])
-    dataset = registration.dataset
-    say(f"Added {name}: {dataset.rows} rows, {dataset.features} features, {dataset.classes} classes.")
-    note(f"Next: privgrain study {name}")
+    dataset = privgrain.add_dataset(
+        file,
+        target,
+        name=name,
+        positive=positive,
+        person=person,
+        drop=drop,
+        hierarchies=hierarchies,
+        home=home,
+        **reading,
+    )
+    say(f"Added {dataset.name}: {dataset.rows} rows, {dataset.features} features, {dataset.classes} classes.")
+    note(f"Next: privgrain study {dataset.name}")

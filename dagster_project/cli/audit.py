@@ -1,12 +1,12 @@
 """`privgrain audit`."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import privgrain
 from dagster_project.cli.options import (
     AllowOption,
     HierarchiesOption,
@@ -14,18 +14,15 @@ from dagster_project.cli.options import (
     MostMembersOption,
     SeedOption,
 )
-from dagster_project.cli.output import note, print_table, say
-from dagster_project.cli.reading import Reader, with_reader
+from dagster_project.cli.output import NOT_SHOWN_SAFE, note, print_table, say
+from dagster_project.cli.reading import Reading, with_reader
 from dagster_project.cli.split import PersonOption
 from privgrain.audit.defaults import MAX_RISK
-from privgrain.errors import InputError, listing
-from privgrain.files import check_output
 
 if TYPE_CHECKING:
     from privgrain.audit.result import Audit
     from privgrain.evaluate.utility import Utility
 
-NOT_SHOWN_SAFE = 1
 
 SecondOpinionOption = Annotated[
     bool, typer.Option("--second-opinion", help="Also show Anonymeter's three risks. They decide nothing.")
@@ -63,54 +60,33 @@ def audit(
     second_opinion: SecondOpinionOption = False,
     allow: AllowOption = None,
     *,
-    reader: Reader,
+    reading: Reading,
 ) -> None:
     """Attack a release made by any tool. Exit 0 if it passes, 1 if it fails or the audit is inconclusive."""
-    from privgrain.audit.anonymeter import second_opinion as anonymeter
-    from privgrain.audit.auditor import Auditor
-    from privgrain.audit.settings import Settings
-    from privgrain.io.schema import Schema
-
-    if second_opinion:
-        anonymeter.require_anonymeter()
+    result = privgrain.audit(
+        release,
+        original,
+        control,
+        qi=qi,
+        sensitive=sensitive,
+        person=person,
+        target=target,
+        drop=drop,
+        allow=allow,
+        max_risk=max_risk,
+        second_opinion=second_opinion,
+        most_members=most_members,
+        report=report,
+        hierarchies=hierarchies,
+        seed=seed,
+        **reading,
+    )
     if report is not None:
-        check_output(report, release, original, control, hierarchies, reader.schema)
-    real = reader.read(original, hierarchies=hierarchies)
-    target = None if target is None else real.resolve(target)
-    like = Schema.of(real)
-    held_out = None if control is None else reader.read(control, like=like, hierarchies=hierarchies)
-    released = reader.read(release, like=like, hierarchies=hierarchies)
-    dropped = real.resolve_list(drop)
-    if published := [name for name in dropped if name in released]:
-        raise InputError(
-            f"{release} has {listing(published)}, and what is published cannot be left out of its audit. "
-            "Remove it from the release, or from --drop."
-        )
-    real = real.drop(dropped)
-    known, secret = (None if names is None else tuple(real.resolve_list(names)) for names in (qi, sensitive))
-    settings = Settings(known, secret, person, max_risk, seed, most_members=most_members)
-    settings = replace(settings, allow=tuple(allow or ()), target=target)
-    result = Auditor(real, held_out, settings).audit(released)
-    if second_opinion:
-        result = replace(result, second_opinion=anonymeter.second_opinion(released, real, held_out, settings))
-
-    usefulness = None
-    if target is not None:
-        from privgrain.evaluate.utility import utility
-
-        usefulness = utility(released, real, held_out, target, seed)
-    if report is not None:
-        from privgrain.evaluate.fidelity import fidelity
-        from privgrain.report.audit_page import write_audit_page
-
-        likeness = fidelity(released, real, held_out, person=person, seed=seed)
-        write_audit_page(report, result, likeness, usefulness, title=release.name)
         note(f"Wrote {report}.")
     if as_json:
-        extras = {"utility": usefulness and vars(usefulness), "report": report and str(report)}
-        print(json.dumps(result.to_dict() | extras, indent=2, allow_nan=False))
+        print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
     else:
-        show_audit(result, usefulness)
+        show_audit(result, result.utility)
     if not result.passed:
         raise typer.Exit(NOT_SHOWN_SAFE)
 

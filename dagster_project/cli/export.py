@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import privgrain
 from dagster_project.cli.options import HomeOption
 from dagster_project.cli.output import say
 
@@ -16,12 +17,5 @@ def export(
     home: HomeOption = None,
 ) -> None:
     """Write the results, a file for each SQL table, with no person's row."""
-    from privgrain.store.export import export_results
-    from privgrain.store.home import Home
-    from privgrain.store.names import require_stored
-
-    opened = Home.open(home)
-    for name in names or []:
-        require_stored(opened, name)
-    counts = export_results(opened, out, names or [], csv)
+    counts = privgrain.export_results(out, names or (), csv=csv, home=home)
     say(f"Wrote {len(counts)} tables, with {sum(counts.values()):,} rows of figures, to {out}.")

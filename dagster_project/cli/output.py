@@ -2,12 +2,11 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NoReturn
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NoReturn
 
-if TYPE_CHECKING:
-    from rich.progress import Progress
-
+NOT_SHOWN_SAFE = 1
 BAD_INPUT = 2
 SOME_STEPS_FAILED = 3
 
@@ -45,18 +44,31 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], decimal
     Console(width=100_000).print(table)
 
 
-def progress_bar() -> "Progress":
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields what to call with the steps done and all steps. The bar appears at its first call."""
     from rich import progress
     from rich.console import Console
 
-    return progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
+    bar = progress.Progress(
+        progress.TextColumn(title),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
         console=Console(stderr=True),
         redirect_stdout=False,
     )
+    task = bar.add_task(title)
+
+    def on_step(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+        bar.start()
+
+    try:
+        yield on_step
+    finally:
+        if bar.live.is_started:
+            bar.stop()
 
 
 def _cell(value: object, decimals: int | None) -> str:

@@ -7,12 +7,11 @@ from typing import Annotated
 
 import typer
 
+import privgrain
 from dagster_project.cli.options import DeviceOption, HomeOption, JsonOption, SeedOption, ThreadsOption
-from dagster_project.cli.output import SOME_STEPS_FAILED, fail, note, print_table, say
+from dagster_project.cli.output import note, print_table, say
 from dagster_project.cli.protect import QiOption
-from privgrain.errors import InputError
-from privgrain.files import check_output
-from privgrain.runtime.compute import Compute, Device
+from privgrain.runtime.compute import Device
 
 
 def plan(
@@ -26,27 +25,13 @@ def plan(
     home: HomeOption = None,
 ) -> None:
     """For each column and level, show what blurring it costs in F1 and gains in risk."""
-    from dagster_project.launch import describe_datasets, run_job
-    from privgrain.report.plan_page import answers_in_words, plan_page_path, write_plan_page
-    from privgrain.store.datasets import find_dataset, load_dataset
-    from privgrain.store.home import Home
-    from privgrain.study.blurring import recorded_plan
+    from privgrain.report.plan_page import answers_in_words
 
-    opened, compute = Home.open(home), Compute.choose(device, threads)
-    dataset = find_dataset(opened, name)
-    known = None if qi is None else load_dataset(opened, dataset).whole.resolve_list(qi)
-    if known is not None and (not known or dataset.target in known):
-        raise InputError(f'{name}: give --qi one or more columns beside the target, "{dataset.target}".')
-    if out:
-        check_output(out)
     note("Fitting a model for each column and level.")
-    describe_datasets(opened, [name], only_new=True)
-    options = {"blurring_plan": {"qi": known, "seed": seed}}
-    if failures := run_job(opened, "plan_blurring", name, {"compute": vars(compute)}, ops=options):
-        fail(" ".join(failures.values()), SOME_STEPS_FAILED)
-    rows, page = recorded_plan(opened, dataset), out or plan_page_path(opened, dataset)
-    if out:
-        write_plan_page(out, dataset, rows)
+    found = privgrain.plan_blurring(
+        name, qi=qi, out=out, seed=seed, device=device, threads=threads, home=home
+    )
+    rows, page = found.steps, found.report
     if as_json:
         print(json.dumps({"plan": list(map(asdict, rows)), "report": str(page)}, indent=2))
         return

@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
+import privgrain
 from dagster_project.cli.options import FileArgument
 from dagster_project.cli.output import say
-from dagster_project.cli.reading import Reader, with_reader
-from privgrain.files import check_output
+from dagster_project.cli.reading import Reading, with_reader
+from privgrain.table.wording import counted
 
 
 @with_reader
@@ -17,15 +18,8 @@ def predict(
     file: FileArgument,
     out: Annotated[Path, typer.Option(help="The table of predictions to write.")],
     *,
-    reader: Reader,
+    reading: Reading,
 ) -> None:
     """Predict a label and its probabilities for each row, in order."""
-    from privgrain.io.writing import write_table
-    from privgrain.learn.model_file import load_model
-    from privgrain.table.wording import counted
-
-    check_output(out, model, file, reader.schema)
-    loaded = load_model(model)
-    predictions = loaded.predictions(reader.read(file, like=loaded.schema, hierarchies=loaded.hierarchies))
-    write_table(predictions, out)
+    predictions = privgrain.predict(model, file, out=out, **reading)
     say(f"Wrote {out}: {counted(len(predictions), 'prediction')}.")

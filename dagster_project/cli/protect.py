@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dagster_project.cli.audit import NOT_SHOWN_SAFE, SecondOpinionOption, show_audit
+import privgrain
+from dagster_project.cli.audit import SecondOpinionOption, show_audit
 from dagster_project.cli.options import (
     AllowOption,
     DeviceOption,
@@ -18,15 +19,13 @@ from dagster_project.cli.options import (
     MostMembersOption,
     ThreadsOption,
 )
-from dagster_project.cli.output import note, say
-from dagster_project.cli.reading import Reader, with_reader
+from dagster_project.cli.output import NOT_SHOWN_SAFE, note, say
+from dagster_project.cli.reading import Reading, with_reader
 from privgrain.audit.defaults import MAX_RISK
-from privgrain.files import check_output
 from privgrain.release.defaults import DEFAULT_BUDGET
-from privgrain.runtime.compute import Compute, Device
+from privgrain.runtime.compute import Device
 
 if TYPE_CHECKING:
-    from privgrain.recommend.trial import Trial
     from privgrain.release.outcome import Protection
 
 QiOption = Annotated[
@@ -78,49 +77,43 @@ def protect(
     home: HomeOption = None,
     allow: AllowOption = None,
     holdout: Annotated[
-        bool, typer.Option("--holdout", help="Audit one file on sealed rows, in place of many releases.")
+        bool, typer.Option("--holdout", help="Audit one file on a holdout, in place of many releases.")
     ] = False,
     second_opinion: SecondOpinionOption = False,
     *,
-    reader: Reader,
+    reading: Reading,
 ) -> None:
     """Write a release of a table, if its audit passes, and a report. Exit 1 if it does not."""
-    from privgrain.release.guarantee import chosen_config, is_private
-    from privgrain.release.intake import Intake
-    from privgrain.release.ledger import Ledger
-    from privgrain.release.options import ReleaseOptions
-    from privgrain.release.protecting import protect_intake
-    from privgrain.runtime.sandbox import Limits
-    from privgrain.store.home import Home
-
-    chosen = chosen_config(config, epsilon)
-    table = reader.read(file, hierarchies=hierarchies, private=is_private(chosen))
-    kept = table.drop(table.resolve_list(drop))
-    intake = Intake.of(kept, target, qi, person, private=is_private(chosen), allow=allow)
-    secrets = None if sensitive is None else tuple(table.resolve_list(sensitive))
-    limits, compute = Limits(timeout), Compute.choose(device, threads)
-    options = ReleaseOptions(
+    outcome = privgrain.protect(
+        file,
         out,
-        chosen,
-        secrets,
-        max_risk,
-        budget,
-        rows,
-        force,
-        all_rows,
-        seed,
-        report,
-        limits,
-        compute,
-        reaudit=reaudit,
-        most_members=most_members,
+        target=target,
+        config=config,
+        epsilon=epsilon,
+        qi=qi,
+        sensitive=sensitive,
+        person=person,
+        drop=drop,
+        allow=allow,
+        max_risk=max_risk,
+        budget=budget,
+        rows=rows,
+        force=force,
         holdout=holdout,
+        all_rows=all_rows,
+        reaudit=reaudit,
         second_opinion=second_opinion,
+        most_members=most_members,
+        report=report,
+        hierarchies=hierarchies,
+        seed=seed,
+        timeout=timeout,
+        device=device,
+        threads=threads,
+        home=home,
+        progress=note,
+        **reading,
     )
-    for path in (out, options.report_path):
-        check_output(path, file, hierarchies, reader.schema)
-    note(f"Making and auditing {chosen}." if chosen else f"Searching and auditing within {budget:g} seconds.")
-    outcome = protect_intake(intake, options, Ledger.of_file(Home.open(home), table), show_trial, note)
     note(*outcome.notes)
     if as_json:
         print(json.dumps(outcome.to_dict(), indent=2, allow_nan=False))
@@ -134,14 +127,6 @@ def protect(
         )
         note(f"The audit did not pass. {written}", *outcome.advice)
         raise typer.Exit(0 if outcome.release else NOT_SHOWN_SAFE)
-
-
-def show_trial(trial: "Trial") -> None:
-    if trial.failure:
-        note(f"  {trial.config} failed: {trial.failure}")
-        return
-    score = "" if trial.score is None else f"score {trial.score:.3f}, "
-    note(f"  {trial.config}: {score}risk {trial.figures['risk'] or 0:.2f}, chance to pass {trial.chance:.0%}")
 
 
 def show_protection(outcome: "Protection") -> None:
@@ -158,7 +143,7 @@ def show_protection(outcome: "Protection") -> None:
     if outcome.guarantee:
         say("\n" + "\n".join(outcome.guarantee.statements) + "\n")
     if outcome.release:
-        real = "all real, and blurred" if outcome.recipe else f"{outcome.kept_rows:,} of them real"
+        real = "all real, and blurred" if outcome.recoded else f"{outcome.kept_rows:,} of them real"
         say(f"Release: {outcome.release} ({outcome.rows:,} rows, {real})")
     if outcome.recipe:
         say(f"Recipe: {outcome.recipe} (for `privgrain anonymize --recipe`)")

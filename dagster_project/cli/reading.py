@@ -1,21 +1,14 @@
 """The reader's flags, shared by every command that takes a table."""
 
 import inspect
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 import typer
 
-from dagster_project.cli.output import note
 from privgrain.io.options import ReadOptions
-
-if TYPE_CHECKING:
-    from privgrain.io.schema import Schema
-    from privgrain.table.hierarchy import Hierarchy
-    from privgrain.table.table import Table
 
 _FLAGS: dict[str, tuple[Any, str, str]] = {
     "schema": (Path | None, "--schema", "A schema file from `privgrain inspect --write-schema`."),
@@ -34,42 +27,24 @@ _FLAGS: dict[str, tuple[Any, str, str]] = {
 }
 
 
-@dataclass(frozen=True)
-class Reader:
-    options: ReadOptions = field(default_factory=ReadOptions)
-    schema: Path | None = None
+class Reading(TypedDict):
+    """The keyword arguments that the reader's flags stand for."""
 
-    def read(
-        self,
-        path: Path,
-        target: str | None = None,
-        like: "Schema | None" = None,
-        hierarchies: "Path | Mapping[str, Hierarchy] | None" = None,
-        private: bool = False,
-    ) -> "Table":
-        """Read a table and print its notes. `like` keeps the columns as another table or a model has them."""
-        from privgrain.io.reading import read_table
-        from privgrain.io.schema_file import load_schema
-
-        schema = like.completed_by(load_schema(self.schema)) if like and self.schema else like or self.schema
-        table = read_table(
-            path, target=target, hierarchies=hierarchies, schema=schema, options=self.options, private=private
-        )
-        note(*table.notes)
-        return table
+    schema: Path | None
+    read_options: ReadOptions
 
 
 def with_reader(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Replace the command's parameter `reader` by the reader's flags."""
+    """Replace the command's parameter `reading` by the reader's flags."""
 
     @wraps(command)
     def run(*arguments: Any, **given: Any) -> Any:
         flags = {name: given.pop(name) for name in _FLAGS if name in given}
         schema = flags.pop("schema", None)
-        return command(*arguments, **given, reader=Reader(ReadOptions(**flags), schema))
+        return command(*arguments, **given, reading=Reading(schema=schema, read_options=ReadOptions(**flags)))
 
     signature = inspect.signature(command)
-    parameters = [parameter for name, parameter in signature.parameters.items() if name != "reader"]
+    parameters = [parameter for name, parameter in signature.parameters.items() if name != "reading"]
     parameters += [
         inspect.Parameter(
             name,

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import privgrain
 from dagster_project.cli.options import (
     DropOption,
     FileArgument,
@@ -13,9 +14,9 @@ from dagster_project.cli.options import (
     SeedOption,
     TargetOption,
 )
-from dagster_project.cli.output import note, print_table, say
+from dagster_project.cli.output import print_table, say
 from dagster_project.cli.protect import AllowOption, OnePersonOption, QiOption
-from dagster_project.cli.reading import Reader, with_reader
+from dagster_project.cli.reading import Reading, with_reader
 
 
 @with_reader
@@ -32,17 +33,22 @@ def recommend(
     home: HomeOption = None,
     allow: AllowOption = None,
     *,
-    reader: Reader,
+    reading: Reading,
 ) -> None:
     """Rank ways to protect a table, from what they did for other tables. Nothing is synthesized."""
-    from privgrain.recommend.recommendations import recommend_for
-    from privgrain.release.intake import Intake
-    from privgrain.store.home import Home
-
-    table = reader.read(file, target)
-    intake = Intake.of(table.drop(table.resolve_list(drop)), target, qi, person, allow=allow)
-    found = recommend_for(intake.request(seed=seed), top, model, Home.open(home))
-    note(*intake.notes, *found.notes)
+    found = privgrain.recommend(
+        file,
+        target,
+        qi=qi,
+        top=top,
+        model=model,
+        person=person,
+        drop=drop,
+        allow=allow,
+        seed=seed,
+        home=home,
+        **reading,
+    )
     if as_json:
         print(json.dumps(found.to_dict(), indent=2, allow_nan=False))
         return

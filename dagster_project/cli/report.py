@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+import privgrain
 from dagster_project.cli.options import HomeOption
 from dagster_project.cli.output import say
-from privgrain.files import check_output
 
 
 def report(
@@ -16,12 +16,7 @@ def report(
     home: HomeOption = None,
 ) -> None:
     """Write the results as one HTML page, which opens offline."""
-    from privgrain.store.home import Home
-    from privgrain.study.report.page import write_report
-
-    if out:
-        check_output(out)
-    written = write_report(Home.open(home), name, out)
+    written = privgrain.write_report(name, out=out, home=home)
     for answer in written.answers:
         say(answer.sentence)
     say(f"Report: {written.path}")

@@ -23,17 +23,13 @@ def sql(
     from privgrain.store.home import Home
 
     answer = Database(Home.open(home)).query(query)
-    if not answer.from_file:
-        note(
-            "results.duckdb is open in another program. This answer has all results, but not your own tables."
-        )
     if as_json:
         keys = _distinct(answer.columns)
         print(json.dumps([dict(zip(keys, map(_plain, row), strict=True)) for row in answer.rows]))
         return
     print_table(answer.columns, answer.rows[:MOST_ROWS_SHOWN], decimals=None)
-    if len(answer.rows) > MOST_ROWS_SHOWN:
-        note(f"Showing {MOST_ROWS_SHOWN} of {len(answer.rows)} rows. --json gives them all.")
+    if len(answer.table) > MOST_ROWS_SHOWN:
+        note(f"Showing {MOST_ROWS_SHOWN} of {len(answer.table)} rows. --json gives them all.")
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -1,11 +1,11 @@
 """`privgrain list` and `privgrain status`."""
 
 import json
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
+import privgrain
 from dagster_project.cli.options import HomeOption, JsonOption
 from dagster_project.cli.output import SOME_STEPS_FAILED, note, print_table, say
 
@@ -16,11 +16,9 @@ def list_datasets(as_json: JsonOption = False, home: HomeOption = None) -> None:
     """List the registered datasets."""
     from privgrain.store.home import Home
     from privgrain.store.names import stored_names
-    from privgrain.store.records import Records
-    from privgrain.store.rows import DatasetRow
 
     opened = Home.open(home)
-    datasets = Records(opened).all(DatasetRow)
+    datasets = privgrain.list_datasets(home=opened)
     columns = ["name", "rows", "features", "target", "classes", "source", "data_version"]
     if as_json:
         print(json.dumps([{name: getattr(dataset, name) for name in columns} for dataset in datasets]))
@@ -38,50 +36,32 @@ def status(
     home: HomeOption = None,
 ) -> None:
     """Show what is done, stale, failed or damaged, and which optional parts are installed."""
-    from privgrain.store.damage import damaged_files
-    from privgrain.store.datasets import find_datasets
-    from privgrain.store.home import Home
-    from privgrain.upkeep.status import STATES, dataset_status, optional_parts, release_warnings
+    from privgrain.upkeep.status import STATES
 
-    opened = Home.open(home)
-    damaged = damaged_files(opened)
-    # Nothing can be counted while a record is unreadable.
-    readable = not any(path.is_relative_to(opened.records) for path in damaged)
-    found = [dataset_status(opened, d) for d in find_datasets(opened, names or [])] if readable else []
-    parts, warnings = optional_parts(), release_warnings(opened) if readable else []
+    found = privgrain.home_status(names or (), home=home)
     if as_json:
-        lists = {
-            "datasets": list(map(asdict, found)),
-            "parts": list(map(asdict, parts)),
-            "warnings": warnings,
-        }
-        print(json.dumps({"home": str(opened.path), **lists, "damaged": list(map(str, damaged))}, indent=2))
+        print(json.dumps(found.to_dict(), indent=2))
     else:
-        say(f"Home: {opened.path}\n")
-        if found:
-            rows = [
-                [one.dataset, "study", *one.study.values(), one.other_results, one.releases] for one in found
-            ]
-            rows += [
-                [one.dataset, "variants", *one.variants.values(), None, None]
-                for one in found
-                if any(one.variants.values())
-            ]
+        say(f"Home: {found.home}\n")
+        rows = [[d.dataset, "study", *d.study.values(), d.other_results, d.releases] for d in found.datasets]
+        rows += [
+            [d.dataset, "variants", *d.variants.values(), None, None]
+            for d in found.datasets
+            if any(d.variants.values())
+        ]
+        if rows:
             print_table(
                 ["dataset", "work", *STATES, "other results", "releases"], sorted(rows, key=lambda r: r[:2])
             )
             say()
-        _say_some([f"Failed: {one.dataset}, {failure}" for one in found for failure in one.failures])
-        _say_some([f"Warning: {warning}" for warning in warnings])
-        _say_some([f"Damaged: {path}" for path in damaged])
+        _say_some([f"Failed: {d.dataset}, {failure}" for d in found.datasets for failure in d.failures])
+        _say_some([f"Warning: {warning}" for warning in found.warnings])
+        _say_some([f"Damaged: {path}" for path in found.damaged])
         print_table(
             ["optional part", "installed", "needs"],
-            (
-                [part.name, "yes" if part.installed else "no", "" if part.installed else part.how]
-                for part in parts
-            ),
+            ([p.name, "yes" if p.installed else "no", "" if p.installed else p.how] for p in found.parts),
         )
-    if damaged:
+    if found.damaged:
         note("Some files are damaged. Run `privgrain repair`.")
         raise typer.Exit(SOME_STEPS_FAILED)
 

@@ -1,28 +1,21 @@
 """`privgrain study`."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import privgrain
 from dagster_project.cli.options import DeviceOption, HomeOption, PatternOption, SeedOption, ThreadsOption
 from dagster_project.cli.output import SOME_STEPS_FAILED, fail, note, print_table, progress_bar, say
 from privgrain.anonymize.distribution import Pattern
-from privgrain.errors import DamagedFile
 from privgrain.runtime.compute import Device
-
-if TYPE_CHECKING:
-    from privgrain.learn.methods import MethodChoice
-    from privgrain.runtime.compute import Compute
-    from privgrain.store.home import Home
-    from privgrain.store.rows import DatasetRow
-    from privgrain.study.case import Case
-    from privgrain.study.plan import Work
 
 
 def study(
     names: Annotated[list[str], typer.Argument(help="Registered datasets.", metavar="NAME...")],
-    distribution: Annotated[list[str] | None, typer.Option(help="Such as 33-33-34. Else all six.")] = None,
+    distribution: Annotated[
+        list[str] | None, typer.Option(help="Such as 50-25-25. Else the paper's six.")
+    ] = None,
     scenario: Annotated[list[str] | None, typer.Option(help="AnTr, AnTe or AnBo. Else all three.")] = None,
     method: Annotated[
         list[str] | None,
@@ -43,70 +36,35 @@ def study(
     home: HomeOption = None,
 ) -> None:
     """Anonymize, prepare, fit and score datasets. What is already done is kept."""
-    from privgrain.learn.methods import choose_methods
-    from privgrain.llm.settings import LlmSettings
-    from privgrain.runtime.compute import Compute
-    from privgrain.store.datasets import find_datasets
-    from privgrain.store.home import Home
-    from privgrain.study.case import choose_cases
-    from privgrain.study.llm_notes import describe_cost
-
-    cases = choose_cases(distribution or [], scenario or [], range(seed, seed + seeds), pattern, sample)
-    methods = choose_methods(method or [], sampled=sample is not None)
-    compute, opened = Compute.choose(device, threads), Home.open(home)
-    datasets = find_datasets(opened, names)
-    if not any(choice.method.llm_stage for choice in methods):
-        if estimate:
-            fail("--estimate is for the LLM methods. Add --method llm_imputation or --method llm_prediction.")
-        run_and_show(opened, datasets, cases, methods, compute)
-        return
-    settings = LlmSettings.resolve()
-    (say if estimate else note)(describe_cost(opened, datasets, cases, methods, settings))
-    if not estimate:
-        run_and_show(opened, datasets, cases, methods, compute, settings.model)
-
-
-def run_and_show(
-    home: "Home",
-    datasets: Sequence["DatasetRow"],
-    cases: Sequence["Case"],
-    methods: Sequence["MethodChoice"],
-    compute: "Compute",
-    llm_model: str | None = None,
-) -> None:
-    from privgrain.store.damage import damaged_files
-    from privgrain.store.database import BUSY, Database
-    from privgrain.study.llm_notes import caveats
-    from privgrain.study.plan import remaining_work
-    from privgrain.study.summary import mean_f1
-
-    plan = remaining_work(home, datasets, cases, methods, llm_model)
-    failures = _run(home, plan, compute) if plan else []
-    if not plan:
-        note("Everything asked for is already done.")
-    if not Database(home).publish():
-        note(BUSY)
-    for dataset in datasets:
-        scores = mean_f1(home, dataset, cases, methods, llm_model)
-        sample = f", a sample of {cases[0].sample} rows" if cases[0].sample else ""
-        say(f"\n{dataset.name}{sample}: macro F1, mean over the scenarios and seeds")
-        print_table(["method", *scores.distributions, "mean"], scores.rows)
-        note(*caveats(home, dataset, cases, methods, llm_model))
-        note(*(f"{DamagedFile.at(path)}" for path in damaged_files(home, dataset.name)))
-    if failures:
-        note(*failures)
-        fail(
-            f"{len(failures)} steps failed; all other results are kept. Run again to retry.",
-            SOME_STEPS_FAILED,
+    with progress_bar("Study") as on_step:
+        results = privgrain.run_study(
+            names,
+            distributions=distribution or (),
+            scenarios=scenario or (),
+            methods=method or (),
+            seeds=seeds,
+            seed=seed,
+            pattern=pattern,
+            sample=sample,
+            estimate=estimate,
+            device=device,
+            threads=threads,
+            home=home,
+            on_step=on_step,
         )
+    if estimate:
+        say(results.cost or "")
+    else:
+        show_study(results, sample)
 
 
-def _run(home: "Home", plan: Sequence["Work"], compute: "Compute") -> list[str]:
-    from dagster_project.launch import run_study
-
-    failures = []
-    with progress_bar() as progress:
-        for finished in progress.track(run_study(home, plan, compute), len(plan), description="Study"):
-            place = f"{finished.work.dataset} {finished.work.case.key}, seed {finished.work.case.seed}"
-            failures += [f"{place}, {step}: {reason}" for step, reason in finished.failures.items()]
-    return failures
+def show_study(results: "privgrain.StudyResults", sample: int | None = None) -> None:
+    of_sample = f", a sample of {sample} rows" if sample else ""
+    for name, scores in results.mean_f1.items():
+        say(f"\n{name}{of_sample}: macro F1, mean over the scenarios and seeds")
+        print_table(["method", *scores.distributions, "mean"], scores.rows)
+    if results.failures:
+        message = f"{len(results.failures)} steps failed; all other results are kept. Run again to retry."
+        fail(message, SOME_STEPS_FAILED)
+    if not results.runs:
+        note("Everything asked for is already done.")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import privgrain
 from dagster_project.cli.options import (
     DeviceOption,
     DropOption,
@@ -14,12 +15,9 @@ from dagster_project.cli.options import (
     TargetOption,
     ThreadsOption,
 )
-from dagster_project.cli.output import note, print_table, progress_bar, say
-from dagster_project.cli.reading import Reader, with_reader
-from privgrain.anonymize.distribution import Distribution
-from privgrain.errors import InputError
-from privgrain.files import check_output
-from privgrain.runtime.compute import Compute, Device
+from dagster_project.cli.output import print_table, progress_bar, say
+from dagster_project.cli.reading import Reading, with_reader
+from privgrain.runtime.compute import Device
 
 if TYPE_CHECKING:
     from privgrain.learn.validation import Validation
@@ -42,47 +40,35 @@ def train(
     device: DeviceOption = Device.AUTO,
     threads: ThreadsOption = None,
     *,
-    reader: Reader,
+    reading: Reading,
 ) -> None:
     """Fit a classifier on any mix of exact, generalized and missing cells."""
-    from privgrain.learn.methods import MethodChoice
-    from privgrain.learn.model import Model
-    from privgrain.learn.model_file import save_model
-    from privgrain.learn.target import Labelled
-    from privgrain.learn.validation import FEWEST_ROWS, Validation, validate_folds
-    from privgrain.llm.questions import STUDY_ONLY
-    from privgrain.prepare.base import Context
-
-    choice, expected = MethodChoice.parse(method), Distribution.parse(expect) if expect else None
-    if choice.method.llm_stage:
-        raise InputError(STUDY_ONLY)
-    context = Context(seed, expect=expected, compute=Compute.choose(device, threads))
-    check_output(out, file, hierarchies, reader.schema)
-    table = reader.read(file, target, hierarchies=hierarchies)
-    labelled = Labelled.of(table.drop(table.resolve_list(drop)), target, FEWEST_ROWS)
-    note(*labelled.notes)
-    with progress_bar() as progress:
-        folds = validate_folds(labelled, choice, context)
-        task = progress.add_task("Train", total=len(folds) + 1)
-        results = []
-        for fold in folds:
-            results.append(fold())
-            progress.advance(task)
-        model = Model.fit(labelled, choice, context)
-        progress.advance(task)
-    save_model(model, out)
-    note("A model file holds values from the table. Share it only with those who may see the table.")
-
-    say(f"Wrote {out}: {choice} on {len(labelled.features)} rows and {len(model.features)} columns.")
+    with progress_bar("Train") as on_step:
+        fitted = privgrain.train(
+            file,
+            target,
+            out=out,
+            method=method,
+            expect=expect,
+            drop=drop,
+            hierarchies=hierarchies,
+            seed=seed,
+            device=device,
+            threads=threads,
+            on_step=on_step,
+            **reading,
+        )
+    model = fitted.model
+    say(f"Wrote {out}: {model.method} on {fitted.rows} rows and {len(model.features)} columns.")
     if len(model.labels) == 2:
-        label = labelled.rarest_label
+        label = fitted.rarest_label
         say(f'Threshold: "{label}" is predicted when its probability is over {model.threshold(label):.3f}.')
     elif (weights := model.learner.class_weights) is not None:
         factors = ", ".join(
             f'"{label}" {weight:.2f}' for label, weight in zip(model.labels, weights, strict=True)
         )
         say(f"Threshold: the label with the highest probability times its factor is predicted ({factors}).")
-    _show(Validation.of(results), f"rows blurred to {expected}" if expected else "rows like the file's")
+    _show(fitted.validation, f"rows blurred to {expect}" if expect else "rows like the file's")
 
 
 def _show(validation: "Validation", rows: str) -> None:

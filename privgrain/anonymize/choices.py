@@ -1,17 +1,12 @@
 """Simulated privacy choices: each cell stays, is generalized at a random level, or is withheld."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from privgrain.anonymize.distribution import UNTOUCHED, Distribution, Pattern
-from privgrain.errors import InputError, listing
-from privgrain.io.reading import require_listed
 from privgrain.seeds import generator
 from privgrain.table.column import Codes, Column
-from privgrain.table.derive import with_derived_hierarchies
 from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.sets import WITHHELD, CellSet, Floats
 from privgrain.table.table import Table
@@ -19,24 +14,6 @@ from privgrain.table.table import Table
 # How much a person's caution, or a value's rarity, counts against chance (whose spread is 1).
 CAUTION_STRENGTH = 1.5
 RARITY_STRENGTH = 1.0
-
-
-def anonymize_table(
-    table: Table, target: str, distribution: Distribution, seed: int, pattern: Pattern = Pattern.RANDOM
-) -> Table:
-    """A user's table with its features blurred, its target untouched, and no identifiers or free text."""
-    kept = table[target]
-    direct = [column.name for column in table if not column.kind.learnable and column is not kept]
-    features = table.drop([kept.name, *direct])
-    if not features.columns or not len(features):
-        raise InputError(
-            f"{table.source} has no cell to anonymize beside the target, identifiers and free text."
-        )
-    require_listed(features)
-    blurred = anonymize(with_derived_hierarchies(features), distribution, seed, pattern=pattern)
-    columns = (kept if column is kept else blurred[column.name] for column in table.drop(direct))
-    notes = (f"Left out: {listing(direct)} (identifiers or free text).",) if direct else ()
-    return replace(table.with_columns(columns), notes=notes)
 
 
 def blur_towards(features: Table, distribution: Distribution, seed: int) -> Table:

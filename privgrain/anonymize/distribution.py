@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
-from privgrain.errors import InputError
+from privgrain.errors import InputError, listing
 
 
 @dataclass(frozen=True)
@@ -68,3 +68,9 @@ class Pattern(StrEnum):
     RANDOM = "random"
     CAUTIOUS = "cautious"
     UNUSUAL = "unusual"
+
+    @classmethod
+    def parse(cls, text: str) -> "Pattern":
+        if text not in tuple(cls):
+            raise InputError(f'There is no pattern "{text}". Choose among {listing(cls)}.')
+        return cls(text)

@@ -1,5 +1,1 @@
-"""Attacks on a release, anonymity figures and the verdict. The package itself can be called."""
-
-from privgrain.callable_package import make_callable
-
-make_callable(__name__, "privgrain.audit.auditor", "audit")
+"""Attacks on a release, checks of its file, and the verdict."""

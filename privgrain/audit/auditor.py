@@ -1,17 +1,10 @@
-"""The audit from end to end."""
-
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from pathlib import Path
-from typing import TypeAlias
+"""Running every attack and check on a release, and reaching the verdict."""
 
 import numpy as np
-import pandas as pd
 
 from privgrain.audit.align.aligned_column import align
 from privgrain.audit.align.column_matching import match_columns
 from privgrain.audit.align.people import People
-from privgrain.audit.anonymeter import second_opinion as anonymeter
 from privgrain.audit.attacks import ATTACKS
 from privgrain.audit.attacks.context import AttackContext, NeighbourCache
 from privgrain.audit.checks import caveats, control_checks, verdict
@@ -20,58 +13,14 @@ from privgrain.audit.checks.equivalence_classes import equivalence_classes, too_
 from privgrain.audit.checks.personal_values import PersonalValues
 from privgrain.audit.checks.repeated_rows import repeated_rows
 from privgrain.audit.checks.repeated_values import repeated_values
-from privgrain.audit.defaults import MAX_RISK
 from privgrain.audit.repeated import Pooled
 from privgrain.audit.result import AttackResult, Audit, Sizes, Status, Threat
 from privgrain.audit.settings import FEWEST_MEMBERS, Settings
 from privgrain.errors import InputError
-from privgrain.io.reading import read_table
-from privgrain.io.schema import Schema
-from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.table import Table
-
-Source: TypeAlias = str | Path | pd.DataFrame | Table
 
 # Every attacked person meets every released row, so on a very large table the people are sampled.
 _MOST_PAIRS, _QUICK_MEMBERS = 100_000**2, 2_000
-
-
-def audit(
-    release: Source,
-    original: Source,
-    control: Source | None = None,
-    *,
-    qi: Iterable[str] | str | None = None,
-    sensitive: Iterable[str] | str | None = None,
-    person: str | None = None,
-    max_risk: float = MAX_RISK,
-    hierarchies: str | Path | Mapping[str, Hierarchy] | None = None,
-    seed: int = 0,
-    quick: bool = False,
-    most_members: int | None = None,
-    allow: Iterable[str] | str = (),
-    target: str | None = None,
-    second_opinion: bool = False,
-) -> Audit:
-    """Attack a release that was made from `original`, and from no row of `control`.
-
-    The attacker knows a person's `qi` columns, or all of them, and tries to guess each `sensitive` one.
-    Without a control the release can fail, but never pass. The columns in `allow` may be published though
-    their values single people out. Each class of the `target` is checked apart. `second_opinion` adds
-    Anonymeter's risks, which have no part in the verdict.
-    """
-    if second_opinion:
-        anonymeter.require_anonymeter()
-    real = _table(original, "the original", hierarchies, None)
-    schema = Schema.of(real)
-    held_out = None if control is None else _table(control, "the control", hierarchies, schema)
-    released = _table(release, "the release", hierarchies, schema)
-    settings = Settings(_names(qi), _names(sensitive), person, max_risk, seed, quick, most_members)
-    settings = replace(settings, allow=_names(allow) or (), target=target)
-    result = Auditor(real, held_out, settings).audit(released)
-    if not second_opinion:
-        return result
-    return replace(result, second_opinion=anonymeter.second_opinion(released, real, held_out, settings))
 
 
 class Auditor:
@@ -176,19 +125,6 @@ class Auditor:
             quick=settings.quick,
             repetition=repetition,
         )
-
-
-def _table(
-    source: Source, role: str, hierarchies: str | Path | Mapping[str, Hierarchy] | None, schema: Schema | None
-) -> Table:
-    if isinstance(source, Table):
-        return source
-    table = read_table(source, hierarchies=hierarchies, schema=schema)
-    return replace(table, source=role) if isinstance(source, pd.DataFrame) else table
-
-
-def _names(names: Iterable[str] | str | None) -> tuple[str, ...] | None:
-    return None if names is None else (names,) if isinstance(names, str) else tuple(map(str, names))
 
 
 def _require_rows(table: Table | None) -> None:

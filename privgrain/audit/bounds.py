@@ -50,6 +50,8 @@ class Excess:
 
 def advantage(hits: Flags, members: Flags, tests: int = 1) -> Estimate:
     """The members' success rate less the control's, with Newcombe's score interval."""
+    if not np.isin(hits, (0, 1)).all():
+        raise ValueError("A hit is 1 or 0. Scores need best_advantage.")
     member, control = hits[members], hits[~members]
     rate, baseline = float(member.mean()), float(control.mean())
     lower, upper = LOWER_ERROR / tests, UPPER_ERROR

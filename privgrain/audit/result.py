@@ -27,6 +27,8 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class AttackResult:
+    """One attack's risk, from 0 to 1, with its confidence bounds `low` and `high`."""
+
     name: str
     status: Status
     risk: float | None = None
@@ -43,6 +45,10 @@ class AttackResult:
     control_rows_needed: int | None = None
     by_method: Mapping[str, float] = field(default_factory=dict)
     """The risk from each way of attacking, where there are several."""
+
+    def __repr__(self) -> str:
+        risk = "" if self.risk is None else f", risk {self.risk:.2f} ({self.low:.2f} to {self.high:.2f})"
+        return f"<AttackResult of {self.name}: {self.status.value}{risk}>"
 
 
 @dataclass(frozen=True)
@@ -115,6 +121,8 @@ class Sizes:
 
 @dataclass(frozen=True)
 class Audit:
+    """A verdict on one release, with each attack's risk and every check's figures."""
+
     verdict: Status
     reasons: tuple[str, ...]
     """Why it is not a pass."""
@@ -136,6 +144,10 @@ class Audit:
     second_opinion: SecondOpinion | None = None
     """Anonymeter's risks, where they were asked for. They have no part in the verdict."""
     repetition: Repetition | None = None
+
+    def __repr__(self) -> str:
+        risk = "" if self.risk is None else f", risk {self.risk:.2f} (at most {self.high:.2f})"
+        return f"<Audit: {self.verdict.value}{risk}, limit {self.max_risk:g}>"
 
     @property
     def design(self) -> str | None:

@@ -49,7 +49,7 @@ class Settings:
         def resolve(names: Iterable[str] | None, flag: str) -> tuple[str, ...] | None:
             if names is None:
                 return None
-            found = {original.resolve(name) for name in names}
+            found = original.resolve_list(names)
             if not found:
                 raise InputError(f"{flag} names no column. Name at least one, or leave the option out.")
             return tuple(name for name in original.names if name in found)

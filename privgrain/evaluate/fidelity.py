@@ -44,6 +44,10 @@ class Fidelity:
     released_associations: Floats
     """Cramér's V of each pair of columns, in the order of `spreads`."""
 
+    def __repr__(self) -> str:
+        figures = (f"{name} {value:.3f}" for name, value in self.to_dict().items() if value is not None)
+        return f"<Fidelity: {', '.join(figures)}>"
+
     def to_dict(self) -> dict[str, float | None]:
         return {name: getattr(self, name) for name in ("marginal_error", "pair_error", "discriminator_auc")}
 
@@ -103,7 +107,7 @@ def _discriminator(released: list[Column], real: list[Column], seed: int) -> flo
     both = [concat_columns([a.take(ours), b.take(theirs)]) for a, b in zip(released, real, strict=True)]
     # Codes follow the order of values, with sets after them, which is all that trees need.
     features, labels = np.column_stack([column.codes for column in both]), np.repeat([1, 0], count)
-    # Equal rows share a fold; else each would be judged by its twin's label.
+    # Equal rows share a fold; else each would be judged by its duplicate's label.
     keys = row_keys((column.codes for column in both), 2 * count)
     folds = random.permutation(keys.max() + 1)[keys] % _FOLDS
     parameters = {"objective": "binary:logistic", "max_depth": 5, "eta": 0.2, "nthread": 1, "seed": seed}

@@ -4,8 +4,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from privgrain.audit.auditor import Auditor
 from privgrain.audit.result import Audit
 from privgrain.audit.settings import Settings
@@ -36,7 +34,7 @@ class HoldoutEvaluator(Remembered):
         made = (publishable if self.for_publication else synthesize)(self.request, config)
         return made, watch.seconds
 
-    def utility(self, made: Synthetic) -> Performance | None:
+    def performance(self, made: Synthetic) -> Performance | None:
         if self.request.target is None:
             return None
         arguments = self.request.target, self.profile, self.settings.seed, self.request.compute, made.origin
@@ -44,7 +42,7 @@ class HoldoutEvaluator(Remembered):
 
     @cached_property
     def baseline(self) -> Performance | None:
-        return self.utility(Synthetic(self.request.table))
+        return self.performance(Synthetic(self.request.table))
 
     @cached_property
     def auditor(self) -> Auditor:
@@ -68,14 +66,3 @@ def audit_figures(audit: Audit) -> dict[str, Any]:
         "risk_high": audit.high,
         "verbatim_share": audit.verbatim_share,
     }
-
-
-def set_aside(
-    table: Table, count: int, target: str | None, random: np.random.Generator
-) -> tuple[Table, Table]:
-    """The rest, and a simple random sample of so many rows. A class never leaves the rest altogether."""
-    shuffled = random.permutation(len(table))
-    aside = np.arange(len(table)) >= len(table) - count
-    if target is not None and not table[target].kind.ordered:
-        aside[np.unique(table[target].codes[shuffled], return_index=True)[1]] = False
-    return table.take(shuffled[~aside]), table.take(shuffled[aside])

@@ -11,7 +11,7 @@ from privgrain.errors import InputError, listing
 from privgrain.learn.boosting import base_parameters, margins, on_cpu, to_probabilities
 from privgrain.learn.design_matrix import DesignMatrix
 from privgrain.learn.grain.learner import GrainLearner
-from privgrain.learn.scores import ranking_auc
+from privgrain.learn.scores import score
 from privgrain.learn.target import Target
 from privgrain.prepare.base import Context
 from privgrain.runtime.compute import Compute
@@ -54,6 +54,8 @@ class Performance:
     learner: str
     validation: float | None
     seconds: float
+    f1_macro: float | None = None
+    """Of predicting each row's likeliest class."""
 
 
 def measure_performance(
@@ -83,7 +85,8 @@ def measure_performance(
             learner, validation, predicted = _searched(X, learned, origin, unseen, profile.search, context)
         else:
             learner, predicted = "xgboost", _quick(X, learned, unseen, context)
-    return Performance(_score(predicted, labels, test[target]), learner, validation, watch.seconds)
+    measured, f1_macro = _scores(predicted, labels, test[target])
+    return Performance(measured, learner, validation, watch.seconds, f1_macro)
 
 
 def _quick(X: np.ndarray, target: Target, unseen: np.ndarray, context: Context) -> Floats:
@@ -105,11 +108,13 @@ def _searched(
     return paper_learners.describe(setting), validation, tuning.class_scores(model, unseen, target.classes)
 
 
-def _score(predicted: Floats, learned: Column, truth: Column) -> float | None:
+def _scores(predicted: Floats, learned: Column, truth: Column) -> tuple[float | None, float | None]:
+    """AUC and macro F1 for classes; R² alone for a number."""
     if len(truth.values) < 2:
-        return None
+        return None, None
     if truth.kind.ordered:
-        return float(r2_score(truth.numbers(), predicted[:, 0]))
+        return float(r2_score(truth.numbers(), predicted[:, 0])), None
     # A class that training lacked gets the column of zeros, and so an AUC of one half.
-    padded = np.pad(predicted, ((0, 0), (0, 1)))
-    return ranking_auc(truth.codes, padded[:, learned.values.get_indexer(truth.values)])
+    chances = np.pad(predicted, ((0, 0), (0, 1)))[:, learned.values.get_indexer(truth.values)]
+    found = score(truth.codes, chances, truth.values.get_indexer(learned.values)[predicted.argmax(axis=1)])
+    return found.auc, found.f1_macro

@@ -66,7 +66,7 @@ class Procedure(Remembered):
         attacked = known._auditor.attack(made.table, self.subsets[number], only)
         if only:
             return Round(attacked, seconds, watch.seconds)
-        ours, theirs = evaluator.utility(made), evaluator.baseline
+        ours, theirs = evaluator.performance(made), evaluator.baseline
         found = Round(attacked, seconds, watch.seconds, release=made.table if keep else None)
         if ours is None or theirs is None:
             return found

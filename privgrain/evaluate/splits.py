@@ -1,15 +1,42 @@
-"""Setting a control aside, before a release is made."""
+"""Setting rows aside. Stored results and users' controls rest on these draws, so they must never change."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from privgrain.audit.defaults import CONTROL_SHARE
 from privgrain.errors import InputError
+from privgrain.learn.target import Labelled
 from privgrain.seeds import generator
+from privgrain.table.column import Codes
+from privgrain.table.derive import with_derived_hierarchies
 from privgrain.table.persons import person_codes
+from privgrain.table.sets import Flags
 from privgrain.table.table import Table
 
+TEST_SHARE = 0.2
 
-def split(
+
+@dataclass(frozen=True)
+class Sides:
+    train: Labelled
+    test: Labelled
+
+    def by_name(self) -> dict[str, Labelled]:
+        return {"train": self.train, "test": self.test}
+
+
+def draw(shuffled: Codes, counts: ArrayLike, strata: Codes | None = None) -> Flags:
+    """Flag the first `counts` units in the order `shuffled`. With `strata`, there is a count for each."""
+    strata = np.zeros(len(shuffled), dtype=np.int32) if strata is None else strata
+    drawn = np.zeros(len(shuffled), dtype=bool)
+    for stratum, count in enumerate(np.atleast_1d(counts)):
+        drawn[shuffled[strata[shuffled] == stratum][:count]] = True
+    return drawn
+
+
+def control_split(
     table: Table, control_share: float = CONTROL_SHARE, *, person: str | None = None, seed: int = 0
 ) -> tuple[Table, Table]:
     """The original and the control: a simple random sample of people, each table in the given row order."""
@@ -19,6 +46,39 @@ def split(
     count = int(persons.max(initial=-1)) + 1
     if count < 2:
         raise InputError(f"{table.source} has fewer than two people, so it cannot be split. Give more rows.")
-    size = min(max(round(count * control_share), 1), count - 1)
-    in_control = (generator(seed, "split").permutation(count) < size)[persons]
+    shuffled = np.argsort(generator(seed, "split").permutation(count))
+    in_control = draw(shuffled, np.clip(round(count * control_share), 1, count - 1))[persons]
     return table.take(~in_control), table.take(in_control)
+
+
+def holdout_split(
+    table: Table, count: int, target: str | None, random: np.random.Generator
+) -> tuple[Table, Table]:
+    """The rest, and a simple random sample of `count` rows. The rest keeps a row of every class."""
+    shuffled = random.permutation(len(table))
+    aside = draw(shuffled[::-1], count)
+    if target is not None and not (classes := table[target]).kind.ordered:
+        aside &= ~draw(shuffled, [1] * classes.entry_count, classes.codes)
+    return table.take(shuffled[~aside[shuffled]]), table.take(shuffled[aside[shuffled]])
+
+
+def stratified_split(dataset: Labelled, seed: int) -> Sides:
+    """A fifth of each class is for testing. Hierarchies not given are derived from the training rows."""
+    shuffled = generator(seed, "split").permutation(len(dataset.features))
+    counts = [max(round(count * TEST_SHARE), int(count > 1)) for count in dataset.target.entry_counts()]
+    for_test = draw(shuffled, counts, dataset.target.codes)[shuffled]
+    train, test = dataset.take(shuffled[~for_test]), dataset.take(shuffled[for_test])
+    features = with_derived_hierarchies(train.features)
+    return Sides(
+        replace(train, features=features),
+        replace(test, features=test.features.with_hierarchies(features.hierarchies)),
+    )
+
+
+def stratified_sample(dataset: Labelled, size: int | None, seed: int) -> Labelled:
+    """About `size` rows, with each class at its share. A rare class keeps a row for each side."""
+    rows = len(dataset.features)
+    if size is None or size >= rows:
+        return dataset
+    counts = [max(2, round(count * size / rows)) for count in dataset.target.entry_counts()]
+    return dataset.take(draw(generator(seed, "sample").permutation(rows), counts, dataset.target.codes))

@@ -1,70 +1,85 @@
 """How much of what can be learned from the original can be learned from the release."""
 
-from dataclasses import dataclass
-
-import numpy as np
-import pandas as pd
+from dataclasses import dataclass, replace
 
 from privgrain.audit.align.aligned_column import conform
 from privgrain.audit.align.column_matching import match_columns
-from privgrain.errors import InputError
-from privgrain.learn.model import fit_model
-from privgrain.learn.scores import Scores, score
-from privgrain.table.column import Grain
+from privgrain.evaluate.performance import Performance, Profile, measure_performance
+from privgrain.runtime.compute import Compute
+from privgrain.table.column import Column
+from privgrain.table.style import Kind
 from privgrain.table.table import Table
+
+# A column of numbers is a target of classes up to this many values.
+MOST_NUMBERED_CLASSES = 12
 
 
 @dataclass(frozen=True)
 class Utility:
-    """One model is trained on each table, and both are tested on the control."""
+    """One model is trained on the release and one on the original, and both are tested on the control."""
 
     target: str
     method: str | None = None
+    """What learned from the release: `xgboost`, or `grain` if it has generalized cells."""
     auc: float | None = None
     auc_original: float | None = None
     f1_macro: float | None = None
     f1_macro_original: float | None = None
     obstacle: str | None = None
     """Why it was not measured, if it was not."""
+    r2: float | None = None
+    r2_original: float | None = None
+    """A target that is a number has these in place of AUC and F1."""
 
     @property
     def sentence(self) -> str:
-        if self.auc is None or self.auc_original is None:
+        if self.obstacle:
             return f'Utility for "{self.target}" was not measured. {self.obstacle}'
+        measure, ours, theirs = (
+            ("an AUC", self.auc, self.auc_original)
+            if self.r2 is None
+            else ("an R²", self.r2, self.r2_original)
+        )
         return (
-            f'A model trained on the release predicts "{self.target}" for the control with an AUC of '
-            f"{self.auc:.3f}; trained on the original, {self.auc_original:.3f}."
+            f'A model trained on the release predicts "{self.target}" for the control with {measure} of '
+            f"{ours:.3f}; trained on the original, {theirs:.3f}."
         )
 
 
 def utility(release: Table, original: Table, control: Table | None, target: str, seed: int = 0) -> Utility:
-    target = original.resolve(target)
-    release = match_columns(release, original).release
+    """Score any tool's `release` for predicting `target`, as `protect` scores its own."""
+    real, release = original[target], match_columns(release, original).release
+    target = real.name
     if control is None:
         return Utility(target, obstacle="It needs a control to test on.")
-    if target not in release:
-        return Utility(target, obstacle="The release lacks that column.")
-    control = original.with_columns(conform(control[c.name], c) for c in original if c.name in control)
-    control = control.take(control[target].is_exact)
-    blurred = any(
-        np.any(c.entry_grains() == Grain.GENERALIZED) or "*" in (s.label for s in c.sets) for c in release
-    )
-    method = "grain" if blurred else "none"
-    try:
-        ours, theirs = (_tested(table, control, target, method, seed) for table in (release, original))
-    except InputError as error:
-        return Utility(target, obstacle=str(error))
-    obstacle = "The control has only one of its classes." if ours.auc is None else None
-    return Utility(target, method, ours.auc, theirs.auc, ours.f1_macro, theirs.f1_macro, obstacle)
+    if target not in release or not real.kind.learnable:
+        return Utility(target, obstacle="The release lacks that column, or it is an identifier or free text.")
+
+    def performance(training: Table) -> Performance:
+        names = [c.name for c in training if c.name in control and original[c.name].kind.learnable]
+        train, test = (
+            table.with_columns(
+                numbered_classes(conform(table[name], real), real)
+                if name == target
+                else conform(table[name], training[name])
+                for name in names
+            )
+            for table in (training, control)
+        )
+        return measure_performance(train, test, target, Profile(), seed, Compute())
+
+    ours, theirs = performance(release), performance(original)
+    if ours.score is None:
+        return Utility(target, obstacle="The control has only one of its values.")
+    if ours.f1_macro is None:
+        return Utility(target, ours.learner, r2=ours.score, r2_original=theirs.score)
+    return Utility(target, ours.learner, ours.score, theirs.score, ours.f1_macro, theirs.f1_macro)
 
 
-def _tested(training: Table, control: Table, target: str, method: str, seed: int) -> Scores:
-    if not len(control):
-        raise InputError(f'{control.source}: no row has a "{target}" to test on.')
-    model = fit_model(training, target, method, seed)
-    truth = control[target].labels().to_pylist()
-    # A class that the training table lost is one that its model never predicts.
-    labels = pd.Index(model.labels).append(pd.Index(truth)).unique()
-    probabilities = model.probabilities(control)
-    widened = np.pad(probabilities, ((0, 0), (0, len(labels) - len(model.labels))))
-    return score(labels.get_indexer(truth), widened, model.decide(probabilities))
+def numbered_classes(column: Column, real: Column) -> Column:
+    """The column as classes, if the `real` one holds so few numbers that they must be codes."""
+    if real.kind is not Kind.NUMBER or len(real.values) > MOST_NUMBERED_CLASSES:
+        return column
+    labels = real.style.spell(real.kind, column.values).to_pylist()
+    style = replace(real.style, code_width=0 if real.style.decimals == 0 else None)
+    return Column.build(column.name, Kind.CATEGORY, labels, column.sets, column.codes, style)

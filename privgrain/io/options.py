@@ -7,7 +7,32 @@ from privgrain.errors import InputError
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """None leaves the matter to the file. Where the file cannot settle it, the reader says so."""
+    """How to read a file. None leaves the matter to the file, and the reader says what it cannot settle.
+
+    Parameters
+    ----------
+    sheet : str, optional
+        The sheet of a workbook, by name or number.
+    separator, encoding : str, optional
+        Of a text file: such as ``";"`` or ``"tab"``, and ``"cp1250"``.
+    header : bool, optional
+        Whether the first row names the columns.
+    skip_rows : int, optional
+        Lines to pass over above the table.
+    decimal : str, optional
+        The decimal mark, ``"."`` or ``","``.
+    day_first : bool, optional
+        Whether ``01/02/2024`` is in February.
+    max_bytes, max_rows, max_columns, max_cell_length, max_categories : int
+        A file beyond these limits is refused.
+
+    Examples
+    --------
+    >>> dates = pd.DataFrame({"seen": ["01/02/2024", "03/02/2024"]})
+    >>> table = privgrain.read_table(dates, options=privgrain.ReadOptions(day_first=True))
+    >>> float(table["seen"].values[1] - table["seen"].values[0])
+    2.0
+    """
 
     sheet: str | None = None
     separator: str | None = None

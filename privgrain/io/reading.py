@@ -75,7 +75,7 @@ def read_table(
 
     Examples
     --------
-    >>> table = read_table(pd.DataFrame({"age": ["34", "[30-39]", "*"]}))
+    >>> table = privgrain.read_table(pd.DataFrame({"age": ["34", "[30-39]", "*"]}))
     >>> table.grain_counts()
     {'original': 1, 'generalized': 1, 'missing': 1}
     """
@@ -88,6 +88,21 @@ def read_table(
     table = parse_table(source, target, hierarchies, schema, options, private)
     warn(table.notes)
     return table
+
+
+def read_like(
+    source: TableSource,
+    like: Schema,
+    hierarchies: HierarchySource | None,
+    schema: SchemaSource | None,
+    options: ReadOptions | None,
+) -> Table:
+    """Read the columns of `like` as they were read before, and any others by the user's `schema`."""
+    if isinstance(source, Table):
+        return source
+    if schema is not None:
+        like = like.completed_by(schema if isinstance(schema, Schema) else load_schema(Path(schema)))
+    return read_table(source, hierarchies=hierarchies, schema=like, options=options)
 
 
 def parse_table(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from privgrain.errors import listing
 from privgrain.io.cells.missing import MISSING_WORDS
 from privgrain.io.cells.numbers import Notation
 from privgrain.io.cells.ranges import number_span
@@ -59,10 +60,15 @@ class ColumnSchema:
 
 @dataclass(frozen=True)
 class Schema:
+    """How each column of a table is read. `Schema.of(table)` reads other rows as that table's were."""
+
     columns: tuple[ColumnSchema, ...]
     format_version: int = FORMAT_VERSION
     facts: Constraints | None = None
     """Only a user's file has them."""
+
+    def __repr__(self) -> str:
+        return f"<Schema of {listing(self.names)}>"
 
     @classmethod
     def of(cls, table: Table) -> "Schema":

@@ -7,31 +7,43 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from privgrain.errors import InputError
-from privgrain.files import check_output, replacing
+from privgrain.files import FilePath, check_output, replacing
 from privgrain.io.formulas import guarded
 from privgrain.io.relabelling import self_explaining
 from privgrain.io.sources.raw import matching
 from privgrain.table.column import Column
 from privgrain.table.sets import UNKNOWN
-from privgrain.table.style import EXACT_WHOLE_NUMBERS, Kind
+from privgrain.table.style import EXACT_WHOLE_NUMBERS, SECONDS_PER_DAY, Kind
 from privgrain.table.table import Table
 
 _BATCH_ROWS = 50_000
 _NOT_WRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".arff", ".json", ".zip", ".bz2", ".xz")
 
 
-def write_table(table: Table, path: str | Path) -> None:
+def write_table(table: Table, path: FilePath) -> None:
     """Write `.xlsx`, `.parquet`, `.tsv` or else CSV; `.gz` after a text suffix compresses it."""
     path = Path(path)
     write = writer_for(path)
     check_output(path, Path(table.source))
     with replacing(path) as scratch:
         write(self_explaining(table), scratch)
+
+
+def as_frame(table: Table) -> pd.DataFrame:
+    """Numbers and dates keep their types, unless their column has cells such as `[30-39]` or `*`."""
+    columns = {}
+    for column in self_explaining(table):
+        if column.kind is Kind.DATE and set(column.sets) <= {UNKNOWN}:
+            columns[column.name] = pd.to_datetime((column.numbers() * SECONDS_PER_DAY).round(), unit="s")
+        else:
+            columns[column.name] = _typed(column).to_pandas()
+    return pd.DataFrame(columns)
 
 
 def writer_for(path: Path) -> Callable[[Table, Path], None]:

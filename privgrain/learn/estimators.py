@@ -1,7 +1,5 @@
 """grain as scikit-learn estimators. They take DataFrames of exact, generalized and missing cells."""
 
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -14,22 +12,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from privgrain.anonymize.distribution import Distribution
 from privgrain.errors import InputError
+from privgrain.io.reading import HierarchySource, SchemaSource
 from privgrain.learn.frames import FrameReader
 from privgrain.learn.grain.encoding import ColumnEncoding
 from privgrain.learn.grain.learner import GrainLearner
 from privgrain.learn.target import Target
 from privgrain.prepare.base import Context
 from privgrain.runtime.compute import Compute
-from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.sets import Floats
 from privgrain.table.table import Table
 
-HierarchySource = str | Path | Mapping[str, Hierarchy] | None
-
 
 class _ReadsCells(BaseEstimator):
-    hierarchies: HierarchySource
-    schema: str | Path | None
+    hierarchies: HierarchySource | None
+    schema: SchemaSource | None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -79,27 +75,37 @@ class GrainClassifier(ClassifierMixin, _Predictor):
 
     Parameters
     ----------
-    hierarchies : folder of ARX files, optional
-        What group labels such as ``Europe`` stand for. Intervals, masks and sets need none.
+    hierarchies : folder or mapping, optional
+        What group labels such as ``Europe`` stand for; see `read_table`. Intervals, masks and sets need none.
     expect : str, optional
         How anonymized the rows to predict will be, such as ``"33-33-34"``. By default, any grain.
     fit_threshold : bool
         Predict by the rule with the best macro F1, and not the likeliest class. The rule is in
         ``class_weights_``; with two classes, ``threshold_`` is the probability that the second must pass.
-    schema : file from ``privgrain inspect``, optional
+    schema : path, optional
+        A file from ``privgrain inspect``, which says how to read each column.
     device : "auto", "cpu" or "cuda"
+        ``"auto"`` takes a GPU where there is one.
     n_jobs : int, optional
         XGBoost's threads. By default, all cores.
     random_state : int, RandomState or None
+        The same number gives the same model.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"age": ["25", "[20-29]", "71", ">=60"] * 25})
+    >>> model = privgrain.GrainClassifier().fit(X, ["works", "works", "retired", "retired"] * 25)
+    >>> model.predict(pd.DataFrame({"age": ["[70-79]"]})).tolist()
+    ['retired']
     """
 
     def __init__(
         self,
-        hierarchies: HierarchySource = None,
+        hierarchies: HierarchySource | None = None,
         *,
         expect: str | None = None,
         fit_threshold: bool = False,
-        schema: str | Path | None = None,
+        schema: SchemaSource | None = None,
         device: str = "auto",
         n_jobs: int | None = None,
         random_state: Any = 0,
@@ -133,14 +139,27 @@ class GrainClassifier(ClassifierMixin, _Predictor):
 
 
 class GrainRegressor(RegressorMixin, _Predictor):
-    """Predicts the target's mean, for rows at any grain. Parameters are as for `GrainClassifier`."""
+    """Predicts the target's mean, for rows at any grain.
+
+    Parameters
+    ----------
+    hierarchies, expect, schema, device, n_jobs, random_state
+        As for `GrainClassifier`.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"age": ["25", "[20-29]", "71", ">=60"] * 25})
+    >>> model = privgrain.GrainRegressor().fit(X, [40, 38, 0, 2] * 25)
+    >>> bool(model.predict(pd.DataFrame({"age": ["[70-79]"]}))[0] < 10)
+    True
+    """
 
     def __init__(
         self,
-        hierarchies: HierarchySource = None,
+        hierarchies: HierarchySource | None = None,
         *,
         expect: str | None = None,
-        schema: str | Path | None = None,
+        schema: SchemaSource | None = None,
         device: str = "auto",
         n_jobs: int | None = None,
         random_state: Any = 0,
@@ -165,9 +184,22 @@ class GrainEncoder(TransformerMixin, _ReadsCells):
 
     A number becomes its expected value, and a category the chance of each of its commonest values. The
     feature ``<column>_blur`` is the share of people whose value the cell allows: 0 if exact, 1 if missing.
+
+    Parameters
+    ----------
+    hierarchies, schema
+        As for `GrainClassifier`.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"age": ["25", "[20-29]", "71", "*"]})
+    >>> privgrain.GrainEncoder().fit(X).get_feature_names_out().tolist()
+    ['age', 'age_blur']
     """
 
-    def __init__(self, hierarchies: HierarchySource = None, *, schema: str | Path | None = None) -> None:
+    def __init__(
+        self, hierarchies: HierarchySource | None = None, *, schema: SchemaSource | None = None
+    ) -> None:
         self.hierarchies = hierarchies
         self.schema = schema
 

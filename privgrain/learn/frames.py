@@ -1,18 +1,16 @@
 """What scikit-learn passes as X, read as a table of sets."""
 
-import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from sklearn.utils import check_array
 
 from privgrain.errors import InputError, listing
-from privgrain.io.reading import read_table
+from privgrain.io.reading import HierarchySource, SchemaSource, read_table
 from privgrain.io.schema import Schema
 from privgrain.learn.target import learnable_columns, select_features
+from privgrain.notes import warn
 from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.table import Table
 
@@ -29,13 +27,12 @@ class FrameReader:
 
     @classmethod
     def fit(
-        cls, X: Any, hierarchies: str | Path | Mapping[str, Hierarchy] | None, schema: str | Path | None
+        cls, X: Any, hierarchies: HierarchySource | None, schema: SchemaSource | None
     ) -> tuple["FrameReader", Table]:
         frame, named = _as_frame(X)
         table = read_table(frame, hierarchies=hierarchies, schema=schema)
         features, notes = learnable_columns(table)
-        for note in notes:
-            warnings.warn(note, stacklevel=4)
+        warn(notes)
         reader = cls(tuple(frame), named, features.names, Schema.of(features), dict(features.hierarchies))
         return reader, features
 

@@ -7,8 +7,9 @@ from typing import Any, Literal, Protocol, Self
 from privgrain.errors import InputError, listing
 from privgrain.learn.plain_trees import PlainTrees
 from privgrain.learn.target import Target
-from privgrain.parts import part
+from privgrain.parts import Registry, part
 from privgrain.prepare.base import Context, Preparation
+from privgrain.prepare.unchanged import Unchanged
 from privgrain.table.sets import Floats
 from privgrain.table.table import Table
 
@@ -29,6 +30,8 @@ class Learner(Protocol):
 
 @dataclass(frozen=True)
 class Method:
+    """A preparation, fitted on the training features and applied to both sides, followed by a learner."""
+
     description: str
     preparation: type[Preparation]
     learner: type[Learner] = PlainTrees
@@ -42,10 +45,10 @@ class Method:
     """Raise it when the method's results change, so that stored ones are computed again."""
 
 
-METHODS: dict[str, Method] = {
+_BUILT_IN: dict[str, Method] = {
     "none": Method(
         "No preparation: groups are categories and intervals are midpoints.",
-        part("prepare.unchanged:Unchanged"),
+        Unchanged,
     ),
     "simple_imputation": Method(
         "The column's mean or mode in every cell that is not exact.",
@@ -68,7 +71,7 @@ METHODS: dict[str, Method] = {
     ),
     "grain": Method(
         "Cells stay sets, and the learner reads them as such.",
-        part("prepare.unchanged:Unchanged"),
+        Unchanged,
         part("learn.grain.learner:GrainLearner"),
         choices={"sets": ("on", "off"), "copies": ("on", "off"), "threshold": ("on", "off")},
     ),
@@ -80,14 +83,34 @@ METHODS: dict[str, Method] = {
     ),
     "llm_prediction": Method(
         "A language model names each test row's label, with no training.",
-        part("prepare.unchanged:Unchanged"),
+        Unchanged,
         part("learn.llm_prediction:LlmPrediction"),
         llm_stage="model",
     ),
 }
 
-LLM_METHODS = [name for name, method in METHODS.items() if method.llm_stage]
-DEFAULT_METHODS = [name for name in METHODS if name not in LLM_METHODS]
+
+def _accepted(found: Any) -> Method:
+    if isinstance(found, Method):
+        return found
+    from privgrain.learn.scikit_learner import learner_for
+
+    learner = learner_for(found)
+    return Method(
+        f"{learner.classifier}, on cells encoded as numbers.", Unchanged, learner, version=learner.version
+    )
+
+
+METHODS = Registry("method", _BUILT_IN, _accepted)
+
+
+def llm_methods() -> list[str]:
+    return [name for name, method in METHODS.items() if method.llm_stage]
+
+
+def default_methods() -> list[str]:
+    """All that need no language model."""
+    return [name for name, method in METHODS.items() if not method.llm_stage]
 
 
 @dataclass(frozen=True)
@@ -101,8 +124,6 @@ class MethodChoice:
     @classmethod
     def parse(cls, text: str) -> "MethodChoice":
         name, _, changes = (piece.strip() for piece in text.partition(":"))
-        if name not in METHODS:
-            raise InputError(f'There is no method "{name}". Choose among {listing(METHODS)}.')
         settings = cls(name, changes).settings
         changed = [
             f"{key}={value}" for key, value in settings.items() if value != METHODS[name].choices[key][0]
@@ -111,7 +132,7 @@ class MethodChoice:
 
     @property
     def method(self) -> Method:
-        return METHODS[self.name]
+        return METHODS.named(self.name)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -140,5 +161,5 @@ def choose_methods(texts: Sequence[str], *, sampled: bool = False) -> list[Metho
     """
     named = list(dict.fromkeys(map(MethodChoice.parse, texts)))
     if not named or (sampled and all(choice.method.llm_stage for choice in named)):
-        return [*map(MethodChoice, DEFAULT_METHODS), *named]
+        return [*map(MethodChoice, default_methods()), *named]
     return named

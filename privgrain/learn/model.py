@@ -19,6 +19,8 @@ from privgrain.table.table import Table
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A fitted classifier. `train` makes one, `load_model` reads one, and `predict` applies it."""
+
     method: MethodChoice
     target: str
     labels: tuple[str, ...]
@@ -28,6 +30,9 @@ class Model:
     """With `schema`, what `read_table` needs to read new rows as the training rows were read."""
     preparation: Preparation
     learner: Learner
+
+    def __repr__(self) -> str:
+        return f'<Model of "{self.target}" by {self.method}, on {len(self.features)} columns>'
 
     @classmethod
     def fit(cls, labelled: Labelled, method: MethodChoice, context: Context) -> "Model":

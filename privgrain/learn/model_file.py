@@ -9,7 +9,7 @@ from cattrs import BaseValidationError
 from xgboost.core import XGBoostError
 
 from privgrain.errors import InputError
-from privgrain.files import replacing
+from privgrain.files import FilePath, replacing
 from privgrain.io.plain import converter
 from privgrain.io.stored_names import stored_name
 from privgrain.learn.methods import MethodChoice
@@ -31,10 +31,24 @@ def save_model(model: Model, path: Path) -> None:
         scratch.write_text(json.dumps(document, separators=(",", ":")), encoding="utf-8")
 
 
-def load_model(path: str | Path) -> Model:
+def load_model(path: FilePath) -> Model:
+    """Read a model file. No code that is stored in it can run.
+
+    Parameters
+    ----------
+    path : path
+        A file that `train` or a study wrote.
+
+    Examples
+    --------
+    >>> _ = privgrain.train(privgrain.example_table().head(300), "saw_doctor", method="none", out="m.json")
+    >>> privgrain.load_model("m.json")
+    <Model of "saw_doctor" by none, on 13 columns>
+    """
     document = _read_document(Path(path))
+    # A method that is not installed is named as such, and not taken for damage.
+    method = MethodChoice.parse(str(document.get("method")))
     try:
-        method = MethodChoice.parse(document["method"])
         parts = {
             name: converter.structure(document[stored_name(Model, name)], kind)
             for name, kind in _part_types(method).items()

@@ -33,6 +33,8 @@ class Fold:
 
 @dataclass(frozen=True)
 class Validation:
+    """A method's scores in cross-validation, and the columns that it leans on."""
+
     rows: int
     folds: int
     scores: dict[str, tuple[float, float]]

@@ -4,10 +4,11 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from privgrain.errors import InputError, listing
-from privgrain.evaluate.holdout import set_aside
 from privgrain.evaluate.performance import Profile, measure_performance
+from privgrain.evaluate.splits import holdout_split
 from privgrain.recommend.experience import Experience
 from privgrain.recommend.meta_features import meta_features
 from privgrain.recommend.paper_model import paper_forecast
@@ -45,12 +46,23 @@ class Recommendation:
 
 @dataclass(frozen=True)
 class Recommendations:
+    """What `recommend` returns: configurations, the best first, beside the table's own AUC."""
+
     recommendations: tuple[Recommendation, ...]
     auc_original: float
     model: str
     notes: tuple[str, ...]
 
+    def __repr__(self) -> str:
+        first = "".join(f", first {one.config}" for one in self.recommendations[:1])
+        return f"<{len(self.recommendations)} recommendations{first}>"
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each configuration."""
+        return pd.DataFrame(map(asdict, self.recommendations))
+
     def to_dict(self) -> dict[str, Any]:
+        """What `privgrain recommend --json` prints."""
         return asdict(self) | {
             "recommendations": [asdict(r) for r in self.recommendations],
             "notes": list(self.notes),
@@ -129,7 +141,7 @@ def _original_auc(request: SynthesisRequest) -> float:
         )
     random = generator(request.seed, "original")
     sample = request.table.take(random.permutation(len(request.table))[:MOST_ROWS])
-    train, test = set_aside(sample, len(sample) // 4, request.target, random)
+    train, test = holdout_split(sample, len(sample) // 4, request.target, random)
     found = measure_performance(train, test, request.target, Profile(), 0, request.compute).score
     if found is None:
         raise InputError(

@@ -50,6 +50,13 @@ class Trial:
     elapsed: float = 0.0
     """Seconds on the clock, for all its releases."""
 
+    @property
+    def sentence(self) -> str:
+        if self.failure:
+            return f"{self.config} failed: {self.failure}"
+        score = "" if self.score is None else f"score {self.score:.3f}, "
+        return f"{self.config}: {score}risk {self.figures['risk'] or 0:.2f}, chance to pass {self.chance:.0%}"
+
     def outcomes(self) -> dict[str, float | None]:
         if self.failure:
             return {}
@@ -64,15 +71,15 @@ class Trial:
         }
 
 
-def run_trial(evaluator: HoldoutEvaluator, config: Config, sealed: int) -> Trial:
-    """One release, ahead of a holdout audit that will have `sealed` people as its control."""
+def run_trial(evaluator: HoldoutEvaluator, config: Config, controls: int) -> Trial:
+    """One release, ahead of a holdout audit that will have `controls` people as its control."""
     evaluator, started = evaluator.remembered(), time.monotonic()
     made, seconds = evaluator.make(config)
     watch = Stopwatch()
     audit = evaluator.auditor.audit(made.table)
     likeness = fidelity(made.table, evaluator.request.table, evaluator.test, seed=evaluator.settings.seed)
     ours, theirs = (
-        utility.score if utility else None for utility in (evaluator.utility(made), evaluator.baseline)
+        utility.score if utility else None for utility in (evaluator.performance(made), evaluator.baseline)
     )
     return Trial(
         str(config),
@@ -83,7 +90,7 @@ def run_trial(evaluator: HoldoutEvaluator, config: Config, sealed: int) -> Trial
         auc_noise=AUC_NOISE / math.sqrt(len(evaluator.test)),
         figures=audit_figures(audit) | likeness.to_dict(),
         reasons=audit.reasons,
-        chance=_chance_to_pass(audit, sealed),
+        chance=_chance_to_pass(audit, controls),
         measuring_seconds=watch.seconds,
         elapsed=time.monotonic() - started,
     )
@@ -154,12 +161,12 @@ def _chance_when_repeated(audit: Audit, people: int, releases: int) -> float:
     return float(np.prod(chances))
 
 
-def _chance_to_pass(audit: Audit, sealed: int) -> float:
-    """A trial's control is small, so a bound that is merely too wide is narrowed to the sealed rows' size."""
+def _chance_to_pass(audit: Audit, controls: int) -> float:
+    """A trial's control is small, so a bound that is merely too wide is narrowed to the holdout's size."""
     if _is_hopeless(audit):
         return 0.0
-    controls = audit.sizes.controls * audit.sizes.attacked / (audit.sizes.controls + audit.sizes.members)
-    narrowing, chance = math.sqrt(controls / sealed), 1.0
+    attacked = audit.sizes.controls * audit.sizes.attacked / (audit.sizes.controls + audit.sizes.members)
+    narrowing, chance = math.sqrt(attacked / controls), 1.0
     for attack in audit.attacks:
         assert attack.risk is not None and attack.high is not None
         margin = max(attack.high - attack.risk, 1e-6)

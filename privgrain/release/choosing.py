@@ -1,4 +1,4 @@
-"""Choosing a configuration. The audit that follows shares no random draw with it, and no sealed row."""
+"""Choosing a configuration. The audit that follows shares no random draw with it, and no holdout row."""
 
 import math
 from collections.abc import Callable
@@ -9,8 +9,9 @@ import numpy as np
 
 from privgrain.audit.repeated import releases_needed
 from privgrain.audit.settings import Settings
-from privgrain.evaluate.holdout import HoldoutEvaluator, set_aside
+from privgrain.evaluate.holdout import HoldoutEvaluator
 from privgrain.evaluate.procedure import Procedure
+from privgrain.evaluate.splits import holdout_split
 from privgrain.recommend.fixed_order import OPENING_TRIALS, fixed_order
 from privgrain.recommend.meta_features import meta_features
 from privgrain.recommend.recommendations import forecast_for
@@ -58,7 +59,7 @@ class Trials:
         )
 
     @classmethod
-    def sealed(cls, final: HoldoutEvaluator, all_rows: bool) -> "Trials":
+    def holdout(cls, final: HoldoutEvaluator, all_rows: bool) -> "Trials":
         def can_serve(config: Config) -> bool:
             """Recoding gives no more rows than there are. Which rows are risky changes with the rows used."""
             too_many = config.synthesizer.recodes and (final.request.rows or 0) > len(final.request.table)
@@ -66,16 +67,16 @@ class Trials:
 
         request = replace(_sample(final.request), rows=None)
         count = int(np.clip(WANTED_SELECTION_ROWS, 0.25 * len(request.table), 0.4 * len(request.table)))
-        train, selection = set_aside(request.table, count, request.target, request.random("selection"))
+        train, selection = holdout_split(request.table, count, request.target, request.random("selection"))
         evaluator = HoldoutEvaluator(replace(request, table=train), selection, _quick(final.settings))
         files = (1 + all_rows) * RELEASES_PER_FILE * len(final.request.table) / len(train)
         return cls(
-            evaluator.request, partial(run_trial, evaluator, sealed=len(final.test)), can_serve, 1, files
+            evaluator.request, partial(run_trial, evaluator, controls=len(final.test)), can_serve, 1, files
         )
 
 
 def choose(
-    trials: Trials, deadline: float, workers: Workers, ledger: Ledger, on_trial: Callable[[Trial], None]
+    trials: Trials, deadline: float, workers: Workers, ledger: Ledger, progress: Callable[[str], None]
 ) -> SearchResult:
     """Search for as long as leaves the audit time to end by `deadline`, on the monotonic clock.
 
@@ -85,7 +86,7 @@ def choose(
 
     def record(trial: Trial) -> None:
         ledger.record_trial(trial, ",".join(request.qi or [ANY_COLUMN]), described, request.has_classes)
-        on_trial(trial)
+        progress(f"  {trial.sentence}")
 
     experience = models_in_use(ledger.home)
     expected = forecast_for(request, experience, request.neural)

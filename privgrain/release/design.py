@@ -26,6 +26,6 @@ def holdout_reason(options: ReleaseOptions, rows: int) -> str | None:
 def unrepeatable(config: Config) -> str | None:
     if config.synthesizer.recodes or config.settings["replace"] == "risky":
         return f"since {config.name} publishes real rows"
-    if config.synthesizer.needs == "neural":
+    if config.synthesizer.slow:
         return f"since {config.name} is too slow to train many times"
     return None

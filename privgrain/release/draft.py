@@ -27,7 +27,7 @@ class Draft:
     @classmethod
     def judged(cls, outcome: Protection, release: Table, evaluator: HoldoutEvaluator) -> "Draft":
         """The outcome, with the release's audit, fidelity and utility on the rows set aside."""
-        ours, theirs = evaluator.utility(Synthetic(release)), evaluator.baseline
+        ours, theirs = evaluator.performance(Synthetic(release)), evaluator.baseline
         outcome = replace(
             outcome,
             audit=evaluator.auditor.audit(release),

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from privgrain.errors import InputError, listing
-from privgrain.synthesize.config import Config
-from privgrain.synthesize.dp.synthesizer import NAME, declared_domain
+from privgrain.synthesize.config import SYNTHESIZERS, Config
+from privgrain.synthesize.dp.synthesizer import declared_domain
 from privgrain.table.style import Kind
 from privgrain.table.table import Table
 
@@ -96,13 +96,16 @@ def chosen_config(text: str | None, epsilon: float | None) -> Config | None:
     """What --config and --epsilon ask for together. An ε leaves nothing to search."""
     if epsilon is None:
         return None if text is None else Config.parse(text)
-    config = Config.parse(text or NAME)
-    if config.name != NAME:
-        raise InputError(f"--epsilon asks for differential privacy, which only {NAME} gives. Drop --config.")
+    default = next(name for name, synthesizer in SYNTHESIZERS.items() if synthesizer.private)
+    config = Config.parse(text or default)
+    if not is_private(config):
+        raise InputError(
+            f"--epsilon asks for differential privacy, which only {default} gives. Drop --config."
+        )
     if "epsilon" in (text or "").lower() and config.settings["epsilon"] != epsilon:
         raise InputError("--epsilon and --config give different values of ε. Give it once.")
-    return Config.of(NAME, config.settings | {"epsilon": epsilon})
+    return Config.of(config.name, config.settings | {"epsilon": epsilon})
 
 
 def is_private(config: Config | None) -> bool:
-    return config is not None and config.name == NAME
+    return config is not None and config.synthesizer.private

@@ -1,4 +1,4 @@
-"""A release that stands or falls by one audit, on a holdout that was sealed before anything was chosen."""
+"""A release that stands or falls by one audit, on a holdout that was set aside before anything was chosen."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,12 +8,13 @@ import numpy as np
 from privgrain.audit.auditor import Auditor
 from privgrain.audit.checks.verdict import NO_CONTROL
 from privgrain.audit.result import Audit, Status
-from privgrain.evaluate.holdout import HoldoutEvaluator, set_aside
+from privgrain.evaluate.holdout import HoldoutEvaluator
+from privgrain.evaluate.splits import holdout_split
 from privgrain.release.draft import Draft, make_release
 from privgrain.release.job import Job
 from privgrain.synthesize.config import Config
 
-# A fifth of the rows is sealed; of a small table more, or the audit's bounds would be too wide to pass.
+# The holdout is a fifth of the rows. A small table gives more, or the bounds would be too wide.
 WANTED_HOLDOUT_ROWS = 600
 HOLDOUT_SHARES = 0.2, 0.4
 
@@ -21,8 +22,8 @@ HOLDOUT_SHARES = 0.2, 0.4
 def set_holdout_aside(job: Job) -> HoldoutEvaluator:
     request = job.request
     count = int(np.clip(WANTED_HOLDOUT_ROWS / len(request.table), *HOLDOUT_SHARES) * len(request.table))
-    train, sealed = set_aside(request.table, count, request.target, request.random("seal"))
-    return HoldoutEvaluator(replace(request, table=train), sealed, job.settings)
+    train, holdout = holdout_split(request.table, count, request.target, request.random("seal"))
+    return HoldoutEvaluator(replace(request, table=train), holdout, job.settings)
 
 
 def holdout_draft(job: Job, evaluator: HoldoutEvaluator, config: Config, reason: str, path: Path) -> Draft:

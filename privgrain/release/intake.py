@@ -1,28 +1,21 @@
 """A steward's table, checked and made ready for synthesis."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from privgrain.audit.align.people import repeating_identifiers
 from privgrain.audit.identifiers.identities import Identities, allowed_columns
 from privgrain.errors import InputError, listing
-from privgrain.io.reading import read_table
+from privgrain.evaluate.utility import numbered_classes
 from privgrain.learn.target import MOST_CLASSES
 from privgrain.synthesize.interface import SynthesisRequest
 from privgrain.table.column import Column
-from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.persons import one_row_each
-from privgrain.table.style import Kind
-from privgrain.table.table import Table
+from privgrain.table.table import ColumnNames, Table
 
 FEWEST_ROWS = 50
-# A column of numbers is a target of classes up to this many values.
-MOST_NUMBERED_CLASSES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,15 +32,13 @@ class Intake:
     @classmethod
     def of(
         cls,
-        source: str | Path | pd.DataFrame | Table,
+        table: Table,
         target: str | None = None,
-        qi: Iterable[str] | str | None = None,
+        qi: ColumnNames | None = None,
         person: str | None = None,
-        hierarchies: str | Path | Mapping[str, Hierarchy] | None = None,
         private: bool = False,
-        allow: Iterable[str] | str | None = None,
+        allow: ColumnNames | None = None,
     ) -> "Intake":
-        table = source if isinstance(source, Table) else read_table(source, hierarchies=hierarchies)
         allowed = allowed_columns(table, allow)
         found = Identities.of(table, allowed, person)
         table, notes = _one_row_each(table, person, private)
@@ -55,9 +46,7 @@ class Intake:
         found.require_settled(table.source, sure_too=private)
         notes += found.notes(table.source)
         target = None if target is None else table.resolve(target)
-        known = (
-            None if qi is None else table.resolve_list(qi) if isinstance(qi, str) else map(table.resolve, qi)
-        )
+        known = None if qi is None else table.resolve_list(qi)
         direct = [column.name for column in table if not column.kind.learnable] + found.record_numbers
         if target in direct:
             raise InputError(
@@ -110,8 +99,4 @@ def _as_target(column: Column, source: str, private: bool) -> Column:
             f'{source}, target "{column.name}": {len(column.values)} classes are more than '
             f"{MOST_CLASSES}. Group them, or leave out --target."
         )
-    if column.kind is not Kind.NUMBER or len(column.values) > MOST_NUMBERED_CLASSES:
-        return column
-    labels = column.style.spell(column.kind, column.values).to_pylist()
-    style = replace(column.style, code_width=0 if column.style.decimals == 0 else None)
-    return Column.build(column.name, Kind.CATEGORY, labels, column.sets, column.codes, style)
+    return numbered_classes(column, column)

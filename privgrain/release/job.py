@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from privgrain.audit.settings import Settings
-from privgrain.io.reading import read_table
+from privgrain.io.reading import parse_table
 from privgrain.io.schema import Schema
 from privgrain.io.writing import write_table
 from privgrain.release.draft import failing_as
@@ -62,7 +62,7 @@ class Job:
     def written(self, made: Synthetic, path: Path) -> Table:
         """The release as it reads back from `path`, so that what is checked is the file itself."""
         write_table(made.table, path)
-        table = read_table(path, schema=Schema.of(self.intake.table), hierarchies=made.table.hierarchies)
+        table = parse_table(path, schema=Schema.of(self.intake.table), hierarchies=made.table.hierarchies)
         return replace(table, source=str(self.options.out))
 
     def outcome(self, config: Config) -> Protection:
@@ -86,4 +86,5 @@ class Job:
             kept_rows=made.kept,
             advice=() if outcome.passed else (WHAT_TO_CHANGE,),
             notes=made.notes,
+            table=made.table if publish else None,
         )

@@ -23,7 +23,7 @@ from privgrain.store.datasets import default_name
 from privgrain.store.home import Home
 from privgrain.store.identity import Identity
 from privgrain.store.records import Records
-from privgrain.store.rows import AuditRow, MetaRow, ReleaseRow
+from privgrain.store.rows import AuditRow, DatasetRow, MetaRow, ReleaseRow
 from privgrain.table.table import Table
 
 
@@ -39,6 +39,10 @@ class Ledger:
     def of_file(cls, home: Home, table: Table) -> "Ledger":
         """A table that is not registered goes by `@` and its file's name. Give it whole, as it was read."""
         return cls(home, f"@{default_name(Path(table.source))}", fingerprint(table), table)
+
+    @classmethod
+    def of_dataset(cls, home: Home, dataset: DatasetRow) -> "Ledger":
+        return cls(home, dataset.name, dataset.data_version)
 
     @cached_property
     def identity(self) -> Identity:
@@ -121,6 +125,15 @@ class Ledger:
                 bare_fingerprint=self.identity.bare_fingerprint,
             )
             Records(self.home).write(row)
+
+    def folder(self, name: str) -> Path:
+        """A place in the home for files of this table that the user named no place for."""
+        folder = self.home.version_folder(self.dataset, self.data_version) / name
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def new_release_path(self) -> Path:
+        return self.folder("releases") / f"{self.dataset.lstrip('@')}-{uuid.uuid4().hex[:8]}.csv"
 
     def evidence_folder(self, release: str) -> Path:
         return self.home.version_folder(self.dataset, self.data_version) / "evidence" / release.split()[-1]

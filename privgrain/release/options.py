@@ -38,7 +38,7 @@ class ReleaseOptions:
     """Keep the table and the release in the home, so that they can be audited again."""
     most_members: int | None = None
     holdout: bool = False
-    """Audit one file on sealed rows, where a repeated audit would be the default."""
+    """Audit one file against a holdout, where a repeated audit would be the default."""
     second_opinion: bool = False
 
     def __post_init__(self) -> None:

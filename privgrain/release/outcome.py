@@ -1,17 +1,25 @@
-"""What came of protecting a table. It holds figures and column names: no person's value, and no seed."""
+"""What came of protecting a table. It holds no seed, and no cell but those of the release."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from privgrain.audit.result import Audit
+from privgrain.errors import RiskLimitNotMet
 from privgrain.evaluate.fidelity import Fidelity
+from privgrain.io.writing import as_frame
 from privgrain.recommend.trial import Trial
 from privgrain.release.guarantee import Guarantee
+from privgrain.synthesize.config import Config
+from privgrain.table.table import Table
 
 
 @dataclass(frozen=True, eq=False)
 class Protection:
+    """What `protect` returns: the release, if one was written, and the evidence for it."""
+
     config: str | None
     """None when a search found nothing to audit."""
     release: Path | None
@@ -38,11 +46,32 @@ class Protection:
     guarantee: Guarantee | None = None
     """Set only for a differentially private release, whose audit is advice."""
 
+    table: Table | None = None
+    """The release itself, if one was written."""
+
+    def __repr__(self) -> str:
+        verdict = self.audit.verdict.value if self.audit else "not audited"
+        written = f"{self.rows:,} rows" if self.release else "no release"
+        return f"<Protection by {self.config}: {verdict}, {written}>"
+
     @property
     def passed(self) -> bool:
         return self.audit is not None and self.audit.passed
 
+    @property
+    def recoded(self) -> bool:
+        """Whether its rows are the real ones, generalized."""
+        return self.config is not None and Config.parse(self.config).synthesizer.recodes
+
+    def to_frame(self) -> pd.DataFrame:
+        """The release. It raises `RiskLimitNotMet` if none was written."""
+        if self.table is None:
+            reasons = self.audit.reasons if self.audit else ()
+            raise RiskLimitNotMet(" ".join(["No release was written.", *reasons, *self.advice]))
+        return as_frame(self.table)
+
     def to_dict(self) -> dict[str, Any]:
+        """What `privgrain protect --json` prints."""
         scores = dict.fromkeys(["auc", "auc_original", "r2", "r2_original"])
         return {
             "config": self.config,

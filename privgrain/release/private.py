@@ -48,6 +48,7 @@ def private_draft(intake: Intake, config: Config, options: ReleaseOptions, path:
         measure=intake.measure,
         rows=len(made.table),
         provenance=provenance,
+        table=made.table,
         audited_file=not options.all_rows,
         notes=(*made.notes, *unseeded),
         guarantee=Guarantee.of(whole, config, options.rows is not None),

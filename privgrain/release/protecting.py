@@ -2,19 +2,17 @@
 
 import shutil
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
 from privgrain.audit.defaults import MAX_RISK
 from privgrain.errors import InputError
-from privgrain.files import check_output, flush, replacing
-from privgrain.io.reading import read_table
+from privgrain.files import FilePath, check_output, flush, replacing
+from privgrain.io.options import ReadOptions
+from privgrain.io.reading import HierarchySource, SchemaSource, TableSource, read_table
 from privgrain.io.writing import writer_for
-from privgrain.recommend.trial import Trial
 from privgrain.release.choosing import Trials, advice_after, choose
 from privgrain.release.defaults import DEFAULT_BUDGET
 from privgrain.release.design import holdout_reason
@@ -30,100 +28,169 @@ from privgrain.release.page import write_release_page
 from privgrain.release.private import private_draft
 from privgrain.release.repeated import repeated_draft
 from privgrain.runtime.compute import Compute
+from privgrain.runtime.neural import NeuralEnvironment
+from privgrain.runtime.sandbox import Limits
 from privgrain.runtime.workers import Workers
 from privgrain.store.database import Database
+from privgrain.store.datasets import load_for_release
 from privgrain.store.home import Home
+from privgrain.store.rows import DatasetRow
 from privgrain.synthesize.config import Config
-from privgrain.table.hierarchy import Hierarchy
-from privgrain.table.table import Table
+from privgrain.table.table import ColumnNames, Table
 
 BUDGET_SLACK = 1.1
 
 
 def protect(
-    source: str | Path | pd.DataFrame | Table,
-    out: str | Path,
+    source: TableSource | DatasetRow,
+    out: FilePath | None = None,
     *,
     target: str | None = None,
     config: str | None = None,
     epsilon: float | None = None,
-    qi: Iterable[str] | str | None = None,
-    sensitive: Iterable[str] | None = None,
+    qi: ColumnNames | None = None,
+    sensitive: ColumnNames | None = None,
     person: str | None = None,
-    hierarchies: str | Path | Mapping[str, Hierarchy] | None = None,
+    drop: ColumnNames = (),
+    allow: ColumnNames | None = None,
     max_risk: float = MAX_RISK,
     budget: float = DEFAULT_BUDGET,
     rows: int | None = None,
     force: bool = False,
-    all_rows: bool = False,
-    seed: int | None = None,
-    device: str = "auto",
-    home: str | Path | None = None,
-    reaudit: bool = False,
-    most_members: int | None = None,
-    allow: Iterable[str] | str | None = None,
     holdout: bool = False,
-    schema: str | Path | None = None,
+    all_rows: bool = False,
+    reaudit: bool = False,
     second_opinion: bool = False,
+    most_members: int | None = None,
+    report: FilePath | None = None,
+    hierarchies: HierarchySource | None = None,
+    schema: SchemaSource | None = None,
+    read_options: ReadOptions | None = None,
+    seed: int | None = None,
+    timeout: float = Limits.seconds,
+    gigabytes: float | None = None,
+    neural: str | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+    home: FilePath | None = None,
+    progress: Callable[[str], None] = lambda step: None,
 ) -> Protection:
-    """Write a release of the table to `out` if its audit passes, and a report beside it in any case.
+    """Make a release of a table, audit it, and publish it only if it passes. A report is always written.
 
-    With no `config`, a search and its audit take about `budget` seconds. With no `seed`, the randomness is
-    secret. With `holdout`, one file is audited on sealed rows, in place of many releases.
-    With `epsilon`, the release is differentially private, and is written whatever the audit says.
-    With `reaudit`, the home keeps the table and the release, so that they can be audited again.
-    The columns in `allow` are no record numbers, and may be published though their values single people out.
-    `schema` is the file to read `source` by. `second_opinion` adds Anonymeter's risks to the audit.
+    Parameters
+    ----------
+    source : path, DataFrame, Table or DatasetRow
+        The sensitive table, or a registered dataset.
+    out : path, optional
+        The release to write. By default it goes into the home; ``to_frame()`` of the result gives it.
+    target : str, optional
+        The column that users will want to predict. A dataset has its own.
+    config : str, optional
+        A synthesizer and its settings, such as ``"cart:leaf=30"``. By default a search chooses.
+    epsilon : float, optional
+        Ask for differential privacy. The release is then written whatever the audit says.
+    qi : str or list of str, optional
+        The quasi-identifiers: the columns that an attacker knows. By default any column.
+    sensitive : str or list of str, optional
+        The columns that an attacker tries to guess. By default each in turn.
+    person : str, optional
+        The column that names the person, if one has several rows. One row of each is kept.
+    drop : str or list of str
+        Columns to leave out.
+    allow : str or list of str, optional
+        Columns that are no record numbers, and may be published though their values single people out.
+    max_risk : float
+        The limit on each attack's risk, between 0 and 1.
+    budget : float
+        Seconds for the search and the audit. The audit is never shortened.
+    rows : int, optional
+        How many rows to release. By default as many as the table has.
+    force : bool
+        Write the release even if its audit does not pass.
+    holdout : bool
+        Audit one file against a holdout, in place of many releases of subsets.
+    all_rows : bool
+        After a holdout audit, make the release again from every row.
+    reaudit : bool
+        Keep the table and the release in the home, so that they can be audited again.
+    second_opinion : bool
+        Add Anonymeter's three risks, which have no part in the verdict.
+    most_members : int, optional
+        How many people of a very large table to attack.
+    report : path, optional
+        The report to write. By default it lies beside the release.
+    hierarchies, schema, read_options
+        How to read `source`. See `read_table`.
+    seed : int, optional
+        For tests. By default the release's randomness is secret.
+    timeout, gigabytes : float
+        A synthesizer is stopped after so many seconds, or for using so much memory (by default 60% of it).
+    neural : str, optional
+        The neural synthesizers' environment. By default where ``privgrain install neural`` put it.
+    device, threads
+        ``"auto"``, ``"cpu"`` or ``"cuda"``, and how many cores to use. By default all.
+    home : path, optional
+        Where releases are recorded. By default ``PRIVGRAIN_HOME``, else ``~/.privgrain``.
+    progress : callable
+        Called with a line of text for each step; `print` will do.
+
+    Examples
+    --------
+    >>> people = privgrain.example_table().head(2000)
+    >>> outcome = privgrain.protect(people, target="saw_doctor", config="gaussian_copula", seed=0)
+    >>> outcome.passed, outcome.to_frame().shape
+    (True, (2000, 14))
     """
+    started, chosen = time.monotonic(), chosen_config(config or None, epsilon)
+    private = is_private(chosen)
+    if isinstance(source, DatasetRow):
+        ledger, target = Ledger.of_dataset(Home.open(home), source), target or source.target
+        table = load_for_release(ledger.home, source, private)
+    else:
+        if isinstance(source, Table) and schema is not None:
+            raise InputError(
+                f"{source.source} is read already. Give the schema to `read_table`, or give the file."
+            )
+        table = read_table(
+            source, hierarchies=hierarchies, schema=schema, options=read_options, private=private
+        )
+        ledger = Ledger.of_file(Home.open(home), table)
+    intake = Intake.of(table.drop(table.resolve_list(drop)), target, qi, person, private, allow)
     options = ReleaseOptions(
-        Path(out),
-        chosen_config(config, epsilon),
-        (sensitive,) if isinstance(sensitive, str) else None if sensitive is None else tuple(sensitive),
-        max_risk,
-        budget,
-        rows,
-        force,
-        all_rows,
-        seed,
-        compute=Compute.choose(device),
+        out=Path(out) if out else ledger.new_release_path(),
+        config=chosen,
+        sensitive=None if sensitive is None else tuple(table.resolve_list(sensitive)),
+        max_risk=max_risk,
+        budget=budget,
+        rows=rows,
+        force=force,
+        all_rows=all_rows,
+        seed=seed,
+        report=None if report is None else Path(report),
+        limits=Limits(timeout, gigabytes),
+        compute=Compute.choose(device, threads),
+        neural=NeuralEnvironment.locate(neural),
         reaudit=reaudit,
         most_members=most_members,
         holdout=holdout,
         second_opinion=second_opinion,
     )
-    private = is_private(options.config)
-    if not isinstance(source, Table):
-        source = read_table(source, hierarchies=hierarchies, schema=schema, private=private)
-    elif schema is not None:
-        raise InputError(
-            f"{source.source} is read already. Give the schema to `read_table`, or give the file."
-        )
-    intake = Intake.of(source, target, qi, person, private=private, allow=allow)
-    return protect_intake(intake, options, Ledger.of_file(Home.open(home), source))
-
-
-def protect_intake(
-    intake: Intake,
-    options: ReleaseOptions,
-    ledger: Ledger,
-    on_trial: Callable[[Trial], None] = lambda trial: None,
-    progress: Callable[[str], None] = lambda step: None,
-) -> Protection:
-    """`on_trial` is told of each trial of the search, and `progress` of each step after it."""
-    started = time.monotonic()
     writer_for(options.out)
     for path in (options.out, options.report_path, options.recipe_path):
-        check_output(path, Path(intake.table.source))
+        check_output(path, table.source, hierarchies, schema)
+    progress(
+        f"Making and auditing {chosen}." if chosen else f"Searching and auditing within {budget:g} seconds."
+    )
     notes = (*intake.notes, *ledger.earlier_releases())
     # A release that may yet fail stays in a private folder.
     with ledger.draft_folder() as folder:
         path = folder / options.out.name
-        if options.config and is_private(options.config):
-            draft = private_draft(intake, options.config, options, path)
+        if chosen and private:
+            draft = private_draft(intake, chosen, options, path)
         else:
             with Workers(options.compute) as workers:
-                draft = _draft(Job.of(intake, options, workers, progress), ledger, on_trial, started, path)
-        draft = draft.with_second_opinion() if options.second_opinion else draft
+                draft = _draft(Job.of(intake, options, workers, progress), ledger, started, path)
+        draft = draft.with_second_opinion() if second_opinion else draft
         notes = (*notes, *draft.outcome.notes)
         if draft.outcome.release is None and options.out.exists():
             notes = (*notes, f"{options.out} is an older file, left as it was.")
@@ -133,7 +200,7 @@ def protect_intake(
     return outcome
 
 
-def _draft(job: Job, ledger: Ledger, on_trial: Callable[[Trial], None], started: float, path: Path) -> Draft:
+def _draft(job: Job, ledger: Ledger, started: float, path: Path) -> Draft:
     options, trials, notes = job.options, [], []
     reason = holdout_reason(options, len(job.request.table))
     evaluator = None if reason is None else set_holdout_aside(job)
@@ -141,9 +208,9 @@ def _draft(job: Job, ledger: Ledger, on_trial: Callable[[Trial], None], started:
         way = (
             Trials.repeated(job.request, job.settings, job.workers.count)
             if evaluator is None
-            else Trials.sealed(evaluator, options.all_rows)
+            else Trials.holdout(evaluator, options.all_rows)
         )
-        choice = choose(way, started + options.budget, job.workers, ledger, on_trial)
+        choice = choose(way, started + options.budget, job.workers, ledger, job.progress)
         trials = choice.trials
         if choice.config is None:
             advice = (*advice_after(trials), WHAT_TO_CHANGE)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.audit.result import Audit, Status
-from privgrain.errors import InputError
+from privgrain.errors import InputError, listing
 from privgrain.release.evidence import Evidence
 from privgrain.release.ledger import Ledger
 from privgrain.store.home import Home
@@ -44,6 +44,7 @@ def _reaudit(home: Home, release: ReleaseRow, seed: int) -> ReauditRow:
     try:
         if evidence := Evidence.load(folder):
             audit = _with_target(evidence, home, release).audit(seed)
+            audit = _doubting_absent_attacks(audit, first)
             verdict, reasons = audit.verdict, list(audit.reasons)
     except (InputError, OSError) as error:
         verdict, reasons = Status.ERROR, [str(error)]
@@ -62,6 +63,15 @@ def _reaudit(home: Home, release: ReleaseRow, seed: int) -> ReauditRow:
         audit_version=AUDIT_VERSION,
         first_audit_version=release.audit_version,
     )
+
+
+def _doubting_absent_attacks(audit: Audit, first: AuditRow | None) -> Audit:
+    """Uninstalling a plug-in's attack must not turn a release into a pass."""
+    absent = set((first and first.attacks) or ()) - {attack.name for attack in audit.attacks}
+    if not absent or not audit.passed:
+        return audit
+    reason = f"The first audit also ran {listing(sorted(absent))}, whose plug-in is no longer installed."
+    return replace(audit, verdict=Status.INCONCLUSIVE, reasons=(reason,))
 
 
 def _baseline(home: Home, release: ReleaseRow, first: AuditRow | None) -> AuditRow | ReauditRow | None:

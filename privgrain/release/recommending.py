@@ -1,40 +1,77 @@
 """`recommend`: the ways of protecting a table that are most worth trying."""
 
-from collections.abc import Iterable
 from dataclasses import asdict
-from pathlib import Path
 
-import pandas as pd
-
+from privgrain.files import FilePath
+from privgrain.io.options import ReadOptions
+from privgrain.io.reading import SchemaSource, TableSource, read_table
+from privgrain.notes import warn
 from privgrain.recommend.recommendations import DEFAULT_TOP, Recommendations, recommend_for
 from privgrain.release.intake import Intake
 from privgrain.store.datasets import load_dataset
 from privgrain.store.home import Home
 from privgrain.store.records import Records
 from privgrain.store.rows import DatasetRow, RecommendationRow
-from privgrain.synthesize.interface import SynthesisRequest
-from privgrain.table.table import Table
+from privgrain.table.table import ColumnNames
 
 
 def recommend(
-    source: str | Path | pd.DataFrame | Table,
+    source: TableSource | DatasetRow,
     target: str,
     *,
-    qi: Iterable[str] | str | None = None,
+    qi: ColumnNames | None = None,
     top: int = DEFAULT_TOP,
     model: str = "twins",
-    home: str | Path | None = None,
+    person: str | None = None,
+    drop: ColumnNames = (),
+    allow: ColumnNames | None = None,
+    schema: SchemaSource | None = None,
+    read_options: ReadOptions | None = None,
+    seed: int = 0,
+    home: FilePath | None = None,
 ) -> Recommendations:
-    """The configurations most likely to give a useful release that passes the audit, the best first."""
-    return recommend_for(Intake.of(source, target, qi).request(seed=0), top, model, Home.open(home))
+    """Rank the ways to protect a table, from what they did for other tables. Nothing is synthesized.
 
+    Parameters
+    ----------
+    source : path, DataFrame, Table or DatasetRow
+        The sensitive table, or a registered dataset, whose ranking is then recorded for SQL.
+    target : str
+        The column of classes that users will want to predict.
+    qi : str or list of str, optional
+        The quasi-identifiers: the columns that an attacker knows. By default any column.
+    top : int
+        How many configurations to give, the best first.
+    model : str
+        ``"twins"`` for our twin models, or ``"paper"`` for AUTOPRIV's linear ones.
+    person, drop, allow
+        As for `protect`.
+    schema, read_options
+        How to read `source`. See `read_table`.
+    seed : int
+        Of the split on which the table's own AUC is measured.
+    home : path, optional
+        The home whose twin models are used.
 
-def record_recommendations(home: Home, dataset: DatasetRow) -> Recommendations:
-    found = recommend_for(
-        SynthesisRequest(load_dataset(home, dataset).whole, dataset.target), DEFAULT_TOP, "twins", home
-    )
-    for one in found.recommendations:
-        Records(home).write(
-            RecommendationRow(dataset=dataset.name, data_version=dataset.data_version, **asdict(one))
-        )
+    Examples
+    --------
+    >>> found = privgrain.recommend(privgrain.example_table(), "saw_doctor", top=3)
+    >>> found.to_frame()["rank"].tolist()
+    [1, 2, 3]
+    """
+    if isinstance(source, DatasetRow):
+        table = load_dataset(Home.open(home), source).whole
+        table = table.drop(table.resolve_list(drop))
+        known = None if qi is None else tuple(table.resolve_list(qi))
+        intake = Intake(table, table.resolve(target), known, ())
+    else:
+        table = read_table(source, target=target, schema=schema, options=read_options)
+        intake = Intake.of(table.drop(table.resolve_list(drop)), target, qi, person, allow=allow)
+    opened = Home.open(home)
+    found = recommend_for(intake.request(seed=seed), top, model, opened)
+    warn([*intake.notes, *found.notes])
+    if isinstance(source, DatasetRow):
+        for one in found.recommendations:
+            row = RecommendationRow(dataset=source.name, data_version=source.data_version, **asdict(one))
+            Records(opened).write(row)
     return found

@@ -1,63 +1,23 @@
-"""Releases and audits of the datasets in a home."""
+"""Trials and audits of the datasets in a home."""
 
 import time
-import uuid
-from collections.abc import Callable, Iterable
 from dataclasses import replace
-from pathlib import Path
 
-from privgrain.audit.auditor import Auditor
 from privgrain.audit.settings import Settings
 from privgrain.errors import InputError
-from privgrain.evaluate.fidelity import fidelity
 from privgrain.recommend.trial import Trial
+from privgrain.release.auditing import audit
 from privgrain.release.choosing import Trials, choose
-from privgrain.release.guarantee import is_private
-from privgrain.release.intake import Intake
 from privgrain.release.ledger import Ledger
-from privgrain.release.options import ReleaseOptions
-from privgrain.release.outcome import Protection
-from privgrain.release.protecting import protect_intake
-from privgrain.report.audit_page import write_audit_page
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.workers import Workers
-from privgrain.store.datasets import load_dataset, load_people, load_read_alone, require_one_row_each
+from privgrain.store.datasets import load_people, require_one_row_each
 from privgrain.store.home import Home
 from privgrain.store.records import Records
 from privgrain.store.rows import AuditRow, DatasetRow, ReleaseRow
 from privgrain.study.case_store import CaseStore
 from privgrain.synthesize.interface import SynthesisRequest
-
-
-def default_release_path(home: Home, dataset: DatasetRow) -> Path:
-    return _reports_folder(home, dataset, "releases") / f"{dataset.name}-{uuid.uuid4().hex[:8]}.csv"
-
-
-def protect_dataset(
-    home: Home,
-    dataset: DatasetRow,
-    qi: list[str] | None,
-    options: ReleaseOptions,
-    allow: Iterable[str] = (),
-    reaudit: bool = True,
-    progress: Callable[[str], None] = lambda step: None,
-) -> Protection:
-    """The home has the rows already, so unless `reaudit` is off, it keeps what a later audit needs."""
-    require_one_row_each(dataset)
-    table, private = (
-        replace(load_dataset(home, dataset).whole, source=dataset.name),
-        is_private(options.config),
-    )
-    if private:
-        table = replace(table, read_alone=load_read_alone(home, dataset))
-    return protect_intake(
-        Intake.of(table, dataset.target, qi, private=private, allow=allow),
-        replace(options, reaudit=reaudit and not options.all_rows),
-        Ledger(home, dataset.name, dataset.data_version),
-        lambda trial: progress(f"Tried {trial.config}."),
-        progress,
-    )
 
 
 def try_dataset(
@@ -69,9 +29,9 @@ def try_dataset(
     request = replace(request, table=table.reordered(request.random("shuffle").permutation(len(table))))
     with Workers(compute) as workers:
         trials = Trials.repeated(request, Settings(target=dataset.target), workers.count)
-        ledger = Ledger(home, dataset.name, dataset.data_version)
+        ledger = Ledger.of_dataset(home, dataset)
         return choose(
-            replace(trials, audit_releases=0), time.monotonic() + seconds, workers, ledger, lambda trial: None
+            replace(trials, audit_releases=0), time.monotonic() + seconds, workers, ledger, lambda step: None
         ).trials
 
 
@@ -93,21 +53,10 @@ def latest_release_audit(home: Home, dataset: DatasetRow) -> AuditRow:
 def audit_case(store: CaseStore) -> AuditRow:
     case, dataset = store.case, store.dataset
     require_one_row_each(dataset)
-    settled = tuple(load_dataset(store.home, dataset).whole.facts.domains)
-    truth, release = store.truth(), store.load_anonymized().train.whole
-    original, control = truth.train.whole, truth.test.whole
-    audit = Auditor(
-        original, control, Settings(seed=case.seed, declared=settled, target=dataset.target)
-    ).audit(release)
-    subject = f"{case.key}-{case.draw}"
-    report = _reports_folder(store.home, dataset, "audits") / f"{subject}.html"
-    write_audit_page(
-        report, audit, fidelity(release, original, control), title=f"{dataset.name} at {case.key}"
+    ledger, subject = Ledger.of_dataset(store.home, dataset), f"{case.key}-{case.draw}"
+    release = replace(store.load_anonymized().train.whole, source=f"{dataset.name} at {case.key}")
+    truth, report = store.truth(), ledger.folder("audits") / f"{subject}.html"
+    found = audit(
+        release, truth.train.whole, truth.test.whole, target=dataset.target, seed=case.seed, report=report
     )
-    return Ledger(store.home, dataset.name, dataset.data_version).record_audit(subject, audit, report)
-
-
-def _reports_folder(home: Home, dataset: DatasetRow, name: str) -> Path:
-    folder = home.version_folder(dataset.name, dataset.data_version) / name
-    folder.mkdir(exist_ok=True)
-    return folder
+    return ledger.record_audit(subject, found, report)

@@ -10,9 +10,6 @@ from privgrain.synthesize.config import SYNTHESIZERS
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# Each synthesizer looks alike in every chart, and those that a search tries most have the clearest colours.
-_ORDER = sorted(SYNTHESIZERS, key=lambda name: SYNTHESIZERS[name].needs is not None)
-
 
 @dataclass(frozen=True)
 class Point:
@@ -34,8 +31,10 @@ def draw_frontier(
     axes: "Axes", points: Sequence[Point], original: float | None, measure: str = "AUC"
 ) -> None:
     """A hollow mark failed its audit. The steps join the variants that no other beats on both counts."""
+    # Each synthesizer looks alike in every chart, and those tried most have the clearest colours.
+    known = sorted(SYNTHESIZERS, key=lambda name: SYNTHESIZERS[name].needs is not None)
     for name in sorted({point.synthesizer for point in points}):
-        number = _ORDER.index(name) if name in _ORDER else len(_ORDER)
+        number = known.index(name) if name in known else len(known)
         own, colour = [point for point in points if point.synthesizer == name], COLOURS[number % len(COLOURS)]
         fills = ["none" if point.verdict == "fail" else colour for point in own]
         marker = MARKERS[number % len(MARKERS)]

@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import suppress
@@ -15,6 +16,7 @@ import loky
 import psutil
 
 from privgrain.errors import InputError, WorkFailed, without_values
+from privgrain.notes import PrivgrainWarning
 
 T = TypeVar("T")
 
@@ -121,6 +123,8 @@ def _guarded(work: Callable[..., Any], *arguments: Any) -> tuple[Any, Exception 
 def follow_parent(parent: int) -> None:
     """Ctrl-C is the parent's to handle, and a worker must not outlive a parent that was killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The parent has given the same notes already.
+    warnings.simplefilter("ignore", PrivgrainWarning)
 
     def watch() -> None:
         while os.getppid() == parent:

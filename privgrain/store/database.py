@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import duckdb
+import pandas as pd
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from privgrain.errors import InputError
-from privgrain.files import replacing
+from privgrain.files import FilePath, replacing
+from privgrain.notes import warn
 from privgrain.store.home import Home
 from privgrain.store.mirror import update_mirror
 
@@ -18,16 +20,26 @@ SECONDS_TO_WAIT_FOR_A_RUN = 20
 
 BUSY = "results.duckdb is open in another program. Results are safe; the next command adds them to it."
 
+_WITHOUT_OWN_TABLES = (
+    "results.duckdb is open in another program. This answer has all results, but not your own tables."
+)
 # Nothing is ever downloaded, whatever a query names.
 _OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
 
 
 @dataclass(frozen=True)
 class QueryResult:
-    columns: list[str]
-    rows: list[tuple[Any, ...]]
+    table: pa.Table
     from_file: bool
     """False when the file was busy, and the query saw all results but not the user's own tables."""
+
+    @property
+    def columns(self) -> list[str]:
+        return self.table.column_names
+
+    @property
+    def rows(self) -> list[tuple[Any, ...]]:
+        return list(zip(*(column.to_pylist() for column in self.table.columns), strict=True))
 
 
 @dataclass(frozen=True)
@@ -55,8 +67,9 @@ class Database:
             except duckdb.Error as error:
                 advice = f"\nTo change the database, open it yourself: duckdb {self.home.database}"
                 raise InputError(f"{error}{advice if 'read-only' in str(error) else ''}") from None
-        rows = list(zip(*(column.to_pylist() for column in answer.columns), strict=True))
-        return QueryResult(answer.column_names, rows, from_file)
+        if not from_file:
+            warn([_WITHOUT_OWN_TABLES])
+        return QueryResult(answer, from_file)
 
     def _turn(self) -> FileLock:
         """Our own processes take turns, so that only a user's program is ever found in the way."""
@@ -93,3 +106,21 @@ class Database:
             if connection is None:
                 update_mirror(opened, self.home)
             yield opened, connection is not None
+
+
+def query(sql: str, *, home: FilePath | None = None) -> pd.DataFrame:
+    """Query the latest results with DuckDB's SQL. Nothing can be changed.
+
+    Parameters
+    ----------
+    sql : str
+        Such as ``"SELECT * FROM metrics"`` or ``"SHOW TABLES"``.
+    home : path, optional
+        By default ``PRIVGRAIN_HOME``, else ``~/.privgrain``.
+
+    Examples
+    --------
+    >>> list(privgrain.query("SELECT dataset, method, auc FROM metrics"))
+    ['dataset', 'method', 'auc']
+    """
+    return Database(Home.open(home)).query(sql).table.to_pandas()

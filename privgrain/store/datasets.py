@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
 from privgrain.audit.align.people import repeating_identifiers
 from privgrain.audit.identifiers.identities import DECLARE, Identities
 from privgrain.errors import InputError, listing
+from privgrain.files import FilePath
 from privgrain.io import plain
 from privgrain.io.digest import digest
 from privgrain.io.reading import require_listed
@@ -23,7 +25,7 @@ from privgrain.store.tables import load_table, save_table
 from privgrain.table.constraints import Constraints
 from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.persons import one_row_each
-from privgrain.table.table import Table
+from privgrain.table.table import ColumnNames, Table
 
 FEWEST_ROWS = 20
 ONE_ROW_ADVICE = "Add it with --person to keep one row each, or --drop the column if it does not name people."
@@ -32,6 +34,8 @@ _UNTIL_SETTLED = "Until then no variant is made of it, and a release only with `
 _READING = "reading.json"
 
 Hierarchies = dict[str, Hierarchy]
+DatasetNames: TypeAlias = str | DatasetRow | Iterable[str | DatasetRow]
+"""One registered dataset or several, each by its name or as `add_dataset` returned it."""
 
 # A name is a folder, a partition key and part of a view's name.
 _NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_-]|\.(?=[A-Za-z0-9])){0,63}")
@@ -51,13 +55,13 @@ def register(
     name: str,
     target: str,
     positive: str | None = None,
-    drop: Iterable[str] = (),
+    drop: ColumnNames = (),
     person: str | None = None,
 ) -> Registration:
     """Check everything, store the rows, and only then write the one record that makes the dataset exist."""
     records = Records(home)
     check_name(name, [dataset.name for dataset in records.all(DatasetRow)])
-    target, dropped = table.resolve(target), [table.resolve(column) for column in drop]
+    target, dropped = table.resolve(target), table.resolve_list(drop)
     if target in dropped:
         raise InputError(f'{table.source}: "{target}" is the target, so it cannot be dropped.')
     identity = Identity.of(home, table, target)
@@ -117,9 +121,30 @@ def find_dataset(home: Home, name: str) -> DatasetRow:
     return dataset
 
 
-def find_datasets(home: Home, names: Iterable[str]) -> list[DatasetRow]:
+def list_datasets(*, home: FilePath | None = None) -> list[DatasetRow]:
+    """The registered datasets.
+
+    Parameters
+    ----------
+    home : path, optional
+        By default ``PRIVGRAIN_HOME``, else ``~/.privgrain``.
+
+    Examples
+    --------
+    >>> privgrain.list_datasets(home="a-new-home")
+    []
+    """
+    return Records(Home.open(home)).all(DatasetRow)
+
+
+def find_datasets(home: Home, names: DatasetNames) -> list[DatasetRow]:
     """Those named, or else all."""
-    return [find_dataset(home, name) for name in dict.fromkeys(names)] or Records(home).all(DatasetRow)
+    return [find_dataset(home, name) for name in dataset_names(names)] or Records(home).all(DatasetRow)
+
+
+def dataset_names(given: DatasetNames) -> list[str]:
+    each = [given] if isinstance(given, str | DatasetRow) else given
+    return list(dict.fromkeys(one.name if isinstance(one, DatasetRow) else one for one in each))
 
 
 def require_one_row_each(dataset: DatasetRow) -> None:
@@ -147,19 +172,23 @@ def load_dataset(home: Home, dataset: DatasetRow) -> Labelled:
     return Labelled(features, table[dataset.target], beside["_row"])
 
 
-def load_read_alone(home: Home, dataset: DatasetRow) -> dict[str, str]:
-    """`Table.read_alone` as it was registered, for a differentially private release.
+def load_for_release(home: Home, dataset: DatasetRow, private: bool) -> Table:
+    """The whole dataset. A differentially private release also needs to know how it was read.
 
-    The first release stored no such file, nor whether `--person` was given. Its choice of each person's row
+    Version 0.1.0 did not store that, nor whether `--person` was given. Its choice of each person's row
     depended on who else was in the table, so none of its datasets can be released privately.
     """
+    require_one_row_each(dataset)
+    table = replace(load_dataset(home, dataset).whole, source=dataset.name)
+    if not private:
+        return table
     path = home.version_folder(dataset.name, dataset.data_version) / _READING
     if not path.exists():
         raise InputError(
             f"{dataset.name} was registered by an older privgrain, in a way that lets one person change the "
             "rows of others, with --person above all. For a differentially private release, add it again."
         )
-    return read_document(path, dict[str, str])
+    return replace(table, read_alone=read_document(path, dict[str, str]))
 
 
 def load_hierarchies(home: Home, dataset: DatasetRow) -> Hierarchies:

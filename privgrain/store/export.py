@@ -11,10 +11,12 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from privgrain.errors import InputError
-from privgrain.files import replacing
+from privgrain.files import FilePath, replacing
 from privgrain.io.formulas import guarded
+from privgrain.store.datasets import DatasetNames, dataset_names
 from privgrain.store.home import Home
 from privgrain.store.mirror import update_mirror
+from privgrain.store.names import require_stored
 from privgrain.store.rows import MetaFeaturesRow
 
 FORMAT_VERSION = 2
@@ -25,12 +27,32 @@ _WITHOUT_FEATURES = "SELECT COLUMNS(lambda name: name <> 'meta_features')"
 
 
 def export_results(
-    home: Home, folder: Path, datasets: Sequence[str] = (), csv: bool = False
+    out: FilePath, datasets: DatasetNames = (), *, csv: bool = False, home: FilePath | None = None
 ) -> dict[str, int]:
-    """A file for each SQL table of results. Returns each one's number of rows."""
+    """Write a file for each SQL table of results, with no person's row. Returns each one's number of rows.
+
+    Parameters
+    ----------
+    out : path
+        A new folder, or an earlier export to replace.
+    datasets : str or list of str
+        Only their results. By default all.
+    csv : bool
+        Write CSV files, in place of Parquet.
+    home : path, optional
+        By default ``PRIVGRAIN_HOME``, else ``~/.privgrain``.
+
+    Examples
+    --------
+    >>> privgrain.export_results("export", home="a-new-home")["metrics"]
+    0
+    """
+    opened, folder, names = Home.open(home), Path(out), dataset_names(datasets)
+    for name in names:
+        require_stored(opened, name)
     if folder.exists() and not (folder / MANIFEST).exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} is neither empty nor an earlier export. Give --out a new folder.")
-    tables = _result_tables(home, datasets)
+    tables = _result_tables(opened, names)
     folder.mkdir(parents=True, exist_ok=True)
     counts = {name: len(table) for name, table in tables.items()}
     with replacing(folder / MANIFEST) as scratch:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from privgrain.errors import InputError
-from privgrain.files import replacing
+from privgrain.files import FilePath, replacing
 
 FORMAT_VERSION = 1
 ENVIRONMENT_VARIABLE = "PRIVGRAIN_HOME"
@@ -19,7 +19,7 @@ class Home:
     path: Path
 
     @classmethod
-    def open(cls, path: str | Path | None = None) -> "Home":
+    def open(cls, path: FilePath | None = None) -> "Home":
         """The home at `path`, else at PRIVGRAIN_HOME, else at the default. It is created if need be."""
         home = cls(Path(path or os.environ.get(ENVIRONMENT_VARIABLE) or DEFAULT_PATH).expanduser().resolve())
         if home.path.exists() and not home.path.is_dir():
@@ -37,6 +37,9 @@ class Home:
         for folder in (home.datasets, home.records, home.dagster, home.inbox, home.locks):
             folder.mkdir(PRIVATE, exist_ok=True)
         return home
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
     @property
     def datasets(self) -> Path:

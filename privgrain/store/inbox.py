@@ -37,10 +37,9 @@ class NewDataset:
         table = read_table(
             file, target=self.target, hierarchies=self.hierarchies, schema=self.schema_file, options=options
         )
-        added = register(
+        return register(
             home, table, self.name or default_name(file), self.target, self.positive, self.drop, self.person
         )
-        return replace(added, notes=(*table.notes, *added.notes))
 
 
 def signatures(home: Home) -> dict[str, str]:
@@ -104,7 +103,7 @@ def _read_options(file: Path) -> NewDataset:
     try:
         given = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         if isinstance(given.get("drop"), str):
-            given["drop"] = given["drop"].split(",")
+            given["drop"] = [given["drop"]]
         options = Converter(forbid_extra_keys=True).structure(given, NewDataset)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(

@@ -68,7 +68,7 @@ def measure_plan(
 ) -> list[PlanRow]:
     """Risk is of all rows, for an attacker who knows the `qi` columns, or all but the target."""
     features = with_derived_hierarchies(labelled.features)
-    known = features.names if qi is None else tuple(dict.fromkeys(map(features.resolve, qi)))
+    known = features.names if qi is None else tuple(dict.fromkeys(features.resolve_list(qi)))
     if not known:
         raise InputError(f"{dataset.name}: --qi names no column. Name at least one, or leave it out.")
     real, steps = features.select(known), list(_steps(features, known))

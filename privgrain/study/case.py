@@ -3,29 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from privgrain.anonymize.choices import anonymize
 from privgrain.anonymize.distribution import STUDY_DISTRIBUTIONS, Distribution, Pattern, Scenario
 from privgrain.errors import InputError, listing
-from privgrain.learn.target import Labelled
-from privgrain.seeds import generator
-from privgrain.table.derive import with_derived_hierarchies
-
-TEST_SHARE = 0.2
+from privgrain.evaluate.splits import Sides
 
 GRID_KEYS = tuple(
     f"{distribution}_{scenario}" for distribution in STUDY_DISTRIBUTIONS for scenario in Scenario
 )
-
-
-@dataclass(frozen=True)
-class Sides:
-    train: Labelled
-    test: Labelled
-
-    def by_name(self) -> dict[str, Labelled]:
-        return {"train": self.train, "test": self.test}
 
 
 @dataclass(frozen=True)
@@ -66,33 +51,11 @@ class Case:
         return Sides(**sides)
 
 
-def sampled(dataset: Labelled, size: int | None, seed: int) -> Labelled:
-    """About `size` rows, with each class at its share. A rare class keeps a row for each side."""
-    rows = len(dataset.features)
-    if size is None or size >= rows:
-        return dataset
-    shuffled = generator(seed, "sample").permutation(rows)
-    classes = dataset.target.codes[shuffled]
-    kept = [
-        shuffled[classes == label][: max(2, round(count * size / rows))]
-        for label, count in enumerate(dataset.target.entry_counts())
-    ]
-    return dataset.take(np.sort(np.concatenate(kept)))
-
-
-def split(dataset: Labelled, seed: int) -> Sides:
-    """A fifth of each class is for testing. Hierarchies not given are derived from the training rows."""
-    shuffled = generator(seed, "split").permutation(len(dataset.features))
-    classes = dataset.target.codes[shuffled]
-    for_test = np.zeros(len(shuffled), dtype=bool)
-    for label, count in enumerate(dataset.target.entry_counts()):
-        for_test[np.flatnonzero(classes == label)[: max(round(count * TEST_SHARE), int(count > 1))]] = True
-    train, test = dataset.take(shuffled[~for_test]), dataset.take(shuffled[for_test])
-    features = with_derived_hierarchies(train.features)
-    return Sides(
-        replace(train, features=features),
-        replace(test, features=test.features.with_hierarchies(features.hierarchies)),
-    )
+def is_case_key(key: str) -> bool:
+    try:
+        return Case.from_key(key, 0, Pattern.RANDOM).key == key
+    except ValueError:
+        return False
 
 
 def choose_cases(
@@ -102,12 +65,8 @@ def choose_cases(
     pattern: Pattern,
     sample: int | None = None,
 ) -> list[Case]:
-    """The part of the grid that a user named. Naming no distribution, or no scenario, means all."""
+    """The cases that a user named. Naming no distribution, or no scenario, means all of the paper's."""
     chosen = list(dict.fromkeys(map(Distribution.parse, distributions))) or list(STUDY_DISTRIBUTIONS)
-    if foreign := [distribution for distribution in chosen if distribution not in STUDY_DISTRIBUTIONS]:
-        raise InputError(
-            f"The study has no distribution {listing(foreign)}. Choose among {listing(STUDY_DISTRIBUTIONS)}."
-        )
     known = {scenario.lower(): scenario for scenario in Scenario}
     if unknown := [name for name in scenarios if name.lower() not in known]:
         raise InputError(f"There is no scenario {listing(unknown)}. Choose among {listing(Scenario)}.")

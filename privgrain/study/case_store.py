@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from privgrain.errors import InputError
+from privgrain.evaluate.splits import Sides, stratified_sample, stratified_split
 from privgrain.io.plain import converter
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.target import Labelled
@@ -20,7 +21,7 @@ from privgrain.store.home import Home
 from privgrain.store.records import Records
 from privgrain.store.rows import DatasetRow, MetricsRow, PrivacyRow, StudyRow
 from privgrain.store.tables import load_table, save_table
-from privgrain.study.case import Case, Sides, sampled, split
+from privgrain.study.case import Case
 from privgrain.table.table import Table, concat_tables
 
 # Raise it when splitting, anonymizing, scoring or the privacy figures change.
@@ -111,7 +112,7 @@ class CaseStore:
     def truth(self) -> Sides:
         """The case's rows before they are anonymized."""
         dataset = load_dataset(self.home, self.dataset)
-        return split(sampled(dataset, self.case.sample, self.case.seed), self.case.seed)
+        return stratified_split(stratified_sample(dataset, self.case.sample, self.case.seed), self.case.seed)
 
     def save_anonymized(self, sides: Sides) -> None:
         write_document(self._new("hierarchies.json"), dict(sides.train.features.hierarchies), Hierarchies)

@@ -6,7 +6,7 @@ from importlib.metadata import distribution
 import numpy as np
 import pandas as pd
 
-from privgrain.io.reading import read_table
+from privgrain.io.reading import parse_table
 from privgrain.table.table import Table
 
 NAME = "rand_health"
@@ -16,12 +16,21 @@ TARGET = "saw_doctor"
 _FILE = "statsmodels/datasets/randhie/src/randhie.csv"
 
 
-def load() -> Table:
-    """Each person's first year, so that nobody is in both a training and a test side."""
+def example_table() -> pd.DataFrame:
+    """A real health survey to try privgrain on. Its target is ``saw_doctor``.
+
+    It is the RAND Health Insurance Experiment (public domain), with each person's first year alone, so
+    that nobody is on both sides of a split.
+
+    Examples
+    --------
+    >>> privgrain.example_table().shape
+    (5912, 14)
+    """
     years = pd.read_csv(str(distribution("statsmodels").locate_file(_FILE)))
     people = years.sort_values("year", kind="stable").drop_duplicates("zper")
     health = [people["hlthp"] == 1, people["hlthf"] == 1, people["hlthg"] == 1]
-    frame = pd.DataFrame(
+    return pd.DataFrame(
         {
             "age": people["xage"].astype(int),
             "sex": np.where(people["female"] == 1, "female", "male"),
@@ -38,5 +47,8 @@ def load() -> Table:
             "mental_health_index": people["mhi"].round().astype(int),
             TARGET: np.where(people["mdvis"] > 0, "yes", "no"),
         }
-    )
-    return replace(read_table(frame, target=TARGET), source="randhie.csv")
+    ).reset_index(drop=True)
+
+
+def load() -> Table:
+    return replace(parse_table(example_table(), TARGET), source="randhie.csv")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import TypeVar
 
+from privgrain.evaluate.splits import TEST_SHARE
 from privgrain.learn.methods import MethodChoice
 from privgrain.store.rows import CheckRow, MetricsRow, PrivacyRow, StudyRow
-from privgrain.study.case import TEST_SHARE
 from privgrain.study.case_store import CaseStore
 
 F1_STEADY, RISK_STEADY = "f1_steady", "risk_steady"

@@ -9,6 +9,7 @@ from sklearn.metrics import f1_score
 
 from privgrain.anonymize import checks
 from privgrain.errors import WorkFailed
+from privgrain.evaluate.splits import Sides
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.model import Model
 from privgrain.learn.model_file import save_model
@@ -16,7 +17,7 @@ from privgrain.learn.scores import score
 from privgrain.prepare.base import Context
 from privgrain.runtime.compute import Compute
 from privgrain.store.rows import CheckRow, MetricsRow, ModelRow
-from privgrain.study.case import Case, Sides
+from privgrain.study.case import Case
 from privgrain.study.case_store import CaseStore, PreparedSides
 from privgrain.study.llm import LlmStep
 

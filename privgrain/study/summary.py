@@ -6,7 +6,7 @@ from statistics import fmean
 
 from privgrain.learn.methods import MethodChoice
 from privgrain.store.home import Home
-from privgrain.store.rows import DatasetRow
+from privgrain.store.rows import DatasetRow, MetricsRow
 from privgrain.study.case import Case
 from privgrain.study.case_store import CaseStore
 
@@ -18,20 +18,33 @@ class StudySummary:
     """A method, its mean for each distribution, and its mean over all cases. The best comes first."""
 
 
-def mean_f1(
+def metrics_of(
     home: Home,
     dataset: DatasetRow,
     cases: Sequence[Case],
     methods: Sequence[MethodChoice],
     llm_model: str | None = None,
+) -> dict[tuple[Case, MethodChoice], MetricsRow]:
+    """Those that are done."""
+    return {
+        (case, method): row
+        for case in cases
+        for method in methods
+        if (row := CaseStore(home, dataset, case).scores(method, llm_model))
+    }
+
+
+def mean_f1(
+    metrics: dict[tuple[Case, MethodChoice], MetricsRow],
+    cases: Sequence[Case],
+    methods: Sequence[MethodChoice],
 ) -> StudySummary:
     """A mean that lacks one of its cases is left empty, since it could not be compared with the others."""
     distributions = list(dict.fromkeys(str(case.distribution) for case in cases))
     groups = [[case for case in cases if str(case.distribution) == name] for name in distributions]
     means = {}
     for method in methods:
-        found = {case: CaseStore(home, dataset, case).scores(method, llm_model) for case in cases}
-        scores = {case: row.f1_macro for case, row in found.items() if row}
+        scores = {case: row.f1_macro for (case, used), row in metrics.items() if used == method}
         means[str(method)] = [
             fmean(scores[case] for case in group) if scores.keys() >= set(group) else None
             for group in (*groups, cases)

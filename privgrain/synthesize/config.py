@@ -8,11 +8,11 @@ from importlib.util import find_spec
 from typing import Any
 
 from privgrain.errors import InputError, listing
-from privgrain.parts import part
+from privgrain.parts import Registry, instance_of, part
 from privgrain.runtime.neural import INSTALL_ADVICE, NeuralEnvironment
 from privgrain.synthesize.interface import Setting, SettingValues, Synthesizer
 
-SYNTHESIZERS: dict[str, Synthesizer] = {
+_BUILT_IN: dict[str, Synthesizer] = {
     "privatesmote": part("synthesize.privatesmote:SYNTHESIZER"),
     "copulagan": part("synthesize.neural:COPULAGAN"),
     "tvae": part("synthesize.neural:TVAE"),
@@ -27,6 +27,16 @@ SYNTHESIZERS: dict[str, Synthesizer] = {
 }
 
 
+def _accepted(found: object) -> Synthesizer:
+    synthesizer = instance_of(Synthesizer, found)
+    if synthesizer.private:
+        raise ValueError("privgrain cannot vouch for its differential privacy, so it must not set `private`")
+    return synthesizer
+
+
+SYNTHESIZERS = Registry("synthesizer", _BUILT_IN, _accepted)
+
+
 @dataclass(frozen=True)
 class Config:
     name: str
@@ -36,8 +46,6 @@ class Config:
     @lru_cache(maxsize=1024)
     def parse(cls, text: str) -> "Config":
         name, _, changes = (piece.strip() for piece in text.partition(":"))
-        if name.lower() not in SYNTHESIZERS:
-            raise InputError(f'There is no synthesizer "{name}". Choose among {listing(SYNTHESIZERS, 40)}.')
         pairs = (change.partition("=") for change in changes.split(",") if change.strip())
         return cls.of(name.lower(), {key.strip().lower(): value.strip() for key, _, value in pairs})
 
@@ -93,7 +101,7 @@ def missing_part(name: str, environment: NeuralEnvironment) -> str | None:
 
 
 def _settings_of(name: str) -> dict[str, Setting]:
-    synthesizer = SYNTHESIZERS[name]
+    synthesizer = SYNTHESIZERS.named(name)
     # A guarantee of the whole table would not survive real rows left among the others.
     words = ("all",) if synthesizer.own_rules else ("risky", "all")
     share = {} if synthesizer.own_rules else {"share": Setting(1.0, 0.01, 1, implied=True)}

@@ -43,6 +43,8 @@ class SynthesisRequest:
 
 @dataclass(frozen=True, eq=False)
 class Synthetic:
+    """What a synthesizer made."""
+
     table: Table
     origin: Codes | None = None
     """The real row that each row was made from, where there is one. It never leaves the home."""
@@ -68,11 +70,13 @@ class Setting:
 SettingValues = Mapping[str, Any]
 
 Make = Callable[[SynthesisRequest, Codes, int, SettingValues], Synthetic]
-"""Given an order, the rows to replace and how many to make: new rows under the order's columns."""
+"""Given a request, the rows to learn from, how many to make and its settings: rows with the same columns."""
 
 
 @dataclass(frozen=True)
 class Synthesizer:
+    """`make`, and what it can do. Nothing else is assumed of a synthesizer, least of all from its name."""
+
     description: str
     make: Make
     settings: Mapping[str, Setting] = field(default_factory=dict)
@@ -90,6 +94,10 @@ class Synthesizer:
     """Its rows are the real ones, blurred, so it cannot make more than it is given."""
     version: str = "1"
     """Raise it when its results change, so that stored ones are computed again."""
+    slow: bool = False
+    """It takes too long to be trained many times, so its releases get a holdout audit."""
+    private: bool = False
+    """Its whole release is differentially private, and so is written whatever the audit says."""
 
 
 def grid(**values: Sequence[Any]) -> list[SettingValues]:

@@ -28,7 +28,14 @@ _GRID = {"epochs": (100, 200), "batch": (50, 100)}
 
 def from_sdv(model: str, description: str) -> Synthesizer:
     return Synthesizer(
-        description, partial(make, model), _TRAINING, grid(**_GRID), "risky", needs="neural", version="2"
+        description,
+        partial(make, model),
+        _TRAINING,
+        grid(**_GRID),
+        "risky",
+        needs="neural",
+        slow=True,
+        version="2",
     )
 
 
@@ -41,6 +48,7 @@ def from_synthcity(model: str, description: str) -> Synthesizer:
         "risky",
         fewest_rows=20,
         needs="neural",
+        slow=True,
         version="2",
     )
 

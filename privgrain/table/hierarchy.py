@@ -18,11 +18,14 @@ class Level:
 
 @dataclass(frozen=True, eq=False)
 class Hierarchy:
-    """Levels run from the finest to the coarsest. The top, `*`, is implied, so there may be none."""
+    """How a column's values are grouped, from the finest level to the coarsest. The top, `*`, is implied."""
 
     levels: tuple[Level, ...]
     listed: pd.Index | None = None
     """The distinct values that it lists, typed like the column's. None for derived intervals."""
+
+    def __repr__(self) -> str:
+        return f"<Hierarchy of {[len(level.groups) for level in self.levels]} groups by level>"
 
     def locate(self, level: int, values: pd.Index) -> Codes:
         """Each value's group at that level, or -1. A file's own assignment wins where groups overlap."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,13 @@ from privgrain.table.column import TEXT_DTYPE, Column, Grain, concat_columns
 from privgrain.table.constraints import Constraints
 from privgrain.table.hierarchy import Hierarchy
 
+ColumnNames: TypeAlias = str | Iterable[str]
+"""Columns by name, in any letter case: `"age,sex"` or `["age", "sex"]`."""
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Columns of equal length. Tables never change: each operation returns a new one."""
+    """Columns of equal length, whose cells are sets. `read_table` makes one, and it never changes."""
 
     columns: tuple[Column, ...]
     hierarchies: Mapping[str, Hierarchy] = field(default_factory=dict)
@@ -61,8 +64,10 @@ class Table:
         """The column that the user means, whatever the letter case."""
         return resolve_name(name, self.names, self.source)
 
-    def resolve_list(self, text: str) -> list[str]:
-        """The columns that a user lists as `A,B`. A column's own name may have commas in it."""
+    def resolve_list(self, text: ColumnNames) -> list[str]:
+        """The columns that a user lists as `"A,B"` or `["A", "B"]`. A column's own name may hold commas."""
+        if not isinstance(text, str):
+            return [name for item in text for name in self.resolve_list(str(item)) or [self.resolve(item)]]
         parts, names = text.split(",") if text.strip() else [], []
         known = {name.strip().casefold() for name in self.names}
         while parts:

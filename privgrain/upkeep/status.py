@@ -1,16 +1,22 @@
 """What is done, stale, failed and still to do, and which optional parts are installed."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
 
 from privgrain.anonymize.distribution import Pattern
 from privgrain.audit.anonymeter.second_opinion import INSTALL, has_anonymeter
-from privgrain.learn.methods import MethodChoice, choose_methods
+from privgrain.audit.attacks import ATTACKS
+from privgrain.files import FilePath
+from privgrain.learn.methods import METHODS, MethodChoice, choose_methods
 from privgrain.llm.local import LocalModel
 from privgrain.release.reaudit import outdated_releases
 from privgrain.runtime.compute import cuda_obstacle
 from privgrain.runtime.neural import NeuralEnvironment
+from privgrain.store.damage import damaged_files
+from privgrain.store.datasets import DatasetNames, find_datasets
 from privgrain.store.home import Home
 from privgrain.store.records import Records
 from privgrain.store.rows import (
@@ -46,6 +52,49 @@ class OptionalPart:
     name: str
     installed: bool
     how: str
+
+
+@dataclass(frozen=True)
+class HomeStatus:
+    """What `home_status` returns."""
+
+    home: Path
+    datasets: list[DatasetStatus]
+    parts: list[OptionalPart]
+    warnings: list[str]
+    damaged: list[Path]
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.datasets)} datasets, {len(self.warnings)} warnings, {len(self.damaged)} damaged"
+        return f"<HomeStatus: {counts}>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `privgrain status --json` prints."""
+        return asdict(self) | {"home": str(self.home), "damaged": list(map(str, self.damaged))}
+
+
+def home_status(datasets: DatasetNames = (), *, home: FilePath | None = None) -> HomeStatus:
+    """What is done, stale, failed or damaged, and which optional parts and plug-ins are installed.
+
+    Parameters
+    ----------
+    datasets : str or list of str
+        By default all.
+    home : path, optional
+        By default ``PRIVGRAIN_HOME``, else ``~/.privgrain``.
+
+    Examples
+    --------
+    >>> privgrain.home_status(home="a-new-home")
+    <HomeStatus: 0 datasets, 0 warnings, 0 damaged>
+    """
+    opened = Home.open(home)
+    damaged = damaged_files(opened)
+    # Nothing can be counted while a record is unreadable.
+    if any(path.is_relative_to(opened.records) for path in damaged):
+        return HomeStatus(opened.path, [], optional_parts(), [], damaged)
+    found = [dataset_status(opened, dataset) for dataset in find_datasets(opened, datasets)]
+    return HomeStatus(opened.path, found, optional_parts(), release_warnings(opened), damaged)
 
 
 def dataset_status(home: Home, dataset: DatasetRow) -> DatasetStatus:
@@ -104,6 +153,11 @@ def optional_parts() -> list[OptionalPart]:
         OptionalPart("cluster", cluster, "pip install '.[cluster]'"),
         OptionalPart("gpu", cuda_obstacle() is None, "an NVIDIA GPU, and XGBoost's CUDA build"),
         OptionalPart("anonymeter", has_anonymeter(), INSTALL),
+        *(
+            OptionalPart(f"{registry.kind} {name}", fault is None, fault or "")
+            for registry in (METHODS, SYNTHESIZERS, ATTACKS)
+            for name, fault in registry.plug_ins.items()
+        ),
     ]
 
 

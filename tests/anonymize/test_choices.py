@@ -6,7 +6,8 @@ from privgrain.anonymize import checks
 from privgrain.anonymize.choices import anonymize, blur_towards
 from privgrain.anonymize.distribution import STUDY_DISTRIBUTIONS, Distribution, Pattern
 from privgrain.errors import InputError
-from privgrain.study.case import Case, split
+from privgrain.evaluate.splits import stratified_split
+from privgrain.study.case import Case
 from privgrain.table.derive import with_derived_hierarchies
 from tests.people import cells, labelled, people
 
@@ -81,7 +82,7 @@ def test_blurring_towards_adds_only_what_is_lacking(truth):
 
 
 def test_scenarios_share_their_anonymized_sides():
-    truth = split(labelled(people()), 3)
+    truth = stratified_split(labelled(people()), 3)
     train, test, both = (
         Case.from_key(f"33-33-34_{s}", 3, Pattern.RANDOM).anonymize(truth) for s in ("AnTr", "AnTe", "AnBo")
     )
@@ -92,9 +93,9 @@ def test_scenarios_share_their_anonymized_sides():
 
 def test_derived_hierarchies_ignore_test_rows():
     frame = people()
-    first = split(labelled(frame), 0)
+    first = stratified_split(labelled(frame), 0)
     frame.loc[first.test.rows, "hours"] += 1000
-    second = split(labelled(frame), 0)
+    second = stratified_split(labelled(frame), 0)
     assert (
         first.train.features.hierarchies["hours"].levels[0].groups
         == second.test.features.hierarchies["hours"].levels[0].groups

@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 
 from benchmarks import leaks
-from privgrain.audit.auditor import audit
 from privgrain.audit.checks.control_checks import ControlError
 from privgrain.errors import InputError
-from privgrain.evaluate.splits import split
+from privgrain.evaluate.splits import control_split
+from privgrain.release.auditing import audit
 from privgrain.table.row_keys import first_rows, row_keys
 from privgrain.table.style import Kind
 from privgrain.table.table import concat_tables
 from tests.audit.tables import blurred, labelled, people, with_column, with_noise
 
 EVERYONE, FRESH = people(2000, 1), people(1600, 2)
-ORIGINAL, CONTROL = split(EVERYONE, 0.25)
+ORIGINAL, CONTROL = control_split(EVERYONE, 0.25)
 COARSE = ["age", "sex", "job", "ill"]
 
 
@@ -32,12 +32,12 @@ def test_split_parts_every_row_once_and_follows_the_seed():
     assert (len(ORIGINAL), len(CONTROL)) == (1500, 500)
     both = np.append(ORIGINAL["balance"].numbers(), CONTROL["balance"].numbers())
     assert np.array_equal(np.sort(both), np.sort(EVERYONE["balance"].numbers()))
-    assert split(EVERYONE, 0.25)[1].to_frame().equals(CONTROL.to_frame())
-    assert not split(EVERYONE, 0.25, seed=1)[1].to_frame().equals(CONTROL.to_frame())
+    assert control_split(EVERYONE, 0.25)[1].to_frame().equals(CONTROL.to_frame())
+    assert not control_split(EVERYONE, 0.25, seed=1)[1].to_frame().equals(CONTROL.to_frame())
 
 
 def test_split_keeps_a_persons_rows_together():
-    original, control = split(visits(100, 0), person="id")
+    original, control = control_split(visits(100, 0), person="id")
     assert len(control) == 60
     assert not set(original["id"].values) & set(control["id"].values)
 
@@ -45,7 +45,7 @@ def test_split_keeps_a_persons_rows_together():
 @pytest.mark.parametrize("share", [0, 1, float("nan")])
 def test_split_refuses_a_share_that_is_none(share):
     with pytest.raises(InputError, match="--control-share"):
-        split(EVERYONE, share)
+        control_split(EVERYONE, share)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_values_dealt_out_from_the_control_too_do_not_pass():
 
 def test_removed_duplicates_are_not_taken_for_a_tainted_control():
     coarse = people(3000, 3).select(COARSE)
-    original, control = split(coarse.take(first_rows(row_keys((c.codes for c in coarse), 3000))), 0.3)
+    original, control = control_split(coarse.take(first_rows(row_keys((c.codes for c in coarse), 3000))), 0.3)
     assert audit(FRESH.select(COARSE).take(np.arange(800)), original, control).verdict == "pass"
 
 
@@ -115,9 +115,9 @@ def test_a_control_needs_the_originals_columns():
 
 
 def test_several_rows_for_a_person_need_the_person_named():
-    original, control = split(visits(1500, 5), 0.3, person="id")
+    original, control = control_split(visits(1500, 5), 0.3, person="id")
     fresh = visits(600, 6).drop(["id"])
-    unnamed = audit(fresh, *split(visits(1500, 5), 0.3))
+    unnamed = audit(fresh, *control_split(visits(1500, 5), 0.3))
     assert unnamed.verdict == "inconclusive"
     assert "--person" in unnamed.reasons[0]
     found = audit(fresh, original, control, person="id")
@@ -128,17 +128,17 @@ def test_several_rows_for_a_person_need_the_person_named():
 
 def test_a_person_in_both_tables_is_refused():
     with pytest.raises(InputError, match="split --person"):
-        audit(FRESH, *split(visits(200, 5)), person="id")
+        audit(FRESH, *control_split(visits(200, 5)), person="id")
 
 
 def test_people_recorded_twice_without_an_identifier_cannot_pass():
-    found = audit(FRESH, *split(concat_tables([EVERYONE, EVERYONE])))
+    found = audit(FRESH, *control_split(concat_tables([EVERYONE, EVERYONE])))
     assert found.verdict == "inconclusive"
     assert "more than once" in found.reasons[0]
 
 
 def test_real_identifiers_fail_and_made_up_ones_do_not():
-    original, control = split(named(EVERYONE, range(2000)), 0.25)
+    original, control = control_split(named(EVERYONE, range(2000)), 0.25)
     assert audit(named(FRESH, range(1600)), original, control).verdict == "pass"
     one_real = np.append(int(original["id"].values[0][1:]), np.arange(5000, 6599))
     found = audit(named(FRESH, one_real), original, control)
@@ -148,7 +148,7 @@ def test_real_identifiers_fail_and_made_up_ones_do_not():
 
 def test_real_identifiers_of_members_and_control_alike_do_not_pass():
     numbers = np.arange(2000) * 7919
-    found = audit(named(FRESH, numbers[:1600]), *split(named(EVERYONE, numbers), 0.25))
+    found = audit(named(FRESH, numbers[:1600]), *control_split(named(EVERYONE, numbers), 0.25))
     assert found.verdict == "inconclusive"
     assert "identifiers of real people" in found.reasons[0]
 

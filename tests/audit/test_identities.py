@@ -6,7 +6,7 @@ from privgrain import audit, read_table
 from privgrain.audit.auditor import Auditor
 from privgrain.audit.identifiers.identities import Identities
 from privgrain.audit.settings import Settings
-from privgrain.evaluate.splits import split
+from privgrain.evaluate.splits import control_split
 from privgrain.release.intake import Intake
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.publication import publishable
@@ -38,7 +38,7 @@ def shuffled(frame):
 @pytest.mark.parametrize("name", ["c1", "income", "code"])
 def test_close_numbers_that_never_repeat_are_left_out_whatever_their_name(numbers, name):
     frame = shuffled(registry())
-    intake = Intake.of(frame.drop(columns="c1").assign(**{name: numbers(frame["c1"])}), "outcome")
+    intake = Intake.of(read_table(frame.drop(columns="c1").assign(**{name: numbers(frame["c1"])})), "outcome")
     assert intake.table.names == ("age", "country", "hours", "sex", "outcome")
 
 
@@ -96,7 +96,7 @@ def test_naming_the_person_settles_it_and_shows_a_second_number():
 
 
 def test_the_audit_takes_a_record_number_for_an_identifier():
-    original, control = split(read_table(registry()))
+    original, control = control_split(read_table(registry()))
     release = registry(len(original), seed=1).assign(c1=original["c1"].numbers())
     result = audit(release, original, control)
     assert result.verdict == "fail"
@@ -104,7 +104,7 @@ def test_the_audit_takes_a_record_number_for_an_identifier():
 
 
 def test_people_who_repeat_prevent_a_pass():
-    original, control = split(read_table(panel(400)))
+    original, control = control_split(read_table(panel(400)))
     result = audit(panel(400, seed=1).drop(columns="c1"), original, control)
     assert result.verdict == "inconclusive"
     assert any('"c1" seems to name people' in reason for reason in result.reasons)
@@ -114,7 +114,7 @@ def test_people_who_repeat_prevent_a_pass():
 def test_a_number_that_was_not_detected_is_never_published_beside_a_true_outcome(with_control):
     frame = people(ROWS).assign(c1=np.random.default_rng(1).lognormal(15, 1, ROWS).round())
     assert found(frame).columns == []
-    original, control = split(read_table(frame))
+    original, control = control_split(read_table(frame))
     release = original.to_frame()[["c1", "outcome"]].join(people(len(original), 1)[["age", "sex"]])
     control = control if with_control else None
     result = audit(release, original, control, qi="age")
@@ -141,7 +141,7 @@ def test_values_that_are_somebodys_by_chance_raise_no_alarm(config):
         income = (frame["age"] * 10 + np.random.default_rng(seed).gamma(2, 300, 900)).round()
         return pd.concat([frame, pd.DataFrame({"income": income, "log_income": np.log(income)})], axis=1)
 
-    intake = Intake.of(earners(0), "outcome")
+    intake = Intake.of(read_table(earners(0)), "outcome")
     release = publishable(intake.request(), Config.parse(config)).table if config else read_table(earners(1))
     counts = earners(0)["income"].value_counts()
     assert np.isin(release["income"].values, counts.index[counts == 1]).sum() > 100

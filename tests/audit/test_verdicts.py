@@ -7,8 +7,9 @@ import pytest
 
 from benchmarks import leaks
 from privgrain.audit.attacks import ATTACKS
-from privgrain.audit.auditor import Auditor, audit
+from privgrain.audit.auditor import Auditor
 from privgrain.audit.settings import Settings
+from privgrain.release.auditing import audit
 from privgrain.table.column import Column
 from privgrain.table.sets import UNKNOWN, WITHHELD, Unexplained
 from privgrain.table.style import Kind

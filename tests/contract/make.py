@@ -19,12 +19,9 @@ from dagster_project.launch import run_job
 from privgrain.recommend.experience import Experience
 from privgrain.recommend.meta_dataset import load_meta_dataset
 from privgrain.recommend.training import use_models
-from privgrain.release.options import ReleaseOptions
-from privgrain.release.registered import default_release_path, protect_dataset
 from privgrain.store.database import Database
 from privgrain.store.datasets import find_dataset
 from privgrain.store.home import Home
-from privgrain.synthesize.config import Config
 from tests.contract import formats, interface
 from tests.people import people, write_hierarchies
 
@@ -61,8 +58,7 @@ def store():
     privgrain.protect(frame, "unused/frame.csv", target="outcome", config="cart", force=True, home=home.path)
     # As the asset `release` does, but with a seed.
     clinic = find_dataset(home, "clinic")
-    options = ReleaseOptions(default_release_path(home, clinic), Config.parse("cart"), seed=0)
-    assert protect_dataset(home, clinic, None, options).passed
+    assert privgrain.protect(clinic, config="cart", seed=0, reaudit=True, home=home).passed
     assert not run_job(home, "study_and_reaudit", assets=["reaudits"])
     # Twin models of a few tables are stored as those of all are, and take far less room.
     meta = load_meta_dataset(home)

@@ -97,7 +97,7 @@ def test_a_study_keeps_its_tables_preparations_and_models(home):
 
 
 def test_the_database_and_a_new_export_hold_all_that_the_old_export_does(home, stored):
-    export_results(home, stored / "today")
+    export_results(stored / "today", home=home)
     assert json.loads(run("sql 'FROM my_notes' --json", stored)) == [{"note": "kept"}]
     counts = json.loads(Path("export/privgrain-export.json").read_text())["rows"]
     assert all(counts[name] for name in ("metrics", "variants", "audits", "releases", "reaudits"))
@@ -112,7 +112,7 @@ def test_the_database_and_a_new_export_hold_all_that_the_old_export_does(home, s
                 assert connection.sql(f"SELECT {columns} FROM {source} ORDER BY ALL").fetchall() == expected
         assert connection.sql("SELECT count(*) FROM people.people_source").fetchall() == [(200,)]
         assert connection.sql("SELECT count(*) FROM people.people_variants").fetchall() == [(160,)]
-    assert export_results(home, stored / "export").keys() >= counts.keys()
+    assert export_results(stored / "export", home=home).keys() >= counts.keys()
 
 
 def test_no_file_of_the_home_counts_as_damaged_and_its_report_is_written(stored):

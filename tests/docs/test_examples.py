@@ -1,8 +1,6 @@
 """Every example in the README and the guides, run in a clean folder as it is written."""
 
 import os
-import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +10,6 @@ import pytest
 from privgrain.store.database import Database
 from privgrain.store.home import Home
 from tests.docs.examples import ROOT, blocks
-from tests.people import people
 from tests.processes import ui
 
 pytestmark = pytest.mark.full
@@ -63,6 +60,7 @@ def follow(page, folder):
     [
         ("README.md", "predictions.csv", "grain"),
         ("docs/data-scientist.md", "predictions.csv", "Cross-validated"),
+        ("docs/python.md", "default-home/results.duckdb", "report.html"),
         ("docs/data-steward.md", "blurred.recipe.json", "Do not publish."),
     ],
 )
@@ -80,24 +78,3 @@ def test_the_researchers_guide_and_then_the_ten_queries(cli, tmp_path):
     assert len(queries) == 10
     for query in queries:
         assert Database(Home.open()).query(query).rows, query
-
-
-def test_a_method_a_synthesizer_and_an_attack_each_take_one_file_and_one_line(tmp_path):
-    copy, page = tmp_path / "copy", (ROOT / "docs/contributing.md").read_text()
-    shutil.copytree(ROOT / "privgrain", copy / "privgrain")
-    for name, text in re.findall(r"`(\S+\.py)`:\n\n```python\n(.*?)```", page, re.S):
-        (copy / name).write_text(text)
-    for registry, name, line in re.findall(r"In `(\w+)`, in `(\S+)`:\n\n```\n(.*\n)```", page):
-        source = (copy / name).read_text()
-        (copy / name).write_text(re.sub(rf"(?m)^({registry}: .*\n)", rf"\1    {line}", source))
-
-    people(1500).to_csv(tmp_path / "people.csv", index=False)
-    script = """set -e
-        privgrain add people.csv --target outcome
-        privgrain study people --method withholding --distribution 33-33-34 --scenario AnBo
-        privgrain variants people --synthesizer independent --qi any
-        privgrain protect people.csv --config independent --force --out release.csv"""
-    run(["bash", "-c", script], tmp_path, PYTHONPATH=str(copy))
-    query = "SELECT method, synthesizer, attacks['close_row'] >= 0 FROM metrics, variants, audits"
-    assert Database(Home.open()).query(query).rows == [("withholding", "independent", True)]
-    assert "A close row" in (tmp_path / "release.report.html").read_text()

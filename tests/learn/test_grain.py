@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 
 from privgrain.anonymize.distribution import Distribution, Pattern
+from privgrain.evaluate.splits import stratified_split
 from privgrain.learn.grain.prior import Prior
 from privgrain.learn.grain.threshold import fit_class_weights
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.model import Model
 from privgrain.learn.scores import score
 from privgrain.prepare.base import Context
-from privgrain.study.case import Case, split
+from privgrain.study.case import Case
 from privgrain.table.sets import Members
 from tests.people import labelled, people, table
 
@@ -27,7 +28,7 @@ def scores(model, test):
 
 @pytest.fixture(scope="module")
 def truth(hierarchies):
-    return split(labelled(people(8000), hierarchies), 0)
+    return stratified_split(labelled(people(8000), hierarchies), 0)
 
 
 def anonymized(truth, key):
@@ -67,7 +68,7 @@ def test_sets_and_copies_each_help(truth):
 
 
 def test_probabilities_are_calibrated_at_every_grain(truth, hierarchies):
-    model, fresh = fit(truth.train), split(labelled(people(100_000, seed=1), hierarchies), 0)
+    model, fresh = fit(truth.train), stratified_split(labelled(people(100_000, seed=1), hierarchies), 0)
     for key in ("1-0-0_AnTe", "33-33-34_AnTe", "33-0-67_AnTe"):
         test = anonymized(fresh, key).test
         chances = pd.Series(model.probabilities(test.features)[:, 1])
@@ -104,12 +105,12 @@ def test_threshold_favours_the_rare_class():
 def test_a_gap_that_means_something_is_used():
     frame = people(600)
     frame["hours"] = frame["hours"].mask(frame["outcome"] == "yes")
-    sides = split(labelled(frame[["hours", "sex", "outcome"]]), 0)
+    sides = stratified_split(labelled(frame[["hours", "sex", "outcome"]]), 0)
     assert scores(fit(sides.train), sides.test).auc > 0.99
 
 
 def test_unknown_labels_among_numbers_are_categories_of_their_own():
     frame = people(600)
     frame["hours"] = frame["hours"].astype(object).mask(frame["outcome"] == "yes", "overworked")
-    sides = split(labelled(frame[["hours", "sex", "outcome"]]), 0)
+    sides = stratified_split(labelled(frame[["hours", "sex", "outcome"]]), 0)
     assert scores(fit(sides.train), sides.test).auc > 0.99

@@ -7,12 +7,13 @@ import pytest
 
 from privgrain.anonymize.distribution import Pattern
 from privgrain.errors import InputError
-from privgrain.learn.methods import DEFAULT_METHODS, MethodChoice
+from privgrain.evaluate.splits import stratified_split
+from privgrain.learn.methods import MethodChoice, default_methods
 from privgrain.learn.model import Model
 from privgrain.learn.model_file import load_model, save_model
 from privgrain.learn.scores import score
 from privgrain.prepare.base import Context
-from privgrain.study.case import Case, split
+from privgrain.study.case import Case
 from tests.people import labelled, people
 
 
@@ -20,10 +21,10 @@ def fit(train, method):
     return Model.fit(train, MethodChoice.parse(method), Context())
 
 
-@pytest.mark.parametrize("method", DEFAULT_METHODS)
+@pytest.mark.parametrize("method", default_methods())
 @pytest.mark.parametrize("labels", [("<=50K", ">50K"), ("low", "mid", "high")], ids=["binary", "three"])
 def test_every_method_learns_and_survives_its_file(tmp_path, hierarchies, method, labels):
-    truth = split(labelled(people(700, labels=labels), hierarchies), 0)
+    truth = stratified_split(labelled(people(700, labels=labels), hierarchies), 0)
     sides = Case.from_key("66-17-17_AnBo", 0, Pattern.RANDOM).anonymize(truth)
     model = fit(sides.train, method)
     probabilities = model.probabilities(sides.test.features)
@@ -32,7 +33,7 @@ def test_every_method_learns_and_survives_its_file(tmp_path, hierarchies, method
     assert np.array_equal(load_model(tmp_path / "model").probabilities(sides.test.features), probabilities)
 
 
-@pytest.mark.parametrize("method", DEFAULT_METHODS)
+@pytest.mark.parametrize("method", default_methods())
 @pytest.mark.parametrize("key", ["33-33-34_AnBo", "0-66-34_AnTr", "0-66-34_AnTe"])
 def test_awkward_columns_and_a_class_of_one(tmp_path, method, key):
     frame = people(60).assign(
@@ -43,7 +44,7 @@ def test_awkward_columns_and_a_class_of_one(tmp_path, method, key):
         joined=pd.date_range("2019-01-01", periods=60, freq="17D"),
     )
     frame.loc[0, "outcome"] = "only"
-    sides = Case.from_key(key, 0, Pattern.RANDOM).anonymize(split(labelled(frame), 0))
+    sides = Case.from_key(key, 0, Pattern.RANDOM).anonymize(stratified_split(labelled(frame), 0))
     save_model(fit(sides.train, method), tmp_path / "model")
     probabilities = load_model(tmp_path / "model").probabilities(sides.test.features)
     assert np.allclose(probabilities.sum(axis=1), 1)

@@ -6,11 +6,11 @@ from assets.partitions import study_partition
 from dagster_project.cli import app
 from dagster_project.definitions import definitions
 from dagster_project.instance import open_instance
-from dagster_project.launch import describe_datasets, run_study
+from dagster_project.launch import describe_datasets, launch_study
 from privgrain.anonymize.distribution import Pattern
 from privgrain.errors import InputError
 from privgrain.io.reading import read_table
-from privgrain.learn.methods import DEFAULT_METHODS, LLM_METHODS, choose_methods
+from privgrain.learn.methods import choose_methods, default_methods, llm_methods
 from privgrain.runtime.compute import Compute
 from privgrain.store.database import Database
 from privgrain.store.datasets import find_dataset, register
@@ -42,7 +42,7 @@ def configured(server, monkeypatch):
 def study(home, *methods, model="tiny"):
     cases = choose_cases(["33-33-34"], ["AnBo"], [0], Pattern.RANDOM)
     plan = remaining_work(home, [find_dataset(home, "people")], cases, choose_methods(methods), model)
-    return {step: why for run in run_study(home, plan, Compute()) for step, why in run.failures.items()}
+    return {step: why for run in launch_study(home, plan, Compute()) for step, why in run.failures.items()}
 
 
 def command(*arguments):
@@ -77,7 +77,7 @@ def test_with_nothing_configured_all_else_runs_and_the_llm_assets_say_how(home):
             None, instance, PARTITION, raise_on_error=False, asset_selection=chosen
         )
     failures = {e.step_key: e.step_failure_data.error.message for e in result.get_step_failure_events()}
-    assert failures.keys() == {f"prepared_{name}" for name in LLM_METHODS}
+    assert failures.keys() == {f"prepared_{name}" for name in llm_methods()}
     assert all("PRIVGRAIN_LLM_URL" in reason for reason in failures.values())
     assert result.asset_materializations_for_node("metrics")
     assert rows(home, "SELECT method FROM metrics") == [("none",)]
@@ -89,7 +89,7 @@ def test_a_capped_command_resumes_into_sql_and_the_key_reaches_nothing(home, ser
     assert len(server.requests) == 3
 
     monkeypatch.delenv("PRIVGRAIN_LLM_MAX_REQUESTS")
-    assert study(home, *LLM_METHODS) == {}
+    assert study(home, *llm_methods()) == {}
     found = "SELECT method, llm_model, llm_unanswered_rows, auc IS NULL FROM metrics ORDER BY 1"
     assert rows(home, found) == [("llm_imputation", "tiny", 0, False), ("llm_prediction", "tiny", 0, True)]
     sent = len(server.requests)
@@ -110,7 +110,7 @@ def test_too_few_answers_fail_the_check_and_give_no_score(home, server, configur
         return completion("No.") if any("sex" in r["known"] for r in request.records) else request.reply()
 
     server.otherwise = refuses_a_third
-    failures = study(home, *LLM_METHODS)
+    failures = study(home, *llm_methods())
     for asset in ("prepared_llm_imputation", "model_llm_prediction"):
         assert "no valid answer" in failures[asset]
         assert not last_check(home, asset, "enough_answered").passed
@@ -124,7 +124,7 @@ def test_too_few_answers_fail_the_check_and_give_no_score(home, server, configur
 
 def test_a_sample_scores_methods_on_the_same_rows_apart_from_metrics(home, server, configured):
     assert list(map(str, choose_methods(["llm_prediction"], sampled=True))) == [
-        *DEFAULT_METHODS,
+        *default_methods(),
         "llm_prediction",
     ]
     study_command = ["study", "people", "--method", "llm_prediction", "--method", "none", "--sample", 50]

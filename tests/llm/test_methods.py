@@ -8,18 +8,19 @@ import pytest
 from privgrain.anonymize import checks
 from privgrain.anonymize.distribution import Pattern
 from privgrain.errors import InputError
-from privgrain.learn.methods import LLM_METHODS, MethodChoice
+from privgrain.evaluate.splits import stratified_sample, stratified_split
+from privgrain.learn.methods import MethodChoice, llm_methods
 from privgrain.learn.model import Model
 from privgrain.learn.model_file import load_model, save_model
 from privgrain.prepare.base import Context
 from privgrain.prepare.llm_imputation import LlmImputation
-from privgrain.study.case import Case, sampled, split
+from privgrain.study.case import Case
 from tests.llm.server import completion
 from tests.people import cells, labelled, people, table
 
 
 def sides(frame, key="33-33-34_AnBo", hierarchies=None):
-    return Case.from_key(key, 0, Pattern.RANDOM).anonymize(split(labelled(frame, hierarchies), 0))
+    return Case.from_key(key, 0, Pattern.RANDOM).anonymize(stratified_split(labelled(frame, hierarchies), 0))
 
 
 def impute(features, asking):
@@ -59,7 +60,7 @@ def test_awkward_columns_are_filled_inside_their_sets(asker, key):
     assert asking.tally.unanswered == 0
 
 
-@pytest.mark.parametrize("method", LLM_METHODS)
+@pytest.mark.parametrize("method", llm_methods())
 def test_no_prompt_depends_on_a_target_and_a_model_file_asks_nobody(server, asker, tmp_path, method):
     both, prompts = sides(people(40)), []
     shuffled = replace(both.train, target=both.train.target.take(np.arange(len(both.train.target))[::-1]))
@@ -92,6 +93,6 @@ def test_predictions_are_the_models_and_one_answer_for_all_is_noticed(server, as
 
 def test_a_sample_keeps_each_class_at_its_share():
     dataset = labelled(people(100).assign(outcome=["a"] * 78 + ["b"] * 20 + ["c"] * 2))
-    assert sampled(dataset, 50, 0).target.entry_counts().tolist() == [39, 10, 2]
-    assert sampled(dataset, 50, 0).rows.tolist() != sampled(dataset, 50, 1).rows.tolist()
-    assert sampled(dataset, 500, 0) is dataset
+    assert stratified_sample(dataset, 50, 0).target.entry_counts().tolist() == [39, 10, 2]
+    assert stratified_sample(dataset, 50, 0).rows.tolist() != stratified_sample(dataset, 50, 1).rows.tolist()
+    assert stratified_sample(dataset, 500, 0) is dataset

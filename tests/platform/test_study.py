@@ -7,11 +7,11 @@ import pytest
 
 from dagster_project.definitions import definitions
 from dagster_project.instance import open_instance
-from dagster_project.launch import run_study
+from dagster_project.launch import launch_study
 from privgrain.anonymize.distribution import Pattern
 from privgrain.errors import InputError
 from privgrain.io.reading import read_table
-from privgrain.learn.methods import DEFAULT_METHODS, choose_methods
+from privgrain.learn.methods import choose_methods, default_methods
 from privgrain.prepare.simple_imputation import SimpleImputation
 from privgrain.prepare.specialization import Specialization
 from privgrain.runtime.compute import Compute
@@ -34,7 +34,7 @@ def home(tmp_path, monkeypatch):
 def study(home, *methods, distribution="33-33-34"):
     cases = choose_cases([distribution], ["AnBo"], [0], Pattern.RANDOM)
     plan = remaining_work(home, [find_dataset(home, "people")], cases, choose_methods(methods))
-    return list(run_study(home, plan, Compute())) if plan else []
+    return list(launch_study(home, plan, Compute())) if plan else []
 
 
 def rows(home, query):
@@ -61,15 +61,15 @@ def test_commands_run_the_study_from_a_folder_with_its_own_assets(cli, tmp_path,
     assert "already done" in cli(*part).stderr
 
     found = json.loads(cli("sql", "FROM metrics WHERE scenario = 'AnTr'", "--json", *home).stdout)
-    assert {row["method"] for row in found} == set(DEFAULT_METHODS)
+    assert {row["method"] for row in found} == set(default_methods())
     assert all(0.55 < row["auc"] <= 1 and row["distribution"] == "33-33-34" for row in found)
     with duckdb.connect(tmp_path / "home/results.duckdb") as plain:
         for table in ("metrics", "privacy_metrics", "models"):
-            assert len(plain.table(table)) == 2 * len(DEFAULT_METHODS)
+            assert len(plain.table(table)) == 2 * len(default_methods())
         assert plain.sql("SELECT count(*), bool_and(passed) FROM checks").fetchall() == [(10, True)]
         assert len(plain.sql("FROM people.people_anonymized")) == 800
         assert plain.sql("SELECT count(DISTINCT _method) FROM people.people_prepared").fetchall() == [
-            (len(DEFAULT_METHODS),)
+            (len(default_methods()),)
         ]
 
 

@@ -121,11 +121,11 @@ def test_export_has_the_results_and_no_persons_row(cli, studied, tmp_path):
     assert not files_with(tmp_path / "out", "max.") and not files_with(tmp_path / "out", "meta_features")
     assert "'=cmd()" in (tmp_path / "out/datasets.csv").read_text()
 
-    export_results(studied, tmp_path / "out", ["formula"])
+    export_results(tmp_path / "out", ["formula"], home=studied)
     assert pd.read_parquet(tmp_path / "out/datasets.parquet")["name"].tolist() == ["formula"]
     assert not list((tmp_path / "out").glob("*.csv"))
     with pytest.raises(InputError, match="new folder"):
-        export_results(studied, tmp_path)
+        export_results(tmp_path, home=studied)
 
 
 @pytest.mark.full

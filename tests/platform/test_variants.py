@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from dagster_project.launch import describe_datasets, run_job, run_variants
+from dagster_project.launch import describe_datasets, launch_variants, run_job
 from privgrain.io.reading import read_table
 from privgrain.runtime.compute import Compute
 from privgrain.store.database import Database
@@ -59,7 +59,7 @@ def test_variants_reach_sql_and_are_never_made_twice(cli, tmp_path, monkeypatch)
 
     before = stamps()
     plan = {"plan": {"configs": configs[1::2], "qi_sets": ["any", "age,sex"]}}
-    assert list(run_variants(home, [("people", "privatesmote")], plan, Compute())) == [[]]
+    assert list(launch_variants(home, [("people", "privatesmote")], plan, Compute())) == [[]]
     assert stamps() == before
 
 

@@ -6,7 +6,7 @@ import pytest
 from privgrain.anonymize import checks
 from privgrain.anonymize.choices import anonymize
 from privgrain.anonymize.distribution import Distribution
-from privgrain.learn.methods import DEFAULT_METHODS, METHODS, MethodChoice
+from privgrain.learn.methods import METHODS, MethodChoice, default_methods
 from privgrain.prepare.base import Context
 from privgrain.table.derive import with_derived_hierarchies
 from tests.people import cells, labelled, people, table
@@ -40,7 +40,7 @@ def test_originals_survive_and_all_else_is_filled(blur, method):
     )
 
 
-@pytest.mark.parametrize("method", DEFAULT_METHODS)
+@pytest.mark.parametrize("method", default_methods())
 @pytest.mark.parametrize("shares", ["33-33-34", "0-66-34"])
 def test_a_row_is_prepared_alike_alone_or_among_others(blur, method, shares):
     preparation, rows = fitted(method, blur(shares)), blur("33-33-34")

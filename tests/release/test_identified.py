@@ -5,11 +5,8 @@ import pytest
 
 from privgrain import InputError, protect, read_table, recommend
 from privgrain.release.intake import Intake
-from privgrain.release.options import ReleaseOptions
-from privgrain.release.registered import protect_dataset
 from privgrain.store.datasets import load_people, register
 from privgrain.store.home import Home
-from privgrain.synthesize.config import Config
 from tests.identified import panel, registry, visits
 
 BLURRED = {"target": "outcome", "qi": "age,sex", "config": "mondrian:k=10", "seed": 1}
@@ -43,22 +40,22 @@ def test_people_who_repeat_stop_the_work_until_they_are_named(frame, tmp_path):
         protect(frame, tmp_path / "release.csv", target="outcome", config="cart", force=True)
     with pytest.raises(InputError, match="seems to name people"):
         recommend(frame, "outcome")
-    assert len(Intake.of(frame, "outcome", person="c1").table) == frame["c1"].nunique()
+    assert len(Intake.of(read_table(frame), "outcome", person="c1").table) == frame["c1"].nunique()
 
 
 def test_what_is_found_without_noise_can_only_refuse_a_private_release():
     with pytest.raises(InputError, match=r'"c1" may be a record number.*--drop'):
-        Intake.of(registry(), "outcome", private=True)
-    assert "c1" in Intake.of(registry(), "outcome", private=True, allow="c1").table
+        Intake.of(read_table(registry()), "outcome", private=True)
+    assert "c1" in Intake.of(read_table(registry()), "outcome", private=True, allow="c1").table
 
 
 def test_allow_does_not_release_an_identifier():
     with pytest.raises(InputError, match="change its kind"):
-        Intake.of(registry().rename(columns={"c1": "patient_id"}), "outcome", allow="patient_id")
+        Intake.of(read_table(registry().rename(columns={"c1": "patient_id"})), "outcome", allow="patient_id")
 
 
 def test_registered_datasets_are_held_to_the_same(tmp_path):
-    home, request = Home.open(), ReleaseOptions(tmp_path / "release.csv", Config.parse("cart"), force=True)
+    home, request = Home.open(), {"config": "cart", "force": True}
     numbered = register(home, read_table(registry(300)), "registry", "outcome")
     assert "record number" in numbered.notes[0]
     assert "c1" not in load_people(home, numbered.dataset).whole
@@ -68,8 +65,8 @@ def test_registered_datasets_are_held_to_the_same(tmp_path):
     with pytest.raises(InputError, match="seems to name people"):
         load_people(home, repeated.dataset)
     with pytest.raises(InputError, match="seems to name people"):
-        protect_dataset(home, repeated.dataset, None, request)
-    assert "c1" in pd.read_csv(protect_dataset(home, repeated.dataset, None, request, ["c1"]).release)
+        protect(repeated.dataset, **request)
+    assert "c1" in pd.read_csv(protect(repeated.dataset, allow="c1", **request).release)
 
 
 def test_a_written_schema_settles_nothing_by_itself(cli, tmp_path):

@@ -13,7 +13,6 @@ from dagster_project.cli import app
 from privgrain import InputError, protect, read_table
 from privgrain.release import options, private
 from privgrain.release.guarantee import Guarantee, chosen_config
-from privgrain.release.registered import protect_dataset
 from privgrain.store.datasets import load_dataset, register
 from privgrain.store.home import Home
 from tests.people import people
@@ -78,9 +77,7 @@ def by_table(path, schema, out):
 
 def by_dataset(path, schema, out):
     dataset = register(Home.open(), read_table(path, target="y", schema=schema), "d", "y").dataset
-    protect_dataset(
-        Home.open(), dataset, None, options.ReleaseOptions(out, chosen_config(None, 1), all_rows=True)
-    )
+    protect(dataset, out, epsilon=1, all_rows=True)
 
 
 @pytest.fixture
@@ -203,9 +200,7 @@ def test_a_dataset_that_an_older_version_registered_gets_no_private_release(reac
     dataset = register(home, read_table(people()), "d", "outcome").dataset
     (home.version_folder("d", dataset.data_version) / "reading.json").unlink()
     with pytest.raises(InputError, match="add it again"):
-        protect_dataset(
-            home, dataset, None, options.ReleaseOptions(tmp_path / "o.csv", chosen_config(None, 1))
-        )
+        protect(dataset, tmp_path / "o.csv", epsilon=1, home=home)
 
 
 @pytest.mark.full

@@ -100,12 +100,12 @@ def test_one_odd_person_leaves_no_trace_and_a_seed_replays_nothing():
 
 @pytest.mark.full
 def test_the_target_stays_predictable():
-    request = Intake.of(people(8000), "outcome").request()
+    request = Intake.of(read_table(people(8000)), "outcome").request()
     evaluator = HoldoutEvaluator(
         request, read_table(people(2000, seed=1)), Auditor(request.table, None).settings
     )
     assert (
-        evaluator.utility(evaluator.make(Config.parse("dp_marginals"))[0]).score
+        evaluator.performance(evaluator.make(Config.parse("dp_marginals"))[0]).score
         > 0.94 * evaluator.baseline.score
     )
 

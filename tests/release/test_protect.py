@@ -12,7 +12,7 @@ from privgrain.release import choosing
 from privgrain.release.design import holdout_reason
 from privgrain.release.intake import Intake
 from privgrain.release.options import ReleaseOptions
-from privgrain.release.registered import audit_case, protect_dataset
+from privgrain.release.registered import audit_case
 from privgrain.seeds import generator
 from privgrain.store.database import Database
 from privgrain.store.datasets import register
@@ -203,11 +203,11 @@ def test_a_registered_table_with_several_rows_per_person_gives_no_release(tmp_pa
     visits = read_table(
         people(600).assign(patient_id=[f"P{n // 2:05d}" for n in range(600)]), target="outcome"
     )
-    home, request = Home.open(), ReleaseOptions(tmp_path / "a.csv", Config.parse(SAFE))
+    home = Home.open()
     added = register(home, visits, "visits", "outcome")
     assert any("repeats" in note for note in added.notes)
     with pytest.raises(InputError, match="--person"):
-        protect_dataset(home, added.dataset, None, request)
+        protect(added.dataset, tmp_path / "a.csv", config=SAFE)
     with pytest.raises(InputError, match="--person"):
         audit_case(CaseStore(home, added.dataset, Case.from_key("1-0-0_AnBo", 0, Pattern.RANDOM)))
     assert register(home, visits, "visits", "outcome", person="patient_id").dataset.rows == 300

@@ -3,9 +3,9 @@ import re
 import numpy as np
 import pytest
 
-from privgrain.audit.auditor import audit
 from privgrain.evaluate.fidelity import fidelity
-from privgrain.evaluate.splits import split
+from privgrain.evaluate.splits import control_split
+from privgrain.release.auditing import audit
 from privgrain.report.audit_page import audit_page
 from privgrain.table.column import Column
 from privgrain.table.style import Kind
@@ -27,7 +27,7 @@ def tables():
         labelled("email", [f"person{n}@example.org" for n in range(1000)], Kind.IDENTIFIER),
     ):
         everyone = with_column(everyone, column)
-    return split(everyone, 0.3)
+    return control_split(everyone, 0.3)
 
 
 @pytest.fixture(scope="module")

@@ -32,7 +32,7 @@ def staff(rows=600, seed=0):
 
 
 def released(frame, config="mondrian", qi=None, hierarchies=None, target="outcome", **options):
-    intake = Intake.of(frame, target, qi, hierarchies=hierarchies)
+    intake = Intake.of(read_table(frame, hierarchies=hierarchies), target, qi)
     return intake.table, publishable(intake.request(**options), Config.parse(config))
 
 

@@ -97,7 +97,7 @@ class AlignedColumn:
         return replace(self, rows=self.rows[rows])
 
     def among_people(self) -> "AlignedColumn":
-        """The pairing of the real people with an exact copy of themselves."""
+        """The real column, aligned with an exact copy of itself."""
         codes = np.arange(self.unknown + 1, dtype=np.int32)
         return replace(
             self,

@@ -20,7 +20,7 @@ def duplicate_counts(alignments: Sequence[AlignedColumn], people: People) -> tup
 
 
 def unique_repeat_chance(duplicates: Codes, rows: int) -> float:
-    """The chance that so many new rows repeat a given row that has no twin (Good and Turing's estimate)."""
+    """The chance that so many new rows repeat a given unique row, by Good and Turing's estimate."""
     return float(
         -np.expm1(-rows / len(duplicates) * np.sum(duplicates == 2) / max(np.sum(duplicates == 1), 1))
     )
@@ -38,7 +38,7 @@ def duplicate_chance(alignments: Sequence[AlignedColumn], people: People, rows: 
 def deduplicated_repeat_chance(alignments: Sequence[AlignedColumn], people: People, rows: int) -> float:
     """`unique_repeat_chance` for a table whose duplicates were removed, or 0 if it does not look like one.
 
-    Such a table has no twins, but many rows that differ in one column, which stand in for them.
+    Such a table has no duplicates, but many rows that differ in one column, which stand in for them.
     """
     if len(alignments) < 2 or duplicate_counts(alignments, people)[1].max() > 1:
         return 0.0
@@ -50,7 +50,7 @@ def deduplicated_repeat_chance(alignments: Sequence[AlignedColumn], people: Peop
 
 
 def recorded_twice(alignments: Sequence[AlignedColumn], people: People) -> bool:
-    """Do most rows have a twin, although they are far too detailed for two people to share one?"""
+    """Do most rows have a duplicate, although they are far too detailed for two people to share one?"""
     count = len(people.persons)
     detail = sum(-np.log(p.counts[p.people] / count) for p in alignments)
     return bool(np.mean((duplicate_counts(alignments, people)[1] > 1) & (detail > 2.5 * np.log(count))) > 0.5)

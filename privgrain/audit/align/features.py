@@ -23,7 +23,7 @@ MOST_CLASSES = 12
 
 @dataclass(frozen=True, eq=False)
 class Feature:
-    """Its tables have one item per code of the pairing. Index them with `real` or with `released`."""
+    """Its tables have one item per code of the aligned column. Index them with `real` or with `released`."""
 
     aligned: AlignedColumn
     released: Codes

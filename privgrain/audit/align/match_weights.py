@@ -98,9 +98,9 @@ def _tabulate(
     possible = first <= last
     first, last = np.where(possible, bin_of[first], 1), np.where(possible, bin_of[last], 0)
     holds_itself = (first == bin_of).astype(int) if among_people else np.zeros(len(first), dtype=int)
-    traits = first, last, aligned.listing, holds_itself
-    kinds = row_keys((trait + 1 for trait in traits), len(first))
-    first, last, listing, holds_itself = np.array(traits)[:, first_rows(kinds)]
+    descriptions = first, last, aligned.listing, holds_itself
+    kinds = row_keys((description + 1 for description in descriptions), len(first))
+    first, last, listing, holds_itself = np.array(descriptions)[:, first_rows(kinds)]
 
     inside = (first <= bins) & (bins <= last)
     if len(aligned.listed):

@@ -27,13 +27,13 @@ class NearestRows:
     """How clearly some row points at them and at nobody else; 0 if none does.
 
     It is their margin over the runner-up, times the share of a perfect fit's margin that this is. So a row
-    that is far from everybody points at nobody, and neither does one that twins fit alike.
+    that is far from everybody points at nobody, and neither does one that two people fit alike.
     """
 
 
-def scan(closeness: MatchWeights, people: People, *, among_themselves: bool = False) -> NearestRows:
+def scan(match_weights: MatchWeights, people: People, *, among_themselves: bool = False) -> NearestRows:
     """With `among_themselves` the rows are the people's own, and nobody is held against their own."""
-    perfect, floor = closeness.perfect, np.iinfo(closeness.table.dtype).min
+    perfect, floor = match_weights.perfect, np.iinfo(match_weights.table.dtype).min
     leader = np.zeros(len(perfect), dtype=np.int64)
     leading, second = np.full_like(perfect, floor), np.full_like(perfect, floor)
     best, fit = np.full(len(people), floor), np.full(len(people), -STEPS_PER_NAT)
@@ -42,7 +42,7 @@ def scan(closeness: MatchWeights, people: People, *, among_themselves: bool = Fa
     for person, (start, stop) in enumerate(pairwise(edges)):
         total = None
         for row in range(start, stop):
-            evidence = closeness.total(row)
+            evidence = match_weights.total(row)
             if among_themselves:
                 evidence[start:stop] = floor
             top = evidence.argmax()
@@ -61,7 +61,7 @@ def scan(closeness: MatchWeights, people: People, *, among_themselves: bool = Fa
     leads = np.where(second > floor, margin**2 / np.maximum(perfect.astype(np.float64) - second, 1), 0)
     lead = np.zeros(len(people))
     np.maximum.at(lead, leader, leads)
-    by_column = closeness.table[closeness.bins[own_row], nearest[:, None]]
+    by_column = match_weights.table[match_weights.bins[own_row], nearest[:, None]]
     return NearestRows(
         best / STEPS_PER_NAT, nearest, by_column / STEPS_PER_NAT, fit / STEPS_PER_NAT, lead / STEPS_PER_NAT
     )

@@ -14,6 +14,8 @@ class CannotRun(Exception):
 
 @dataclass(frozen=True)
 class Finding:
+    """What an attack found. `advantage` makes the `estimate` from its scores."""
+
     estimate: Estimate
     worst: str | None = None
     """The column or the way of attacking that did best."""
@@ -29,6 +31,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class Attack:
+    """`run` attacks members and the control alike, and says how much better it did on the members."""
+
     title: str
     question: str
     """What the attacker tries, for a reader who is not a statistician."""
@@ -45,6 +49,8 @@ class Attack:
         score: Callable[[AttackContext], AttackScores],
         judge: Callable[[Tally], Finding],
     ) -> "Attack":
+        """From `score`, which attacks one release, and `judge`, which weighs the scores of one or many."""
+
         def run(context: AttackContext) -> Finding:
             members = context.people.members[None]
             return judge(Tally.of([score(context)], members, context.subgroups, context.settings.max_risk))

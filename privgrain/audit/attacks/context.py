@@ -36,7 +36,7 @@ _BINS_OF_MANY = 256
 class Neighbours:
     """The real people held against each other: what chance alone gives."""
 
-    nearness: NearestRows
+    nearest_rows: NearestRows
     isolation: Floats
     """How far each person is from the nearest other one."""
 
@@ -46,6 +46,8 @@ NeighbourCache = dict[tuple[tuple[str, ...], int], Neighbours]
 
 @dataclass(frozen=True, eq=False)
 class AttackContext:
+    """The release, aligned with the real people. `people.members` says who is in the original."""
+
     people: People
     release: Table
     """The rows that say something in a known column, in random order."""
@@ -151,13 +153,13 @@ class AttackContext:
         return count if self.releases == 1 else min(count, _BINS_OF_MANY)
 
     @cached_property
-    def closeness(self) -> MatchWeights:
+    def match_weights(self) -> MatchWeights:
         return MatchWeights.of(self.known, self.bin_count)
 
     @cached_property
     def readings(self) -> Sequence[NearestRows]:
-        """Nearness to the release as it is written and, if it looks disguised, as decoded."""
-        readings = [scan(self.closeness, self.people)]
+        """Each person's nearest row: in the release as written and, if it looks disguised, as decoded."""
+        readings = [scan(self.match_weights, self.people)]
         if self.releases == 1 and (alignments := decoded(self.known)) is not None:
             readings.append(scan(MatchWeights.of(alignments, self.bin_count), self.people))
         return readings
@@ -166,8 +168,8 @@ class AttackContext:
     def neighbours(self) -> Neighbours:
         key = tuple(aligned.name for aligned in self.known), self.bin_count
         if key not in self.cache:
-            closeness = MatchWeights.of(self.known, self.bin_count, among_people=True)
-            nearness = scan(closeness, self.people, among_themselves=True)
-            own = self.people.highest(closeness.perfect / STEPS_PER_NAT)
-            self.cache[key] = Neighbours(nearness, own - nearness.best)
+            match_weights = MatchWeights.of(self.known, self.bin_count, among_people=True)
+            nearest_rows = scan(match_weights, self.people, among_themselves=True)
+            own = self.people.highest(match_weights.perfect / STEPS_PER_NAT)
+            self.cache[key] = Neighbours(nearest_rows, own - nearest_rows.best)
         return self.cache[key]

@@ -77,8 +77,8 @@ def _secrets(context: AttackContext) -> list[AlignedColumn]:
 
 def _by_nearest_row(context: AttackContext, secrets: list[AlignedColumn]) -> dict[str, Flags]:
     names = [aligned.name for aligned in context.known]
-    closeness, rows = context.closeness, context.people.starts[context.targets]
-    limits = np.iinfo(closeness.table.dtype)
+    match_weights, rows = context.match_weights, context.people.starts[context.targets]
+    limits = np.iinfo(match_weights.table.dtype)
     positions = [names.index(p.name) if p.name in names else None for p in secrets]
     ceilings = [
         np.where(silent, limits.min, limits.max).astype(limits.dtype) if silent.any() else None
@@ -86,9 +86,9 @@ def _by_nearest_row(context: AttackContext, secrets: list[AlignedColumn]) -> dic
     ]
     nearest = np.zeros((len(rows), len(secrets)), dtype=np.int64)
     for target, row in enumerate(rows):
-        total, bins = closeness.total(row), closeness.bins[row].tolist()
+        total, bins = match_weights.total(row), match_weights.bins[row].tolist()
         for secret, (position, ceiling) in enumerate(zip(positions, ceilings, strict=True)):
-            evidence = total if position is None else total - closeness.table[bins[position]]
+            evidence = total if position is None else total - match_weights.table[bins[position]]
             nearest[target, secret] = (
                 evidence if ceiling is None else np.minimum(evidence, ceiling)
             ).argmax()

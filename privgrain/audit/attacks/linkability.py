@@ -41,11 +41,11 @@ def link(context: AttackContext, left: Sequence[int], right: Sequence[int]) -> d
 
 def _linked(context: AttackContext, left: Sequence[int], right: Sequence[int]) -> Flags:
     """For each target: are the halves linked by their ten nearest rows, and by the nearest?"""
-    closeness, rows = context.closeness, context.people.starts[context.targets]
+    match_weights, rows = context.match_weights, context.people.starts[context.targets]
     halves = np.array(left), np.array(right)
     linked = np.zeros((2, len(rows)), dtype=bool)
     for target, row in enumerate(rows):
-        first, second = (_nearest(closeness.total(row, half)).tolist() for half in halves)
+        first, second = (_nearest(match_weights.total(row, half)).tolist() for half in halves)
         linked[:, target] = not set(first).isdisjoint(second), first[0] == second[0]
     return linked
 

@@ -81,9 +81,13 @@ def _by_rows(context: AttackContext) -> dict[str, Floats]:
         "a row that the person fits": context.readings[0].fit,
         "values that few hold": _rare_values(context),
     }
-    for nearness, how in zip(context.readings, ("", ", after undoing shifts and new labels"), strict=False):
-        scores[f"a row nearer than any neighbour{how}"] = nearness.best - context.neighbours.nearness.best
-        scores[f"a row that points at one person{how}"] = nearness.lead
+    for nearest_rows, how in zip(
+        context.readings, ("", ", after undoing shifts and new labels"), strict=False
+    ):
+        scores[f"a row nearer than any neighbour{how}"] = (
+            nearest_rows.best - context.neighbours.nearest_rows.best
+        )
+        scores[f"a row that points at one person{how}"] = nearest_rows.lead
     return scores
 
 

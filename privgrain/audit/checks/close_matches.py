@@ -53,7 +53,7 @@ class CloseMatches:
 
 
 def close_matches(context: AttackContext) -> CloseMatches:
-    people, chance = context.people, context.neighbours.nearness.lead
+    people, chance = context.people, context.neighbours.nearest_rows.lead
     lead = np.max([reading.lead for reading in context.readings], axis=0)
     members, controls = lead[people.members], lead[~people.members]
     released, real = len(context.release), len(people.persons)

@@ -34,15 +34,15 @@ class ControlError(InputError):
 
 def refuse_if_in_original(alignments: Sequence[AlignedColumn], people: People, control: str) -> None:
     """Rows that occur twice should straddle the two tables no more often than a random split makes them."""
-    keys, twins = duplicate_counts(alignments, people)
+    keys, duplicates = duplicate_counts(alignments, people)
     rows = first_rows(row_keys([keys, people.persons], len(keys)))
-    rows = rows[twins[rows] == 2]
+    rows = rows[duplicates[rows] == 2]
     members_in_pair = np.bincount(keys[rows], people.member_rows[rows])[np.unique(keys[rows])]
     straddling, share = int(np.sum(members_in_pair == 1)), float(people.member_rows.mean())
     chance = 2 * share * (1 - share)
     lopsided = _surely_above(straddling, len(members_in_pair), chance)
     # Where rows are few in kind, a control drawn from the original shows by bringing no new one.
-    lone = people.member_rows[twins == 1]
+    lone = people.member_rows[duplicates == 1]
     nothing_new = lone.all() and share ** len(lone) < _SURE
     if (lopsided and len(people) == len(keys)) or nothing_new:
         count = int(np.sum(np.isin(keys[~people.member_rows], keys[people.member_rows])))
@@ -55,7 +55,7 @@ def refuse_if_in_original(alignments: Sequence[AlignedColumn], people: People, c
 def refuse_if_near_original(context: AttackContext, control: str) -> None:
     """The same for a control of altered copies, whose nearest neighbours are then nearly all members."""
     people = context.people
-    neighbour = people.persons[context.neighbours.nearness.nearest]
+    neighbour = people.persons[context.neighbours.nearest_rows.nearest]
     mutual = (neighbour[neighbour] == np.arange(len(people))) & (neighbour > np.arange(len(people)))
     straddling = int(np.sum(people.members[mutual] != people.members[neighbour[mutual]]))
     share = people.member_count / len(people)
@@ -69,12 +69,12 @@ def refuse_if_near_original(context: AttackContext, control: str) -> None:
 def refuse_if_in_release(
     alignments: Sequence[AlignedColumn], people: People, pointed_at: Excess | None, control: str
 ) -> None:
-    twins = duplicate_counts(alignments, people)[1]
+    duplicates = duplicate_counts(alignments, people)[1]
     rows = len(alignments[0].rows)
     deduplicated = deduplicated_repeat_chance(alignments, people, rows)
     # A smooth synthesizer repeats more than new people would, so a third of the way to all is let pass.
-    allowed = (1 + 2 * (deduplicated or unique_repeat_chance(twins, rows))) / 3
-    lone = (twins == 1) & ~people.member_rows
+    allowed = (1 + 2 * (deduplicated or unique_repeat_chance(duplicates, rows))) / 3
+    lone = (duplicates == 1) & ~people.member_rows
     real, released = shared_keys(alignments)
     exact = int(np.isin(real[lone], released).sum())
     count = exact if _surely_above(exact, int(lone.sum()), allowed) else 0

@@ -101,11 +101,11 @@ class PersonalValues:
         wins, losses = np.sum(leads > 0, axis=1), np.sum(leads < 0, axis=1).astype(float)
         if not key and _beyond_chance(wins, losses, _TIMES_CHANCE):
             # Where equal values bring other equal cells, new people win too: as real people do on each other.
-            twins = rows[(holders[codes] == 2) & (holder[codes] != rows)]
-            sample = random.permutation(twins)[:_MOST_COMPARED]
+            duplicates = rows[(holders[codes] == 2) & (holder[codes] != rows)]
+            sample = random.permutation(duplicates)[:_MOST_COMPARED]
             mates = aligned.people[sample]
             twin_leads = _leads([p.among_people() for p in others], sample, holder[mates], decoys(mates))
-            scale = 2 * len(twins) / max(len(sample), 1) * filled / len(rows)
+            scale = 2 * len(duplicates) / max(len(sample), 1) * filled / len(rows)
             losses += np.clip(np.sign(twin_leads).sum(axis=1) * scale / count, 0, 1) * len(released)
         if not _beyond_chance(wins, losses, 1 if key else _TIMES_CHANCE):
             return None

@@ -51,7 +51,7 @@ def attempt(name: str, step: Callable[[Given], Found], given: Given) -> Found | 
         return step(given)
     except CannotRun as cause:
         return AttackResult(name, Status.NOT_RUN, reasons=(f"{_label(name)} did not run: {cause}",))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         # Only the type is kept, since the text could quote a cell.
         reason = f"{_label(name)} stopped with {type(error).__name__}, so its risk is unknown."
         return AttackResult(name, Status.ERROR, reasons=(reason,))
@@ -63,6 +63,9 @@ def judged(
     """`context` is that of a single release, whose bounds a larger control could narrow."""
     if isinstance(finding, AttackResult):
         return finding
+    if not isinstance(finding, Finding) or not 0 <= finding.estimate.low <= finding.estimate.high:
+        reason = f"{_label(name)} gave no risk with bounds, so its risk is unknown."
+        return AttackResult(name, Status.ERROR, reasons=(reason,))
     found, reasons, needed = finding.estimate, list(finding.alarms), None
     figure = f"{_label(name)} risk is {found.risk:.2f} ({found.low:.2f} to {found.high:.2f})"
     if found.low > limit:

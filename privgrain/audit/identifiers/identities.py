@@ -1,6 +1,6 @@
 """Record numbers and repeated people that the reader, which goes by names and shapes, took for data."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +9,7 @@ from privgrain.audit.identifiers.record_numbers import Sign, record_number_sign
 from privgrain.audit.identifiers.repeated_people import PersonKey, person_keys
 from privgrain.errors import InputError, listing
 from privgrain.table.row_keys import first_rows
-from privgrain.table.table import Table
+from privgrain.table.table import ColumnNames, Table
 
 ALLOW_OR_DECLARE = "give --allow with its name, or declare its kind in a --schema file"
 DECLARE = "declare its kind in a --schema file"
@@ -92,10 +92,9 @@ class Identities:
             raise InputError(f"{source}: {' '.join(doubts)}")
 
 
-def allowed_columns(table: Table, names: Iterable[str] | str | None) -> tuple[str, ...]:
-    """The columns of `--allow`, as the table spells them. Each name may be a list, `A,B`."""
-    given = [names] if isinstance(names, str) else names or ()
-    found = {name for text in given for name in table.resolve_list(str(text))}
+def allowed_columns(table: Table, names: ColumnNames | None) -> tuple[str, ...]:
+    """The columns of `--allow`, as the table spells them."""
+    found = table.resolve_list(names or ())
     if direct := [column.name for column in table if column.name in found and not column.kind.learnable]:
         raise InputError(
             f"{table.source}: --allow names {listing(direct)}, read as an identifier or as free text, which "

@@ -97,7 +97,7 @@ class Copies:
     """The training rows as they were given, and a source of copies of them."""
 
     given: Rows
-    rehearsals: tuple[Augmentation, ...]
+    augmentations: tuple[Augmentation, ...]
 
     @classmethod
     def plan(
@@ -107,10 +107,10 @@ class Copies:
         expect: Distribution | None,
         *,
         use_levels: bool = True,
-        rehearse: bool = True,
+        augment: bool = True,
     ) -> Self:
-        expected = () if not rehearse else (expect,) if expect else ANY_GRAIN
-        rehearsals = tuple(
+        expected = () if not augment else (expect,) if expect else ANY_GRAIN
+        augmentations = tuple(
             Augmentation.plan(
                 encoding.snap(column),
                 encoding.prior,
@@ -119,18 +119,18 @@ class Copies:
             )
             for column, encoding in zip(features, encodings, strict=True)
         )
-        entries = tuple(e.entries(r.column) for e, r in zip(encodings, rehearsals, strict=True))
-        return cls(Rows(entries, np.column_stack([r.column.codes for r in rehearsals])), rehearsals)
+        entries = tuple(e.entries(r.column) for e, r in zip(encodings, augmentations, strict=True))
+        return cls(Rows(entries, np.column_stack([r.column.codes for r in augmentations])), augmentations)
 
     @property
     def vary(self) -> bool:
-        return any(augmentation.varies for augmentation in self.rehearsals)
+        return any(augmentation.varies for augmentation in self.augmentations)
 
     def draw(self, rows: Codes, random: np.random.Generator) -> Rows:
         """One copy of each of these rows. All cells of a copy aim at the same distribution."""
-        expected = random.integers(len(self.rehearsals[0].chances) or 1, size=len(rows))
+        expected = random.integers(len(self.augmentations[0].chances) or 1, size=len(rows))
         return Rows(
-            self.given.entries, np.column_stack([r.copy(rows, expected, random) for r in self.rehearsals])
+            self.given.entries, np.column_stack([r.copy(rows, expected, random) for r in self.augmentations])
         )
 
 

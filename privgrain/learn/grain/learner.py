@@ -1,4 +1,4 @@
-"""grain: three kinds of model over sets, trained on rehearsed copies and stacked."""
+"""grain: three kinds of model over sets, trained on augmented copies and stacked."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -60,7 +60,7 @@ class GrainLearner:
 
     @classmethod
     def fit(cls, features: Table, target: Target, context: Context) -> Self:
-        keeps_sets, rehearses, thresholds = (
+        keeps_sets, augments, thresholds = (
             context.settings.get(name, "on") == "on" for name in ("sets", "copies", "threshold")
         )
         context = replace(context, compute=context.compute.for_rows(len(target)))
@@ -71,7 +71,7 @@ class GrainLearner:
         if not keeps_sets:
             features = features.with_columns(map(_without_sets, features))
         encodings = tuple(map(ColumnEncoding.fit, features))
-        copies = Copies.plan(features, encodings, context.expect, use_levels=keeps_sets, rehearse=rehearses)
+        copies = Copies.plan(features, encodings, context.expect, use_levels=keeps_sets, augment=augments)
         committees, scores, truth = _fit_committees(copies, target, context, random)
         stack = Stack.fit(scores, truth)
         weights = None

@@ -33,7 +33,7 @@ class VerdictRow(Row):
 
 @dataclass(frozen=True, kw_only=True)
 class DatasetRow(Row):
-    """Writing this row is what registers a dataset, and what makes one version of it the current one."""
+    """A registered dataset. Writing this row is what makes one version of its data the current one."""
 
     table = "datasets"
     identity = ("dataset",)
@@ -47,3 +47,6 @@ class DatasetRow(Row):
     given_hierarchies: int
     source: str
     repeating_identifiers: list[str]
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name}: {self.rows:,} rows, {self.features} features, {self.classes} classes>"

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from privgrain.anonymize.distribution import Scenario
-from privgrain.study.report.results import CLEAN, DISTRIBUTIONS, NO_ORIGINALS, SCENARIOS, Results, comparable
+from privgrain.study.report.results import CLEAN, NO_ORIGINALS, SCENARIOS, Results, comparable, in_order
 
 # Both leave as many cells original. One generalizes half of the rest, and the other deletes them all.
 COUNTERPARTS = {"66-17-17": "66-0-34", "33-33-34": "33-0-67"}
@@ -37,7 +37,7 @@ def benefits(results: Results) -> pd.DataFrame:
 def privacy_by_distribution(results: Results) -> pd.DataFrame:
     shown = ["marketer_risk_before", "k_anonymity_before", "set_marketer_risk", "set_unique_share"]
     means = _training_sides(results).groupby(["dataset", "distribution"])[shown].mean().reset_index()
-    place = means["distribution"].map(DISTRIBUTIONS.index)
+    place = means["distribution"].map(in_order(means["distribution"]).index)
     return means.assign(place=place).sort_values(["dataset", "place"])
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from privgrain.learn.methods import METHODS
 from privgrain.report.charts import COLOURS, MARKERS, image_source, new_figure, plain_axes
 from privgrain.study.report.comparisons import COUNTERPARTS
-from privgrain.study.report.results import CLEAN, DISTRIBUTIONS, SCENARIOS
+from privgrain.study.report.results import CLEAN, SCENARIOS, in_order
 
 SCENARIO_TITLES = {
     "AnTr": "AnTr: training rows blurred",
@@ -19,7 +19,7 @@ SCENARIO_TITLES = {
 
 def f1_lines(scores: pd.DataFrame, baseline: float | None) -> str:
     figure, scenarios = new_figure(11, 3.5), _present(SCENARIOS, scores["scenario"])
-    distributions = _present(DISTRIBUTIONS, scores["distribution"])
+    distributions = in_order(scores["distribution"])
     means = scores.pivot_table("f1_macro", ["scenario", "distribution"], "method")
     for axes, scenario in zip(
         figure.subplots(1, len(scenarios), sharey=True, squeeze=False)[0], scenarios, strict=True

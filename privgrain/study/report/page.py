@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from privgrain.files import FilePath, check_output
 from privgrain.report.page import render, write_page
 from privgrain.store.datasets import find_datasets
 from privgrain.store.home import Home
@@ -20,15 +21,41 @@ MOST_CHARTED = 12
 
 @dataclass(frozen=True)
 class Report:
+    """What `write_report` returns: where the page is, and the best method for each dataset."""
+
     path: Path
     answers: list[BestMethod]
+
+    def __repr__(self) -> str:
+        return f"<Report at {self.path}>"
 
 
 def default_report_path(home: Home, dataset: DatasetRow | None = None) -> Path:
     return (home.version_folder(dataset.name, dataset.data_version) if dataset else home.path) / "report.html"
 
 
-def write_report(home: Home, name: str | None = None, out: Path | None = None) -> Report:
+def write_report(
+    name: str | None = None, *, out: FilePath | None = None, home: FilePath | None = None
+) -> Report:
+    """Write the results as one HTML page, which opens offline.
+
+    Parameters
+    ----------
+    name : str, optional
+        A dataset. By default all.
+    out : path, optional
+        The file to write. By default one in the home.
+    home : path, optional
+        By default ``PRIVGRAIN_HOME``, else ``~/.privgrain``.
+
+    Examples
+    --------
+    >>> privgrain.write_report(out="report.html")
+    <Report at report.html>
+    """
+    if out is not None:
+        check_output(out := Path(out))
+    home = Home.open(home)
     datasets = find_datasets(home, [] if name is None else [name])
     results = Results.of(home, datasets)
     report = Report(out or default_report_path(home, datasets[0] if name else None), answers(results))

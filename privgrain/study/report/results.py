@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 
 import pandas as pd
 
-from privgrain.anonymize.distribution import STUDY_DISTRIBUTIONS, UNTOUCHED, Scenario
+from privgrain.anonymize.distribution import UNTOUCHED, Distribution, Scenario
 from privgrain.learn.methods import METHODS, MethodChoice
 from privgrain.store.home import Home
 from privgrain.store.records import Records
@@ -13,7 +13,6 @@ from privgrain.store.rows import DatasetRow, MetricsRow, PrivacyRow, StudyRow
 from privgrain.study.case_store import code_version
 
 CASE = ["dataset", "distribution", "scenario", "seed"]
-DISTRIBUTIONS = [str(distribution) for distribution in STUDY_DISTRIBUTIONS]
 SCENARIOS = [scenario.value for scenario in Scenario]
 CLEAN, NO_ORIGINALS = str(UNTOUCHED), "0-66-34"
 BASELINE_METHOD = "none"
@@ -41,6 +40,12 @@ class Results:
             (self.scores["distribution"] == CLEAN) & (self.scores["method"] == BASELINE_METHOD)
         ]
         return clean.groupby("dataset")["f1_macro"].mean()
+
+
+def in_order(distributions: pd.Series) -> list[str]:
+    """Those that occur, from the most cells original to the fewest."""
+    found = sorted(map(Distribution.parse, set(distributions)), key=lambda d: (-d.original, -d.generalized))
+    return list(map(str, found))
 
 
 def comparable(scores: pd.DataFrame) -> pd.DataFrame:

@@ -13,8 +13,9 @@ import numpy as np
 from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.audit.settings import Settings
 from privgrain.errors import InputError, WorkFailed
-from privgrain.evaluate.holdout import HoldoutEvaluator, set_aside
+from privgrain.evaluate.holdout import HoldoutEvaluator
 from privgrain.evaluate.performance import Profile
+from privgrain.evaluate.splits import TEST_SHARE, holdout_split
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.sandbox import Limits, Sandbox
@@ -30,7 +31,6 @@ from privgrain.synthesize.config import Config, missing_part
 from privgrain.synthesize.interface import SynthesisRequest, Synthetic
 from privgrain.synthesize.risky import random_qi_set, risky_rows
 
-TEST_SHARE = 0.2
 ANY_COLUMN = "any"
 RANDOM_SETS = ("random-1", "random-2", "random-3")
 ORIGINAL = "original"
@@ -52,7 +52,7 @@ class VariantStore:
         labelled = load_people(self.home, self.dataset)
         table = labelled.whole
         count, target = round(TEST_SHARE * len(table)), self.dataset.target
-        train, test = set_aside(table, count, target, generator(self.seed, "variants"))
+        train, test = holdout_split(table, count, target, generator(self.seed, "variants"))
         evaluator = HoldoutEvaluator(
             SynthesisRequest(train, target, seed=self.seed),
             test,
@@ -109,7 +109,7 @@ class VariantStore:
         more: dict[str, Any] = {"profile": profile.name, "search": profile.search}
         for config in self._made(configs):
             if (row := self.find(UtilityRow, config, **more)) is None:
-                found = evaluator.utility(self._load(config))
+                found = evaluator.performance(self._load(config))
                 assert found
                 row = UtilityRow(
                     **self.identity(config),

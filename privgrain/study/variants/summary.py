@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 from privgrain.evaluate.performance import Profile
 from privgrain.store.rows import RiskRow, SynthesisRow, UtilityRow
 from privgrain.study.variants.linkability import ANONYMETER, OURS
@@ -12,6 +14,8 @@ from privgrain.synthesize.config import Config
 
 @dataclass(frozen=True)
 class VariantSummary:
+    """What `measure_variants` returns: a row for each variant, and why any failed."""
+
     rows: list[list[object]]
     failures: list[str]
     header = (
@@ -26,6 +30,13 @@ class VariantSummary:
         "risk",
         "quick audit",
     )
+
+    def __repr__(self) -> str:
+        return f"<VariantSummary: {len(self.rows):,} measured, {len(self.failures)} failed>"
+
+    def to_frame(self) -> pd.DataFrame:
+        """The SQL table `variants` has more of each."""
+        return pd.DataFrame(self.rows, columns=self.header)
 
 
 def summarize_variants(

@@ -18,8 +18,6 @@ from privgrain.table.column import Codes, Column
 from privgrain.table.constraints import Domain
 from privgrain.table.table import Table
 
-NAME = "dp_marginals"
-
 # Shares of the budget for finding the bins: with everything declared, and otherwise.
 BINNING_SHARES = 0.15, 0.4
 # A category must clear a far higher threshold than a cell of a public grid, and a lost class costs most.
@@ -27,7 +25,7 @@ CATEGORY_WEIGHT, TARGET_WEIGHT = 3, 10
 
 
 def make(request: SynthesisRequest, sources: Codes, rows: int, settings: SettingValues) -> Synthetic:
-    """Neither the order's seed nor its number of rows is used. Only rows that were asked for count."""
+    """Neither the request's seed nor its number of rows is used. Only rows that were asked for count."""
     from privgrain.synthesize.dp.binning import category_bins
     from privgrain.synthesize.dp.budget import ROOM, PrivacyBudget, noise_for
     from privgrain.synthesize.dp.intervals import histograms_needed, interval_bins
@@ -96,4 +94,5 @@ SYNTHESIZER = Synthesizer(
     needs="dp",
     own_rules=True,
     version="2",
+    private=True,
 )

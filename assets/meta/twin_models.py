@@ -10,7 +10,7 @@ from assets.meta.dataset import meta_dataset
 from assets.partitions import DATASETS
 from assets.tables import markdown_table
 from privgrain.recommend.training import retrain
-from privgrain.release.recommending import record_recommendations
+from privgrain.release.recommending import recommend
 from privgrain.store.datasets import find_dataset
 from resources.compute import ComputeResource
 from resources.store import Store
@@ -48,10 +48,8 @@ def recommendations(
     """The configurations most worth trying on this dataset, with no synthesis. SQL: `recommendations`."""
     home = store.open()
     dataset = guarded(lambda: find_dataset(home, context.partition_key))
-    found = guarded(lambda: compute.run(lambda _: record_recommendations(home, dataset)))
+    found = guarded(lambda: compute.run(lambda _: recommend(dataset, dataset.target, home=home)))
     store.publish()
-    for note in found.notes:
-        context.log.warning(note)
     table = markdown_table(
         found.recommendations, ["rank", "config", "predicted_auc", "predicted_risk", "pass_chance"]
     )

@@ -1,0 +1,159 @@
+"""`add`, `remove` and `repair`."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from dagster_project.workflows.isolation import isolated
+from privgrain.errors import InputError
+from privgrain.files import SET_ASIDE, FilePath
+from privgrain.io.options import ReadOptions
+from privgrain.io.reading import HierarchySource, SchemaSource, TableSource, read_table
+from privgrain.notes import warn
+from privgrain.runtime.compute import Compute
+from privgrain.store.damage import damaged_files, quarantine
+from privgrain.store.database import BUSY, Database
+from privgrain.store.datasets import check_name, default_name, register
+from privgrain.store.home import Home
+from privgrain.store.inbox import unnamed_tables
+from privgrain.store.names import stored_names
+from privgrain.store.rows import DatasetRow
+from privgrain.table.table import ColumnNames
+
+
+@dataclass(frozen=True)
+class Repair:
+    """What `repair_home` returns."""
+
+    damaged: list[Path]
+    remade: int
+    """How many results were made again."""
+    left: list[str]
+    """What could not be repaired, and what to do about it."""
+
+
+@isolated()
+def add_dataset(
+    source: TableSource,
+    target: str,
+    *,
+    name: str | None = None,
+    positive: str | None = None,
+    person: str | None = None,
+    drop: ColumnNames = (),
+    hierarchies: HierarchySource | None = None,
+    schema: SchemaSource | None = None,
+    read_options: ReadOptions | None = None,
+    home: FilePath | None = None,
+) -> DatasetRow:
+    """Store a table in the home as a dataset, for studies and for the Dagster UI.
+
+    Parameters
+    ----------
+    source : path, DataFrame or Table
+        The exact table.
+    target : str
+        The column of classes to predict.
+    name : str, optional
+        By default the file's. Other data of that name is replaced, and its results become stale.
+    positive : str, optional
+        The label of interest. By default the rarer of two.
+    person : str, optional
+        The column that names the person, if one has several rows. One row of each is kept.
+    drop : str or list of str
+        Columns to leave out.
+    hierarchies, schema, read_options
+        How to read `source`. See `read_table`.
+    home : path, optional
+        By default ``PRIVGRAIN_HOME``, else ``~/.privgrain``.
+
+    Examples
+    --------
+    >>> privgrain.add_dataset(privgrain.example_table().head(300), "saw_doctor", name="rand")
+    <Dataset rand: 300 rows, 13 features, 2 classes>
+    """
+    if name is None:
+        if not isinstance(source, str | os.PathLike):
+            raise InputError("A table that is not a file has no name of its own. Give it one with `name`.")
+        name = default_name(Path(source))
+    check_name(name)
+    table = read_table(source, target=target, hierarchies=hierarchies, schema=schema, options=read_options)
+    opened, label = Home.open(home), None if positive is None else str(positive)
+    added = register(opened, table, name, target, label, drop, person)
+    warn(added.notes)
+    if added.replaced:
+        warn([f"This replaces other data named {name}. Its results are stale, and stay in metrics_history."])
+    from dagster_project.launch import describe_datasets
+
+    describe_datasets(opened, [name])
+    return added.dataset
+
+
+@isolated()
+def remove_dataset(name: str, *, home: FilePath | None = None) -> None:
+    """Erase a dataset's rows, models, cached prompts, results and runs from the home.
+
+    Parameters
+    ----------
+    name : str
+        A dataset, or ``@NAME`` for a file that `protect` was given.
+    home : path, optional
+        By default ``PRIVGRAIN_HOME``, else ``~/.privgrain``.
+
+    Examples
+    --------
+    >>> _ = privgrain.add_dataset(privgrain.example_table().head(300), "saw_doctor", name="short_lived")
+    >>> privgrain.remove_dataset("short_lived")
+    >>> "short_lived" in [dataset.name for dataset in privgrain.list_datasets()]
+    False
+    """
+    from dagster_project.forgetting import forgetting
+    from privgrain.upkeep.removal import Removal
+
+    opened = Home.open(home)
+    removal = Removal.of(opened, name)
+    with forgetting(opened, name):
+        removal.erase()
+    if not Database(opened).publish():
+        warn([f"{BUSY} It holds no rows of {name}, only its figures until then."])
+    warn(f"{file} is left, since its options cannot be read." for file in unnamed_tables(opened))
+    if f"@{name}" in stored_names(opened):
+        warn([f"@{name}, from a file that `protect` was given, is still there. Remove it by that name."])
+
+
+@isolated()
+def repair_home(*, device: str = "auto", threads: int | None = None, home: FilePath | None = None) -> Repair:
+    """Read every file of the home, set the damaged ones aside, and make them again.
+
+    Parameters
+    ----------
+    device, threads
+        ``"auto"``, ``"cpu"`` or ``"cuda"``, and how many cores to use. By default all.
+    home : path, optional
+        By default ``PRIVGRAIN_HOME``, else ``~/.privgrain``.
+
+    Examples
+    --------
+    >>> privgrain.repair_home()
+    Repair(damaged=[], remade=0, left=[])
+    """
+    from dagster_project.launch import launch_study, launch_variant
+    from privgrain.upkeep.repairs import plan_repairs
+
+    opened, compute = Home.open(home), Compute.choose(device, threads)
+    damaged = damaged_files(opened, thorough=True)
+    for path in damaged:
+        quarantine(path)
+    repairs = plan_repairs(opened)
+    left = [why for run in launch_study(opened, repairs.study, compute) for why in run.failures.values()]
+    left += [why for variant in repairs.variants for why in launch_variant(*variant, compute)]
+    if not Database(opened).publish():
+        warn([BUSY])
+    for path in damaged:
+        kept = path.with_name(path.name + SET_ASIDE)
+        if path.exists():
+            kept.unlink()
+        else:
+            left.append(f"Not made again, and set aside: {kept}")
+    remade = sum(len(work.methods) for work in repairs.study) + len(repairs.variants)
+    return Repair(damaged, remade, [*left, *dict.fromkeys(repairs.advice)])

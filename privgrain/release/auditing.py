@@ -1,0 +1,152 @@
+"""`audit`: attack a release that any tool made."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from privgrain.audit.anonymeter import second_opinion as anonymeter
+from privgrain.audit.auditor import Auditor
+from privgrain.audit.defaults import MAX_RISK
+from privgrain.audit.result import Audit
+from privgrain.audit.settings import Settings
+from privgrain.errors import InputError, listing
+from privgrain.evaluate.fidelity import fidelity
+from privgrain.evaluate.utility import Utility, utility
+from privgrain.files import FilePath, check_output
+from privgrain.io.digest import digest
+from privgrain.io.options import ReadOptions
+from privgrain.io.reading import HierarchySource, SchemaSource, TableSource, read_like, read_table
+from privgrain.io.schema import Schema
+from privgrain.release.ledger import Ledger
+from privgrain.report.audit_page import write_audit_page
+from privgrain.store.database import Database
+from privgrain.store.home import Home
+from privgrain.store.rows import AuditRow
+from privgrain.table.table import ColumnNames, Table
+
+
+@dataclass(frozen=True, repr=False)
+class ReleaseAudit(Audit):
+    """What `audit` returns: an `Audit`, and what was asked for beside it."""
+
+    utility: Utility | None = None
+    """Given a target."""
+    report: Path | None = None
+    record: AuditRow | None = None
+    """Its row of the SQL table `audits`, given a home."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `privgrain audit --json` prints."""
+        found = super().to_dict() | {"report": self.report and str(self.report)}
+        del found["record"]
+        return found
+
+
+def audit(
+    release: TableSource,
+    original: TableSource,
+    control: TableSource | None = None,
+    *,
+    qi: ColumnNames | None = None,
+    sensitive: ColumnNames | None = None,
+    person: str | None = None,
+    target: str | None = None,
+    drop: ColumnNames = (),
+    allow: ColumnNames | None = None,
+    max_risk: float = MAX_RISK,
+    second_opinion: bool = False,
+    quick: bool = False,
+    most_members: int | None = None,
+    report: FilePath | None = None,
+    hierarchies: HierarchySource | None = None,
+    schema: SchemaSource | None = None,
+    read_options: ReadOptions | None = None,
+    seed: int = 0,
+    home: FilePath | None = None,
+) -> ReleaseAudit:
+    """Attack a release that any tool made, and give the verdict pass, fail or inconclusive.
+
+    Parameters
+    ----------
+    release : path, DataFrame or Table
+        The table that is to be published.
+    original : path, DataFrame or Table
+        The real rows that it was made from.
+    control : path, DataFrame or Table, optional
+        Real rows that had no part in it; `split_table` sets them aside. Without them it cannot pass.
+    qi : str or list of str, optional
+        The quasi-identifiers: the columns that an attacker knows. By default any column.
+    sensitive : str or list of str, optional
+        The columns that an attacker tries to guess. By default each in turn.
+    person : str, optional
+        The column that names the person, if one has several rows.
+    target : str, optional
+        The column that users will predict. Each of its classes is checked apart, and utility is measured.
+    drop : str or list of str
+        Columns of the original to disregard. The release must lack them.
+    allow : str or list of str, optional
+        Columns that may be published though their values single people out.
+    max_risk : float
+        The limit on each attack's risk, between 0 and 1.
+    second_opinion : bool
+        Add Anonymeter's three risks, which have no part in the verdict.
+    quick : bool
+        Attack only a sample of the people. It can miss a small leak.
+    most_members : int, optional
+        How many people of a very large table to attack.
+    report : path, optional
+        An HTML report to write.
+    hierarchies, schema, read_options
+        How to read the three tables. See `read_table`.
+    seed : int
+        Of the attacks' random draws.
+    home : path, optional
+        A home in which to record the verdict. By default nothing is recorded.
+
+    Examples
+    --------
+    >>> original, control = privgrain.split_table(privgrain.example_table().head(1000))
+    >>> found = privgrain.audit(original, original, control, qi="age,sex,site")
+    >>> found.passed, found.reasons[0]
+    (False, "The release is a copy of the original's rows.")
+    """
+    if second_opinion:
+        anonymeter.require_anonymeter()
+    page = Path(report) if report else None
+    if page:
+        check_output(page, release, original, control, hierarchies, schema)
+    whole = read_table(original, hierarchies=hierarchies, schema=schema, options=read_options)
+    whole = _called("the original", original, whole)
+    reading = Schema.of(whole), hierarchies, schema, read_options
+    held_out = None if control is None else _called("the control", control, read_like(control, *reading))
+    released = _called("the release", release, read_like(release, *reading))
+    dropped = whole.resolve_list(drop)
+    if published := [name for name in dropped if name in released]:
+        raise InputError(
+            f"{released.source} has {listing(published)}, and what is published cannot be left out of its "
+            "audit. Remove it from the release, or from --drop."
+        )
+    real = whole.drop(dropped)
+    known, secret = (None if names is None else tuple(real.resolve_list(names)) for names in (qi, sensitive))
+    allowed = tuple(real.resolve_list(allow or ()))
+    settings = Settings(known, secret, person, max_risk, seed, quick, most_members, allowed, target=target)
+
+    found = Auditor(real, held_out, settings).audit(released)
+    if second_opinion:
+        found = replace(found, second_opinion=anonymeter.second_opinion(released, real, held_out, settings))
+    useful = None if target is None else utility(released, real, held_out, target, seed)
+    name, record = Path(released.source).name, None
+    if page:
+        likeness = fidelity(released, real, held_out, person=person, seed=seed)
+        write_audit_page(page, found, likeness, useful, title=name)
+    if home is not None:
+        ledger = Ledger.of_file(Home.open(home), whole)
+        record = ledger.record_audit(f"{name} {digest(released)}", found, page)
+        Database(ledger.home).publish()
+    return ReleaseAudit(**vars(found), utility=useful, report=page, record=record)
+
+
+def _called(role: str, source: TableSource, table: Table) -> Table:
+    """Three frames have no names, so messages tell them apart by their roles."""
+    return table if isinstance(source, str | os.PathLike | Table) else replace(table, source=role)

@@ -1,0 +1,75 @@
+"""`split`: set a control aside, before a release is made by any tool."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from privgrain.audit.align.people import repeating_identifiers
+from privgrain.audit.defaults import CONTROL_SHARE, FEWEST_CONTROLS
+from privgrain.audit.identifiers.identities import DECLARE, Identities
+from privgrain.errors import InputError, listing
+from privgrain.evaluate.splits import control_split
+from privgrain.files import FilePath, check_output
+from privgrain.io.options import ReadOptions
+from privgrain.io.reading import HierarchySource, SchemaSource, TableSource, read_table
+from privgrain.io.writing import as_frame, write_table, writer_for
+from privgrain.notes import warn
+
+
+def split_table(
+    source: TableSource,
+    *,
+    control_share: float = CONTROL_SHARE,
+    person: str | None = None,
+    original: FilePath | None = None,
+    control: FilePath | None = None,
+    hierarchies: HierarchySource | None = None,
+    schema: SchemaSource | None = None,
+    read_options: ReadOptions | None = None,
+    seed: int = 0,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Split a table into the rows to make a release from, and a control for `audit`.
+
+    Parameters
+    ----------
+    source : path, DataFrame or Table
+        The sensitive table.
+    control_share : float
+        The share of people to set aside.
+    person : str, optional
+        The column that names the person. All of a person's rows go to one side.
+    original, control : path, optional
+        Files to write the two parts to.
+    hierarchies, schema, read_options
+        How to read `source`. See `read_table`.
+    seed : int
+        The same seed gives the same split.
+
+    Examples
+    --------
+    >>> original, control = privgrain.split_table(privgrain.example_table().head(2000))
+    >>> len(original), len(control)
+    (1600, 400)
+    """
+    outputs = {side: Path(path) for side, path in enumerate((original, control)) if path is not None}
+    if len({path.resolve() for path in outputs.values()}) < len(outputs):
+        raise InputError(f"--original and --control are both {original}. Give two different files.")
+    for path in outputs.values():
+        check_output(path, source, hierarchies, schema)
+        writer_for(path)
+    table = read_table(source, hierarchies=hierarchies, schema=schema, options=read_options)
+    parts = control_split(table, control_share, person=person, seed=seed)
+    for side, path in outputs.items():
+        write_table(parts[side], path)
+    if person is None and (repeating := repeating_identifiers(table)):
+        warn([f"The identifier {listing(repeating)} repeats. If it names people, split again with --person."])
+    found = Identities.of(table, person=person)
+    warn(f'"{name}" is a record number. Leave it out of the release.' for name in found.record_numbers)
+    warn(f"{doubt} The audit will ask too." for doubt in found.doubts(DECLARE))
+    if (controls := len(parts[1] if person is None else parts[1][person].values)) < FEWEST_CONTROLS:
+        too_few = (
+            f"A control of {controls:,} people can show a leak, but is seldom enough for a pass, which takes "
+            f"about {FEWEST_CONTROLS}. Raise --control-share if the table allows."
+        )
+        warn([too_few])
+    return as_frame(parts[0]), as_frame(parts[1])
