@@ -80,7 +80,7 @@ def best_advantage(scores: Floats, members: Flags, tests: int = 1) -> Estimate:
 
 
 def widened(found: Estimate, advantages: Floats, tests: int = 1) -> Estimate:
-    """Bounds over many releases, no narrower than Student's from each release's own advantage.
+    """Widen pooled bounds to at least Student's interval of the releases' own advantages.
 
     The bounds that were found count every person in every release as independent. They are not where some
     releases leak more than others.

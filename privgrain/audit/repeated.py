@@ -96,7 +96,7 @@ class Pooled:
 
     @classmethod
     def of(cls, releases: Sequence[Attacked], max_risk: float) -> "Pooled":
-        """An attack that failed on any one release has no result."""
+        """Pool the attacks on all releases. An attack that could not run on one of them has no result."""
         attacks = []
         for name, attack in ATTACKS.items():
             assert attack.judge is not None

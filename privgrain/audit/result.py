@@ -16,7 +16,7 @@ FORMAT_VERSION = 2
 
 
 class Status(StrEnum):
-    """A verdict is one of the first three."""
+    """How an attack ended. A verdict is `pass`, `fail` or `inconclusive`."""
 
     PASS = "pass"
     FAIL = "fail"

@@ -29,7 +29,7 @@ class Bands:
 
 
 def bands(aligned: AlignedColumn, real: Column, counted: Codes) -> Bands:
-    """`counted` has one real row of each person. A set that spans bands goes in a band of its own."""
+    """Cut a column into bands of many people each. `counted` has one real row of each person."""
     counts = np.bincount(aligned.people[counted], minlength=aligned.unknown + 1)
     if aligned.kind.ordered:
         labels, of_code, edges = _ranges(aligned.values.to_numpy(), counts[:-1], real)

@@ -33,7 +33,7 @@ class Spread:
 
 @dataclass(frozen=True, eq=False)
 class Fidelity:
-    """Errors are total variation distances over the bands: the share of rows that would have to move."""
+    """How much a release looks like the real table. An error is the share of rows that would have to move."""
 
     marginal_error: float | None
     pair_error: float | None
@@ -55,7 +55,7 @@ class Fidelity:
 def fidelity(
     release: Table, original: Table, control: Table | None = None, *, person: str | None = None, seed: int = 0
 ) -> Fidelity:
-    """The discriminator's real rows are the control's if there is one, so that copying earns nothing."""
+    """Compare a release with the real rows. It is told from any control, so copying earns nothing."""
     person = None if person is None else original.resolve(person)
     columns = [c for c in match_columns(release, original).release if c.kind.learnable and c.name != person]
     counted = np.arange(len(original)) if person is None else first_rows(original[person].codes)

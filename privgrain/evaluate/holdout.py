@@ -20,7 +20,7 @@ from privgrain.table.table import Table
 
 @dataclass(frozen=True, eq=False)
 class HoldoutEvaluator(Remembered):
-    """Synthesizers see `request` alone. `test` serves as the audit's control and as the test of utility."""
+    """Makes releases from `request`, and measures their risk and utility on the holdout `test`."""
 
     request: SynthesisRequest
     test: Table

@@ -22,7 +22,7 @@ Grid = list[dict[str, list[Any]]]
 
 
 class EarlyStoppingXGBoost(ClassifierMixin, BaseEstimator):
-    """XGBoost's own estimator stops early only when handed validation rows, which a search cannot do."""
+    """XGBoost that sets its own validation rows aside, since a parameter search cannot hand it any."""
 
     def __init__(
         self, context: Context, n_estimators: int = 100, max_depth: int = 4, learning_rate: float = 0.1
@@ -62,7 +62,7 @@ class EarlyStoppingXGBoost(ClassifierMixin, BaseEstimator):
 
 
 def learner_grid(width: int, context: Context) -> Grid:
-    """As scikit-learn's searches take it, for a pipeline whose last step is `model`.
+    """The learners and their settings, as scikit-learn's searches take them for a step called `model`.
 
     The paper prints 100, 250 and 500 for SGD's alpha, at which it learns nothing; its code uses these.
     SGD and the network stop on their training loss: their validation measure is accuracy, which stands

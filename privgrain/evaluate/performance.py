@@ -67,7 +67,7 @@ def measure_performance(
     compute: Compute,
     origin: Codes | None = None,
 ) -> Performance:
-    """A table with generalized cells is learned by grain, whatever the profile."""
+    """Train on `train` and score on `test`. Generalized cells are learned by grain under any profile."""
     watch, context = Stopwatch(), Context(seed, {"threshold": "off"}, UNTOUCHED, compute.for_rows(len(train)))
     origin = None if origin is None else origin[train[target].is_exact]
     train, test = train.take(train[target].is_exact), test.take(test[target].is_exact)

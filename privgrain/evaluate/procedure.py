@@ -36,7 +36,7 @@ class Round:
 
 @dataclass(frozen=True, eq=False)
 class Procedure(Remembered):
-    """Each subset goes through all that a release does: screening, rules, fitting and sampling."""
+    """Makes a release from each of many subsets, with every step redone, and measures it on the others."""
 
     request: SynthesisRequest
     """Its table is in random order."""
@@ -74,7 +74,7 @@ class Procedure(Remembered):
 
     @cached_property
     def file_auditor(self) -> Auditor:
-        """For the checks that need no control, of the first subset's release."""
+        """The auditor that gives the first subset's release the checks that need no control."""
         return Auditor(self.evaluator(0).request.table, None, self.settings)
 
     @cached_property
@@ -98,7 +98,7 @@ class Procedure(Remembered):
 
 
 def mean_scores(rounds: Sequence[Round]) -> tuple[float | None, float | None]:
-    """Of the releases and of the real subsets. A subset whose other rows are all of one class has none."""
+    """The mean utility of the releases, and of the real subsets. Subsets with no score are left out."""
     scored = [(r.score, r.score_original) for r in rounds if None not in (r.score, r.score_original)]
     if not scored:
         return None, None

@@ -47,7 +47,7 @@ class Problem:
 
     @classmethod
     def of(cls, X: np.ndarray, y: Codes, origin: Codes | None, grid: Grid, seed: int) -> "Problem":
-        """Rows made from one real row share a fold; else a learner would be tested on a row's sibling."""
+        """Make the folds. Rows made from one real row share a fold, so that none is tested on its sibling."""
         if np.sort(np.bincount(y))[-2] < FOLDS:
             raise InputError(f"The paper's profile needs two classes of at least {FOLDS} rows. Use quick.")
         splitter = StratifiedKFold if origin is None else StratifiedGroupKFold
@@ -100,7 +100,7 @@ def class_scores(model: Pipeline, X: np.ndarray, classes: int) -> np.ndarray:
 
 
 def fold_auc(model: Pipeline, X: np.ndarray, y: Codes) -> float:
-    """A fold with one class cannot rank settings, so all get the same score from it."""
+    """The AUC on one fold. A fold of one class gives 0.5, and so favours no setting."""
     area = ranking_auc(y, class_scores(model, X, y.max() + 1))
     return 0.5 if area is None else area
 

@@ -39,7 +39,7 @@ def to_probabilities(scores: Floats) -> Floats:
 
 
 def on_cpu(booster: xgboost.Booster) -> xgboost.Booster:
-    """Predictions are cheap, and a stored model must open on a machine with no GPU."""
+    """Move a booster to the CPU, so that a stored model opens on a machine with no GPU."""
     booster.set_param({"device": "cpu"})
     return booster
 

@@ -59,7 +59,7 @@ def load_model(path: FilePath) -> Model:
 
 
 def _part_types(method: MethodChoice) -> dict[str, Any]:
-    """The registry, and never the file, says which classes are made."""
+    """The type of each stored part. It comes from the registry, so a file cannot choose what is made."""
     types = get_type_hints(Model) | {
         "preparation": method.method.preparation,
         "learner": method.method.learner,

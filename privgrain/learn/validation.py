@@ -79,7 +79,7 @@ def _validate(labelled: Labelled, held_out: np.ndarray, method: MethodChoice, co
 
 
 def _auc_lost(model: Model, test: Labelled, random: np.random.Generator) -> dict[str, float]:
-    """All shuffled tables are predicted as one, since encoding costs more than rows do."""
+    """The AUC lost by shuffling each column. All are predicted in one call, as encoding is the cost."""
     names = test.features.names
     test = test.take(random.permutation(len(test.features))[: max(200, CELLS_TO_SHUFFLE // len(names) ** 2)])
     features, truth = test.features, test.codes_among(model.labels)

@@ -30,7 +30,7 @@ class Experience:
 
     @classmethod
     def of(cls, meta: pd.DataFrame) -> Self:
-        """Of the rows that today's audit judged. What passed an older one may not be safe."""
+        """Build the matrices from the rows that today's audit judged. An older pass may not be safe."""
         meta = meta[meta["audit_version"] >= AUDIT_VERSION]
         figures = meta.drop(columns=["meta_features"]).apply(_numbers)
         # Early records lack it, and measuring takes about as long as a quick synthesis.
@@ -76,7 +76,7 @@ class Experience:
 
 
 def infidelity(pair_error: Floats, discriminator_auc: Floats) -> Floats:
-    """Its cost in relative AUC: .01 for .04 of pair error, or for .2 of discriminator AUC."""
+    """Poor fidelity as a cost in relative AUC: .01 for .04 of pair error, or .2 of discriminator AUC."""
     return 0.25 * pair_error + 0.05 * np.abs(discriminator_auc - 0.5)
 
 

@@ -17,7 +17,7 @@ OPENING_TRIALS = 5
 def fixed_order(
     past: Experience, configs: Sequence[str], count: int, fidelity_weight: float = 1.0
 ) -> list[str]:
-    """Built greedily: each next one adds most to the best so far, on average."""
+    """Order the configurations greedily: each adds most, on average, to the best of those before it."""
     configs = [config for config in configs if config in past.configs]
     cells = np.ix_(past.auditable, np.array([past.configs.index(config) for config in configs], dtype=int))
     useful, unlike, passed = (past.outcomes[name][cells] for name in ("relative_auc", "infidelity", "passed"))

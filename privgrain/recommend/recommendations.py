@@ -28,7 +28,7 @@ Z_90 = 1.645
 
 @dataclass(frozen=True)
 class Recommendation:
-    """Intervals are 90% ones. The paper's model gives none, and its risk is linkability alone."""
+    """One configuration's predictions, with 90% intervals. The paper's model predicts only linkability."""
 
     rank: int
     config: str
@@ -99,7 +99,7 @@ def recommend_for(request: SynthesisRequest, top: int, model: str, home: Home | 
 def forecast_for(
     request: SynthesisRequest, experience: Experience, neural: NeuralEnvironment | None = None
 ) -> Forecast:
-    """With `neural`, only of the configurations that can run here."""
+    """Predict every configuration's outcomes. Given `neural`, only for those that can run here."""
     described = meta_features(request)
     found = forecast(experience, np.array(list(described.values())))
     names = {config: config.partition(":")[0] for config in found.configs}

@@ -29,7 +29,7 @@ class Schedule:
     """How long a trial and the audit take, in releases made and measured one after another."""
 
     def seconds_left(self, trials: Collection[Trial]) -> float:
-        """For trials. Until one has ended, they get their share of the time."""
+        """The time left for trials, after keeping enough for the audit."""
         left = self.deadline - time.monotonic()
         if not (timed := [trial.elapsed for trial in trials if trial.elapsed]):
             return left * self.trial_releases / (self.trial_releases + self.audit_releases)
@@ -51,7 +51,7 @@ def search(
     on_trial: Callable[[Trial], None],
     opening: Sequence[str] = (),
 ) -> SearchResult:
-    """`run` makes a trial of a configuration, in a worker. `opening` is what to try first."""
+    """Run trials in workers while there is time and gain to be had. `opening` is what to try first."""
     strategy, out_of_time = Strategy.of(expected, opening=opening), False
     trials: dict[int, Trial] = {}
     running: dict[Future[Trial], tuple[int, float]] = {}
@@ -82,7 +82,7 @@ def search(
 
 
 def _winner(trials: dict[int, Trial], strategy: Strategy) -> str | None:
-    """The most useful of those likely to pass; else the likeliest, tried or not. There is one full audit.
+    """The configuration to audit: the most useful that is likely to pass, or else the likeliest.
 
     Usefulness is the belief after all trials, since one trial's AUC on a few hundred rows is partly luck.
     """

@@ -18,7 +18,7 @@ TIE_BREAK = 1e-3
 
 @dataclass
 class Strategy:
-    """After the opening: expected improvement, times the chance of passing, per root of the time."""
+    """Picks trials: the opening, then by expected improvement × chance to pass ÷ the square root of time."""
 
     configs: tuple[str, ...]
     beliefs: dict[str, Belief]
@@ -44,7 +44,7 @@ class Strategy:
         return np.exp(self.beliefs["log_seconds"].mean)
 
     def gains(self) -> Floats:
-        """A wide spread comes from bad results, not good ones, so no gain counts beyond the ceiling."""
+        """Each configuration's expected gain, capped, since a wide spread comes from its bad results."""
         belief = self.beliefs["relative_auc"]
         needed = belief.mean + self.best - self.values
         uncapped, beyond = (_expected_excess(belief, bar) for bar in (needed, np.maximum(needed, CEILING)))
@@ -53,7 +53,7 @@ class Strategy:
         return gains
 
     def take_next(self, least_gain: float = 0.0, most_seconds: float = np.inf) -> int | None:
-        """One that is slower than the quickest tenth must promise more than `least_gain`, in proportion."""
+        """The next trial. A slow one is tried only if its expected gain is proportionally larger."""
         if not self.configs:
             return None
         seconds, gains = self.seconds, self.gains()

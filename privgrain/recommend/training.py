@@ -32,7 +32,7 @@ class Retraining:
 
 
 def models_in_use(home: Home | None) -> Experience:
-    """A Gaussian process is its data, so that is what is stored. At first it is the shipped data."""
+    """The data that the twin models rest on: the home's, or before any retraining the shipped data."""
     stored = stored_models(home) if home else None
     if stored is None or stored.audit_version < AUDIT_VERSION:
         return Experience.of(load_meta_dataset())
@@ -49,7 +49,7 @@ def use_models(home: Home, experience: Experience) -> None:
 
 
 def forget_dataset(home: Home, name: str) -> None:
-    """Models that learned from it give way to the shipped ones, until the next retraining."""
+    """Discard models that learned from this dataset. The shipped ones serve until the next retraining."""
     Path(f"{_path(home)}{SET_ASIDE}").unlink(missing_ok=True)
     with suppress(DamagedFile):
         stored = stored_models(home)

@@ -97,7 +97,7 @@ def run_trial(evaluator: HoldoutEvaluator, config: Config, controls: int) -> Tri
 
 
 def trial_releases(people: int) -> int:
-    """Few people take more. Three are the fewest that calibrate each person about as the full audit does."""
+    """How many releases a trial makes: more for few people, and at least the three that calibration needs."""
     return next((releases for most, releases in _RELEASES_UP_TO.items() if people <= most), 3)
 
 
@@ -133,13 +133,13 @@ def _relative(ours: float | None, theirs: float | None, request: SynthesisReques
 
 
 def _is_hopeless(audit: Audit) -> bool:
-    """More people or releases would change only the attacks' bounds."""
+    """Whether the audit fails for a reason that more people or more releases would not change."""
     of_attacks = {reason for attack in audit.attacks for reason in attack.reasons}
     return audit.verdict is Status.FAIL or audit.risk is None or bool(set(audit.reasons) - of_attacks)
 
 
 def _chance_when_repeated(audit: Audit, people: int, releases: int) -> float:
-    """Each risk loses the luck of few releases, and must then stay under what the full audit allows."""
+    """The chance of passing the full repeated audit, whose many releases leave less to luck than a trial."""
     if _is_hopeless(audit) or audit.repetition is None:
         return 0.0
     limit, figures = audit.max_risk, audit.attack("membership").figures
@@ -162,7 +162,7 @@ def _chance_when_repeated(audit: Audit, people: int, releases: int) -> float:
 
 
 def _chance_to_pass(audit: Audit, controls: int) -> float:
-    """A trial's control is small, so a bound that is merely too wide is narrowed to the holdout's size."""
+    """The chance of passing a holdout audit, whose larger control narrows the trial's bounds."""
     if _is_hopeless(audit):
         return 0.0
     attacked = audit.sizes.controls * audit.sizes.attacked / (audit.sizes.controls + audit.sizes.members)

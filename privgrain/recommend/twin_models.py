@@ -144,7 +144,7 @@ def _regress_each(outcomes: Floats, kernel: Floats, kin: np.ndarray, noise: floa
 
 
 def _unfamiliar(seen: Floats, new: Floats, kin: np.ndarray) -> tuple[str, ...]:
-    """Farther from every known table than the known tables are, as a rule, from their nearest stranger."""
+    """The meta-features in which a table stands out, if it is unusually far from every known table."""
     between = np.where(kin, np.inf, cdist(seen, seen)).min(axis=1)
     distances = cdist(new, seen)[0]
     if distances.min() <= UNFAMILIAR_DISTANCE * np.quantile(between.clip(max=1e6), 0.75):

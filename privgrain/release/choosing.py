@@ -61,7 +61,7 @@ class Trials:
     @classmethod
     def holdout(cls, final: HoldoutEvaluator, all_rows: bool) -> "Trials":
         def can_serve(config: Config) -> bool:
-            """Recoding gives no more rows than there are. Which rows are risky changes with the rows used."""
+            """Recoding cannot add rows, and risky rows change with --all-rows."""
             too_many = config.synthesizer.recodes and (final.request.rows or 0) > len(final.request.table)
             return not too_many and not (all_rows and config.settings["replace"] == "risky")
 
@@ -106,7 +106,7 @@ def advice_after(trials: list[Trial]) -> list[str]:
 
 
 def _sample(request: SynthesisRequest) -> SynthesisRequest:
-    """Its first rows, to be released in the same proportion, on one thread."""
+    """The request for a trial: the table's first rows, released in the same proportion, on one thread."""
     table = request.table.take(np.arange(min(len(request.table), MOST_TRIAL_ROWS)))
     rows = request.rows and max(1, request.rows * len(table) // len(request.table))
     return replace(request, table=table, rows=rows, compute=replace(request.compute, threads=1))

@@ -80,7 +80,7 @@ class Guarantee:
 
 
 def require_read_alone(table: Table) -> None:
-    """A column with a declared domain is promised to depend on no other row, however it came here."""
+    """Refuse a table in which one cell may have changed how a declared column's other cells were read."""
     declared = [
         c.name for c in table if (d := table.facts.domains.get(c.name)) and d.is_declared and d.kind is c.kind
     ]

@@ -66,7 +66,7 @@ class Job:
         return replace(table, source=str(self.options.out))
 
     def outcome(self, config: Config) -> Protection:
-        """With nothing judged or published yet."""
+        """An outcome in which nothing is judged or published yet."""
         intake = self.intake
         return Protection(
             str(config), None, self.options.report_path, None, target=intake.target, measure=intake.measure

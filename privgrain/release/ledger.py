@@ -37,7 +37,7 @@ class Ledger:
 
     @classmethod
     def of_file(cls, home: Home, table: Table) -> "Ledger":
-        """A table that is not registered goes by `@` and its file's name. Give it whole, as it was read."""
+        """The ledger of an unregistered table, named `@` and its file's name. Give it as it was read."""
         return cls(home, f"@{default_name(Path(table.source))}", fingerprint(table), table)
 
     @classmethod
@@ -140,7 +140,7 @@ class Ledger:
 
     @contextmanager
     def draft_folder(self) -> Iterator[Path]:
-        """It lies in the dataset's folder, so that `remove` takes what a killed run leaves there."""
+        """A temporary folder inside the dataset's, so that `remove` erases what a killed run leaves."""
         parent = self.home.datasets / self.dataset
         parent.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".draft-", dir=parent) as folder:

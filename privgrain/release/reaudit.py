@@ -23,14 +23,14 @@ def reaudit_releases(home: Home, seed: int) -> list[ReauditRow]:
 
 
 def outdated_releases(home: Home) -> list[ReleaseRow]:
-    """Those with a verdict, on which today's audit has not yet given one."""
+    """The releases whose verdict is an older audit's, and that today's has not judged since."""
     again = [row for row in Records(home).all(ReauditRow) if not row.outdated]
     judged = {row.release for row in again if row.verdict not in (Status.NOT_RUN, Status.ERROR)}
     return [r for r in Records(home).all(ReleaseRow) if r.verdict and r.outdated and r.release not in judged]
 
 
 def _with_target(evidence: Evidence, home: Home, release: ReleaseRow) -> Evidence:
-    """The first release stored no target with the evidence, but a registered dataset has one."""
+    """Add the dataset's target to evidence from version 0.1.0, which stored none."""
     dataset = Records(home).find(DatasetRow, {"dataset": release.dataset})
     if evidence.settings.target or dataset is None or dataset.target not in evidence.original:
         return evidence
@@ -86,7 +86,7 @@ def _baseline(home: Home, release: ReleaseRow, first: AuditRow | None) -> AuditR
 
 
 def _is_worse(audit: Audit, first: AuditRow | ReauditRow | None) -> bool:
-    """Another seed can widen a bound past the limit by chance. It seldom lifts the risk past the old one."""
+    """Whether a new audit is worse than the first by more than another seed would explain."""
     if audit.verdict is Status.FAIL:
         return first is None or first.verdict != Status.FAIL
     if first is not None and first.outdated:

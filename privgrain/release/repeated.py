@@ -107,7 +107,7 @@ def audit_procedure(request: SynthesisRequest, settings: Settings, run: Runner) 
 def _exposure(
     procedure: Procedure, rounds: list[Round], pooled: Pooled, run: Runner, left_out: int
 ) -> tuple[Exposure | None, Codes]:
-    """The figures, and the people who are confirmed. A release that fails on average has neither."""
+    """Find and confirm the exposed people. This is skipped for a release that fails on average."""
     limit, random = procedure.settings.max_risk, procedure.request.random(f"exposure in {procedure.purpose}")
     scores, exposed = tally([one.attacked for one in rounds], "membership", limit), np.empty(0, dtype=int)
     if isinstance(scores, AttackResult) or any((attack.low or 0) > limit for attack in pooled.attacks):

@@ -98,7 +98,7 @@ class NeuralEnvironment:
 
 @cache
 def _child(python: Path) -> subprocess.Popen[bytes]:
-    """Its imports take ten seconds, so it is kept for the next job. It reseeds for each."""
+    """The child process. Its imports take ten seconds, so it is kept for the next job, and reseeded."""
     # The libraries write caches and settings to the current folder and to HOME.
     folder = tempfile.TemporaryDirectory(prefix="privgrain-neural-")
     atexit.register(folder.cleanup)

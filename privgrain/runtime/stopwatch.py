@@ -7,7 +7,7 @@ import psutil
 
 
 class Stopwatch:
-    """It counts this process, and the children that are alive when it is read."""
+    """Counts the processor time of this process, and of the children that are alive when it is read."""
 
     def __init__(self) -> None:
         self._own, self._children = time.process_time(), _children_seconds()

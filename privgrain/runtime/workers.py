@@ -14,7 +14,7 @@ MOST_WORKERS = 4
 
 
 class Workers:
-    """Each has one thread, so that results do not depend on how many there are. A GPU takes one worker."""
+    """A pool of sandboxes with one thread each, so that results do not depend on how many there are."""
 
     def __init__(self, compute: Compute) -> None:
         self.count = 1 if compute.device == "cuda" else min(compute.threads, MOST_WORKERS)

@@ -26,7 +26,7 @@ def damaged_files(home: Home, dataset: str = "*", *, thorough: bool = False) -> 
 
 
 def quarantine(path: Path) -> None:
-    """It is kept, since some files cannot be made again and may yet be rescued."""
+    """Rename a damaged file. It is kept, since some files cannot be made again and may yet be rescued."""
     path.replace(path.with_name(path.name + SET_ASIDE))
 
 

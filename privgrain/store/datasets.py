@@ -138,7 +138,7 @@ def list_datasets(*, home: FilePath | None = None) -> list[DatasetRow]:
 
 
 def find_datasets(home: Home, names: DatasetNames) -> list[DatasetRow]:
-    """Those named, or else all."""
+    """The datasets that are named, or all if none is."""
     return [find_dataset(home, name) for name in dataset_names(names)] or Records(home).all(DatasetRow)
 
 

@@ -71,7 +71,7 @@ def export_results(
 
 
 def _result_tables(home: Home, datasets: Sequence[str]) -> dict[str, pa.Table]:
-    """They come from the records and not from results.duckdb, where a user may have copied people's rows."""
+    """The tables, built from the records. A user may have copied people's rows into results.duckdb."""
     with duckdb.connect() as connection:
         update_mirror(connection, home)
         names = connection.sql("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main' ORDER BY 1")

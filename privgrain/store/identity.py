@@ -36,7 +36,7 @@ class Identity:
 
     @classmethod
     def of(cls, home: Home, table: Table, target: str | None = None) -> "Identity":
-        """`target` names a column that was read as labels, and perhaps moved, for being the target."""
+        """Identify a table. `target` names a column that was read as labels, and perhaps moved to the end."""
         known = cls(fingerprint(table), fingerprint(_bare(table)), ())
         others = [row for row in Records(home).all(ReleaseRow) if not known.recognizes(row)]
         versions = {
@@ -51,7 +51,7 @@ class Identity:
 
     @classmethod
     def of_dataset(cls, home: Home, name: str, version: str) -> "Identity":
-        """The home holds a part of the file. The whole was last seen when it was registered."""
+        """Identify a dataset by the whole file as it was registered, and by the part that the home holds."""
         folder = home.version_folder(name, version)
         stored = load_table(folder / "source.parquet")[0]
         now = cls.of(home, stored, stored.names[-1])

@@ -78,7 +78,7 @@ def inbox_files_of(home: Home, dataset: str) -> list[Path]:
 
 
 def _intended_name(file: Path) -> object:
-    """Whatever else is wrong with its options. None where they cannot be read."""
+    """The name that a file would be registered under, or None if its options cannot be parsed."""
     try:
         return tomllib.loads(_options_file(file).read_text(encoding="utf-8-sig")).get("name") or default_name(
             file

@@ -130,7 +130,7 @@ def _create(connection: duckdb.DuckDBPyConnection, name: str, query: str) -> Non
 
 
 def _point_people_views(connection: duckdb.DuckDBPyConnection, home: Home) -> None:
-    """Paths are absolute, so that views answer from any folder; they are renewed after a move."""
+    """Point the views at their Parquet files, by absolute paths so that they answer from any folder."""
     connection.execute("CREATE TABLE IF NOT EXISTS privgrain.views (name VARCHAR, files VARCHAR)")
     existing = dict(connection.execute("FROM privgrain.views").fetchall())
     wanted = {}

@@ -118,7 +118,7 @@ def _blurred(column: Column, hierarchy: Hierarchy, step: Step) -> Column:
 
 
 def _as_answers(column: Column) -> Column:
-    """Everybody answers at one level, so a group is simply the value: a label, or a point of its interval."""
+    """A blurred column as plain values: each group's label, or a point of its interval."""
     if column.kind.ordered:
         low, high = column.entry_bounds()
         points = np.where(np.isfinite(low), low, high - 1)
@@ -133,7 +133,7 @@ def _with_column(table: Table, column: Column) -> Table:
 
 
 def _resampled_f1(labelled: Labelled, steps: Sequence[Step], context: Context) -> Floats:
-    """The exact table and then each step × the rows as they are and then each resample of them."""
+    """Macro F1, with a row for the exact table and each step, and a column for each bootstrap sample."""
     random = generator(context.seed, "plan")
     labelled = labelled.take(random.permutation(len(labelled.rows))[:MOST_LEARNED_ROWS])
     target = labelled.as_target()

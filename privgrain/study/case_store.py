@@ -194,7 +194,7 @@ class CaseStore:
         return self.folder / name
 
     def _remembered(self, path: Path, read: Callable[[Path], T]) -> T:
-        """Several steps of a run read each table. A file that was replaced has another status."""
+        """Read a table once for all steps of a run, and again only if its file was replaced."""
         if getattr(_latest_case, "folder", None) != self.folder:
             _latest_case.folder, _latest_case.tables = self.folder, {}
         tables, status = _latest_case.tables, path.stat()

@@ -30,7 +30,7 @@ class Change:
 
     @classmethod
     def of(cls, method: str, now: float, earlier: Sequence[float], least_noise: float) -> "Change":
-        """Noise is the earlier results' spread, which few of them understate."""
+        """Compare a result with earlier ones, allowing for their spread, which a few of them understate."""
         noise = max(least_noise, stdev(earlier) if len(earlier) > 1 else 0)
         margin = STANDARD_ERRORS * noise * math.sqrt(1 + 1 / len(earlier))
         return cls(method, now, fmean(earlier), margin, len(earlier))
@@ -56,7 +56,7 @@ def f1_changes(store: CaseStore, methods: Iterable[MethodChoice]) -> list[Change
 
 
 def risk_changes(store: CaseStore, methods: Iterable[MethodChoice]) -> list[Change]:
-    """Set-aware risk is the anonymized table's, so one method speaks for all."""
+    """How the set-aware risk has moved. It is the same for all methods, so one is compared."""
     draws, rows = (
         store.other_draws()[:MOST_DRAWS],
         (1 - TEST_SHARE) * (store.case.sample or store.dataset.rows),

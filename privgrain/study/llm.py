@@ -23,7 +23,7 @@ ANSWERS_VARY = "answers_vary"
 
 
 def reply_cache(home: Home, dataset: str) -> ReplyCache:
-    """It holds guesses at people's values, so it lies in the dataset's folder and goes with it."""
+    """The dataset's cached replies. They guess at people's values, so they are erased with it."""
     return ReplyCache(home.datasets / dataset / "llm-cache.sqlite")
 
 

@@ -96,7 +96,7 @@ def prepare_case(
 def fit_case(
     store: CaseStore, method: MethodChoice, compute: Compute, llm: LlmStep | None = None
 ) -> tuple[ModelRow, MetricsRow]:
-    """Each method records its own scores, so that another's failure cannot lose them."""
+    """Fit a method and record its scores at once, so that another method's failure cannot lose them."""
     _require_passed(store, None, ANONYMIZER_CHECKS)
     _require_passed(store, method, [INSIDE_SETS])
     sides, prepared = store.load_anonymized(), store.load_prepared(method)
@@ -143,7 +143,7 @@ def fit_case(
 
 
 def _require_passed(store: CaseStore, method: MethodChoice | None, names: Iterable[str]) -> None:
-    """A blocking check stops only its own run, and on Dask not even that."""
+    """Refuse to go on from a table that failed a check. Dagster stops only the run that checked it."""
     for name in names:
         row = store.records.find(CheckRow, store.identity(method) | {"check_name": name})
         if row and not row.passed:

@@ -25,7 +25,7 @@ def metrics_of(
     methods: Sequence[MethodChoice],
     llm_model: str | None = None,
 ) -> dict[tuple[Case, MethodChoice], MetricsRow]:
-    """Those that are done."""
+    """The stored scores of these cases and methods. Those not yet done are absent."""
     return {
         (case, method): row
         for case in cases
@@ -39,7 +39,7 @@ def mean_f1(
     cases: Sequence[Case],
     methods: Sequence[MethodChoice],
 ) -> StudySummary:
-    """A mean that lacks one of its cases is left empty, since it could not be compared with the others."""
+    """Each method's mean F1 by distribution. A mean that lacks a case is None, as it is not comparable."""
     distributions = list(dict.fromkeys(str(case.distribution) for case in cases))
     groups = [[case for case in cases if str(case.distribution) == name] for name in distributions]
     means = {}

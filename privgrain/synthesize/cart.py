@@ -41,7 +41,7 @@ def make(request: SynthesisRequest, sources: Codes, rows: int, settings: Setting
 
 
 def _sequence(flat: Flat, target: str | None) -> Codes:
-    """The target first, so that every column may depend on it. Very wide categories come last."""
+    """The order in which columns are drawn: the target first, and very wide categories last."""
     wide = flat.categorical & (flat.matrix.max(axis=0, initial=0) > MOST_CLASSES)
     return np.lexsort((wide, ~flat.of_column(target)))
 

@@ -24,7 +24,7 @@ class Variable:
 
 @dataclass(frozen=True, eq=False)
 class Flat:
-    """A number's gaps are a variable of their own, so that a model learns when they occur.
+    """A table as a matrix. A number's gaps are a variable of their own, so a model learns when they occur.
 
     Variables that never vary are left out, since libraries stumble on them, and are restored afterwards.
     """

@@ -57,7 +57,7 @@ class Synthetic:
 
 @dataclass(frozen=True)
 class Setting:
-    """Its type is its default's. A number lies from `low` to `high`; a word is among `words`."""
+    """One setting, of its default's type. A number lies from `low` to `high`; a word is among `words`."""
 
     default: int | float | str
     low: float = 0

@@ -21,7 +21,7 @@ ROWS_PER_BATCH = 20_000
 
 
 def outliers(table: Table, target: str | None) -> Flags:
-    """Those who hold the most such pairs. No class of the target gives up more than its share of them."""
+    """Flag the people who hold the most rare pairs of values. No class loses more than its share."""
     # Leaving out whoever goes against the target's trend would make it look more predictable than it is.
     features = [Feature(p, p.people) for p in (align(c, c) for c in table if c.name != target)]
     found, share = np.zeros(len(table), dtype=bool), min(MOST_SHARE, MOST_PEOPLE / len(table))

@@ -23,7 +23,7 @@ _YES_AND_NO = dict.fromkeys(("true", "t", "yes", "y"), "1.0") | dict.fromkeys(
 
 @dataclass(frozen=True, eq=False)
 class AlignedColumn:
-    """People hold *codes* into the real values; released rows hold *entries*, each a set of codes.
+    """A released column beside the real one. A person has a *code*; a released *entry* is a set of codes.
 
     The last code, `unknown`, is for people whose value was never known. Arrays from `first` on have one
     item per entry.
@@ -114,7 +114,7 @@ class AlignedColumn:
 
 
 def align(released: Column, real: Column) -> AlignedColumn:
-    """A blank released cell means "never known" if real cells are about as often blank, else "anything"."""
+    """Line the columns up. A released blank means "never known" if real ones are as common, else "any"."""
     released = conform(released, real)
     truth, code_of_label = _as_exact(real)
     values, unknown, exact_count = truth.values, len(truth.values), len(released.values)
@@ -188,7 +188,7 @@ def conform(column: Column, like: Column) -> Column:
 
 
 def _as_exact(real: Column) -> tuple[Column, dict[str, int]]:
-    """An original may hold bands such as `40-49`. They are all there is to know, so they count as values."""
+    """The real column with its bands, such as `40-49`, as values: they are all there is to know."""
     if len(real.sets) <= 1 and all(isinstance(cell_set, Missing) for cell_set in real.sets):
         return real, {cell_set.label: len(real.values) for cell_set in real.sets}
     stand_ins = [_stand_in(cell_set, real.kind) for cell_set in real.sets]

@@ -33,7 +33,7 @@ class ColumnMatch:
 
 
 def match_columns(release: Table, real: Table) -> ColumnMatch:
-    """By name; failing that, or where columns seem to have changed places, by their values."""
+    """Find each released column's real one: by name, or by its values if it was renamed or moved."""
     plain = [_plain(name) for name in real.names]
     found = {column.name: column for column in release if column.name in real}
     for column in release:

@@ -34,7 +34,7 @@ class CompatibleCounts:
 def count_compatible(
     alignments: Sequence[AlignedColumn], classes: Codes | None = None, persons: Codes | None = None
 ) -> CompatibleCounts:
-    """`classes` and `persons` have one code per real row. With `persons`, sizes count each person once."""
+    """Count the real people who fit each released row. `classes` and `persons` have a code per real row."""
     people_count = len(alignments[0].people)
     classes = np.zeros(people_count, dtype=np.int32) if classes is None else classes
     meanings = (np.where(p.says_nothing[p.rows], 0, p.rows + 1) for p in alignments)
@@ -139,7 +139,7 @@ def _match_by_bits(
 
 
 def _allowed(aligned: AlignedColumn, entries: Codes, codes: Codes) -> NDArray[np.bool_]:
-    """Entries × people. With few values, each is judged once."""
+    """Entries × people: whether the entry allows the person's value."""
     if 2 * aligned.unknown > len(codes):
         return aligned.allows(entries[:, None], codes)
     return aligned.allows(entries[:, None], np.arange(aligned.unknown + 1)).take(codes, axis=1)

@@ -27,7 +27,7 @@ def unique_repeat_chance(duplicates: Codes, rows: int) -> float:
 
 
 def duplicate_chance(alignments: Sequence[AlignedColumn], people: People, rows: int) -> float:
-    """About the most of the real rows that so many new rows would repeat."""
+    """A rough upper bound on the share of real rows that `rows` new people would repeat by chance."""
     duplicates = duplicate_counts(alignments, people)[1]
     lone = deduplicated_repeat_chance(alignments, people, rows) or unique_repeat_chance(duplicates, rows) * (
         rows > len(duplicates)

@@ -23,7 +23,7 @@ MOST_CLASSES = 12
 
 @dataclass(frozen=True, eq=False)
 class Feature:
-    """Its tables have one item per code of the aligned column. Index them with `real` or with `released`."""
+    """One column as numbers. Its arrays have an item per code: index them with `real` or `released`."""
 
     aligned: AlignedColumn
     released: Codes

@@ -28,7 +28,7 @@ _MOST_COLUMNS_IN_16_BITS = 128
 
 @dataclass(frozen=True, eq=False)
 class MatchWeights:
-    """Evidence is tabulated for each bin of real values, so that a person costs one addition a column."""
+    """Each released row's match weight for each bin of real values, so a person costs one sum a column."""
 
     table: Weights
     """Bins of all the columns × released rows."""
@@ -63,7 +63,7 @@ class MatchWeights:
 
 
 def affordable_bins(alignments: Sequence[AlignedColumn]) -> int:
-    """As many bins a column as keep the table within its memory, whichever rows it is made for."""
+    """The most bins per column with which `MatchWeights` stays within its memory limit."""
     rows = max(len(alignments[0].rows), len(alignments[0].people))
     count = _MOST_BINS
     while count > _FEWEST_BINS and rows * sum(min(p.unknown + 1, count) for p in alignments) > _MOST_CELLS:
@@ -72,7 +72,7 @@ def affordable_bins(alignments: Sequence[AlignedColumn]) -> int:
 
 
 def _as_outsiders(aligned: AlignedColumn) -> AlignedColumn:
-    """A released number that nobody holds is read as the nearest real one, so a person's own must be too."""
+    """The people's own rows as a release, each number moved to the nearest that another person holds."""
     own = aligned.among_people()
     if not aligned.kind.ordered or aligned.unknown < 2:
         return own

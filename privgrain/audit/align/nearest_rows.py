@@ -13,7 +13,7 @@ from privgrain.table.sets import Floats
 
 @dataclass(frozen=True, eq=False)
 class NearestRows:
-    """Each array has one item per person. Evidence is in nats."""
+    """Each person's best-matching released row. Arrays have an item per person; weights are in nats."""
 
     best: Floats
     """The evidence of the row that suggests them most."""
@@ -32,7 +32,7 @@ class NearestRows:
 
 
 def scan(match_weights: MatchWeights, people: People, *, among_themselves: bool = False) -> NearestRows:
-    """With `among_themselves` the rows are the people's own, and nobody is held against their own."""
+    """Find each person's nearest row. With `among_themselves`, the rows are those of the other people."""
     perfect, floor = match_weights.perfect, np.iinfo(match_weights.table.dtype).min
     leader = np.zeros(len(perfect), dtype=np.int64)
     leading, second = np.full_like(perfect, floor), np.full_like(perfect, floor)

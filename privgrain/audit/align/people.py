@@ -27,7 +27,7 @@ _MOST_COUNTED_PER_ROW = 10
 
 @dataclass(frozen=True, eq=False)
 class People:
-    """Rows are in random order, but for a person's rows, which are adjacent."""
+    """The members and the control in one table, in random order, with each person's rows adjacent."""
 
     table: Table
     persons: Codes
@@ -75,7 +75,7 @@ class People:
         return {c.name for c in self.table if is_identifier(c)} | {*self.identities.record_numbers}
 
     def doubts(self, released: Collection[str]) -> list[str]:
-        """A record number that is not among the `released` columns, and never repeats, does no harm."""
+        """What to ask the user about identifiers. One that is unreleased and never repeats is harmless."""
         unreleased = (self.table[name] for name in self.identities.signs if name not in released)
         return self.identities.without([c.name for c in unreleased if not _repeats(c)]).doubts()
 

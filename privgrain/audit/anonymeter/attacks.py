@@ -56,7 +56,7 @@ def linkability(frames: Frames, settings: Settings, attacks: int) -> Opinion:
 
 
 def singling_out(frames: Frames, settings: Settings, attacks: int) -> Opinion:
-    """Its evaluator divides by the queries that were asked for, so its queries are counted here.
+    """Anonymeter's singling out, over the queries that it found rather than those it was asked for.
 
     They are tried on as many distinct members as the control has: on unequal sizes it finds false risk.
     """

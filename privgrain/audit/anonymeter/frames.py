@@ -15,7 +15,7 @@ from privgrain.table.table import Table
 
 @dataclass(frozen=True, eq=False)
 class Frames:
-    """All three have the same dtypes, plain column names, and no NaN. The real ones have a row a person."""
+    """The release, original and control, with the same dtypes, plain names, no NaN and a row a person."""
 
     release: pd.DataFrame
     original: pd.DataFrame
@@ -43,7 +43,7 @@ class Frames:
         return cls(released, real, held_out, columns, blurred or bool(match.doubts))
 
     def among(self, names: Iterable[str] | None) -> list[str]:
-        """Those of these real columns that the frames have. None is all."""
+        """The frames' names for those of the real columns that they have. None asks for all."""
         return [name for name in self.columns if names is None or name in names]
 
     def spelled(self, names: Iterable[str]) -> list[str]:

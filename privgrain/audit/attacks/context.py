@@ -34,7 +34,7 @@ _BINS_OF_MANY = 256
 
 @dataclass(frozen=True, eq=False)
 class Neighbours:
-    """The real people held against each other: what chance alone gives."""
+    """Each real person's nearest other real person, which shows how close a match chance gives."""
 
     nearest_rows: NearestRows
     isolation: Floats
@@ -65,7 +65,7 @@ class AttackContext:
     def of(
         cls, release: Table, people: People, settings: Settings, cache: NeighbourCache | None = None
     ) -> "AttackContext":
-        """`release` has the people's column names, and no identifier."""
+        """Align a `release` that has the people's column names and no identifier."""
         alignments = [within_rounding(align(column, people.table[column.name])) for column in release]
         alignments = [
             p for p in alignments if np.count_nonzero(p.counts) > 1 and not p.says_nothing[p.rows].all()
@@ -91,7 +91,7 @@ class AttackContext:
 
     @cached_property
     def targets(self) -> Codes:
-        """The persons on whom an average is taken: enough that the sample is not what limits the bounds."""
+        """The sample of persons to attack, large enough that its size is not what limits the bounds."""
         wanted = _QUICK_TARGETS if self.settings.quick else max(_TARGETS, (10 / self.settings.max_risk) ** 2)
         count, members = int(wanted * min(1, _SHARED_TARGETS / self.releases)), self.people.members
         if self.releases == 1:
@@ -119,7 +119,7 @@ class AttackContext:
 
     @cached_property
     def features(self) -> dict[str, Feature]:
-        """Of the known columns and of the secrets."""
+        """The known and the sensitive columns as numbers, by name."""
         alignments = {p.name: p for p in (*self.known, *self.secrets)}
         return {name: Feature.of(p, self.random("features", name)) for name, p in alignments.items()}
 
@@ -142,7 +142,7 @@ class AttackContext:
         return target or few[-_LIKELY_TARGETS:] or known[-1:]
 
     def prediction(self, name: str) -> Prediction:
-        """Of one column, by boosted trees that were trained on the release."""
+        """Predict one column for every person, by boosted trees that were trained on the release."""
         if name not in self._predictions:
             self._predictions[name] = boosted(self.design, self.features[name])
         return self._predictions[name]

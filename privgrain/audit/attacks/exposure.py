@@ -89,7 +89,7 @@ def as_risk(effect: Floats) -> Floats:
 
 
 def _gaps(scores: Floats, members: Flags) -> Floats:
-    """Tests × people: the mean score as a member, less that in the control."""
+    """Tests × people: a person's mean score as a member, minus their mean score in the control."""
     weights = members / members.sum(axis=0) - ~members / (~members).sum(axis=0)
     return np.einsum("trp,rp->tp", scores, weights)
 

@@ -57,7 +57,7 @@ def guess_each(context: AttackContext) -> dict[str, Estimate]:
 
 
 def boosted_secrets(context: AttackContext) -> list[str]:
-    """The target first, and then a random choice. A quick audit, or one of many, has time for two."""
+    """The sensitive columns to train trees for: the target, then a random choice, as time allows."""
     names = [p.name for p in _secrets(context)]
     names = [names[position] for position in context.random("trees").permutation(len(names))]
     first = {context.settings.target, *(outcome.name for outcome in context.outcomes)}

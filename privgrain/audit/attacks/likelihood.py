@@ -23,7 +23,7 @@ PRIOR_COUNT = 2.0
 
 
 def density_ratio(design: ModelInputs, classes: Feature | None = None) -> Floats:
-    """A Gaussian fitted to the release against one fitted to the real people, within any `classes`."""
+    """Each row's log density under a Gaussian fitted to the release, minus that for the real people."""
     design = design if classes is None else design.without(classes.name)
     real, released = _classes(classes, len(design.real), len(design.released))
     ratios = np.zeros(len(real))
@@ -54,7 +54,7 @@ def one_way_ratio(features: Sequence[Feature], classes: Feature | None = None) -
 
 
 def two_way_ratio(features: Sequence[Feature]) -> Floats:
-    """The same over all pairs of columns. What a pair's two columns say alone is counted once."""
+    """As `one_way_ratio`, over all pairs of columns. What the two columns say alone is counted once."""
     count = int(np.clip(MOST_INDICATORS // len(features), FEWEST_TWO_WAY_BINS, TWO_WAY_BINS))
     tables = [feature.indicators(count) for feature in features]
     real = np.hstack([table[feature.real] for table, feature in zip(tables, features, strict=True)])
@@ -77,7 +77,7 @@ def _log_ratio(counts: Floats | Codes, expected: Floats) -> Floats:
 
 
 def _log_density(points: Matrix, sample: Matrix) -> Floats:
-    """Up to a constant, which is the same for all points."""
+    """The Gaussian log density of each point, up to a constant that is the same for all."""
     mean = sample.mean(axis=0)
     centred = (sample - mean).astype(np.float64)
     factor = np.linalg.cholesky(centred.T @ centred / len(sample) + RIDGE * np.eye(len(mean)))

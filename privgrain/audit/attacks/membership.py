@@ -72,7 +72,7 @@ def _among(tally: Tally, subgroup: Flags) -> Estimate | None:
 
 
 def _is_exposed(subgroup: Estimate, limit: float) -> bool:
-    """Few people give wide bounds, so this asks less of the lower bound than the verdict does."""
+    """Whether a subgroup fails. Few people give wide bounds, so a smaller lower bound is enough here."""
     return subgroup.low > limit / 2 and subgroup.risk > limit
 
 
@@ -111,7 +111,7 @@ def _by_statistics(context: AttackContext) -> dict[str, Floats]:
 
 
 def _rare_values(context: AttackContext) -> Floats:
-    """A synthesizer that deals real values out to new rows gives away whoever alone holds one."""
+    """Score people by whether the release shows values that they alone hold."""
     score = np.zeros(len(context.people.persons))
     for aligned in context.known:
         shown = shown_values(aligned, context.release[aligned.name])[aligned.people]

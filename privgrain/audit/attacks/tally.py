@@ -15,7 +15,7 @@ PRIOR_RELEASES = 5
 
 @dataclass(frozen=True, eq=False)
 class AttackScores:
-    """What an attack made of one release."""
+    """An attack's score for each person, on one release."""
 
     by_test: Mapping[str, Floats]
     """For each way of attacking, a score for each person: 1 or 0 for a hit, NaN if they were not attacked."""
@@ -34,7 +34,7 @@ class Subgroups:
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """Arrays are releases × people."""
+    """An attack's scores over one or more releases. Arrays are releases × people."""
 
     by_test: Mapping[str, Floats]
     by_column: Mapping[str, float]
@@ -46,7 +46,7 @@ class Tally:
     def of(
         cls, scores: Sequence[AttackScores], members: Flags, subgroups: Subgroups, max_risk: float
     ) -> "Tally":
-        """A test that one release gave nothing to work with succeeds on none of its people."""
+        """Gather releases' scores. A test that is absent from one release succeeds on nobody in it."""
         by_test = {}
         for name in dict.fromkeys(name for found in scores for name in found.by_test):
             sampled = any(np.isnan(found.by_test.get(name, 0)).any() for found in scores)
@@ -74,7 +74,7 @@ class Tally:
 
 
 def calibrated(scores: Floats) -> Floats:
-    """Centred and scaled person by person. It takes no knowledge of who was a member when."""
+    """The scores, centred and scaled person by person. Who was a member is not used."""
     centred = scores - scores.mean(axis=0)
     squares = np.sum(centred**2, axis=0)
     variance = (squares + PRIOR_RELEASES * np.mean(squares) / len(scores)) / (len(scores) + PRIOR_RELEASES)

@@ -52,7 +52,7 @@ def doubts(
 
 
 def borrowed_identifiers(match: ColumnMatch, values: Sequence[RepeatedValues]) -> list[str]:
-    """Identifiers of members and control alike are no leak by the counts, but are real all the same."""
+    """Doubts about released identifiers that are real, though as often the control's as members'."""
     names = [
         found.column
         for found in values

@@ -44,7 +44,7 @@ class CloseMatches:
 
     @property
     def doubts(self) -> list[str]:
-        """Unlikely to be chance, but short of proof."""
+        """A reason to withhold a pass, where the matches are unlikely to be chance but short of proof."""
         reason = (
             f"Released rows match {self.members.count:,} of the people more closely than {_BASELINE}. "
             "That is unlikely to be chance: look for real rows in the release."

@@ -33,7 +33,7 @@ class ControlError(InputError):
 
 
 def refuse_if_in_original(alignments: Sequence[AlignedColumn], people: People, control: str) -> None:
-    """Rows that occur twice should straddle the two tables no more often than a random split makes them."""
+    """Refuse a control that shares more rows with the original than a random split would give it."""
     keys, duplicates = duplicate_counts(alignments, people)
     rows = first_rows(row_keys([keys, people.persons], len(keys)))
     rows = rows[duplicates[rows] == 2]
@@ -53,7 +53,7 @@ def refuse_if_in_original(alignments: Sequence[AlignedColumn], people: People, c
 
 
 def refuse_if_near_original(context: AttackContext, control: str) -> None:
-    """The same for a control of altered copies, whose nearest neighbours are then nearly all members."""
+    """Refuse a control of altered copies of the original, whose nearest neighbours are nearly all members."""
     people = context.people
     neighbour = people.persons[context.neighbours.nearest_rows.nearest]
     mutual = (neighbour[neighbour] == np.arange(len(people))) & (neighbour > np.arange(len(people)))
@@ -106,7 +106,7 @@ def doubts(context: AttackContext) -> list[str]:
 
 
 def row_for_row(release: Table, people: People) -> list[str]:
-    """Heavy blurring hides whose rows they were, but the number of rows still tells."""
+    """Doubt a release whose number of rows suggests that it was made from the control too."""
     # A column of nothing but `*` was withheld, which any synthesizer may do.
     shown = [column for column in release if column.entry_count > 1]
     blurred = any(not isinstance(s, Missing) or s.withheld for column in shown for s in column.sets)

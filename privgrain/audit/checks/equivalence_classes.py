@@ -20,7 +20,7 @@ class EquivalenceClasses:
 
 
 def equivalence_classes(release: Table, people: People, context: AttackContext) -> EquivalenceClasses:
-    """Groups are formed on the known columns, less the one that l and t are of."""
+    """Measure k, l and t. Classes are formed on the known columns, without the sensitive one."""
     known, settings = [aligned.name for aligned in context.known], context.settings
     if not known or (settings.quick and people.control_count):
         return EquivalenceClasses()
@@ -47,7 +47,7 @@ def equivalence_classes(release: Table, people: People, context: AttackContext) 
 def too_many_alone(
     found: EquivalenceClasses, alignments: Sequence[AlignedColumn], people: People, context: AttackContext
 ) -> list[str]:
-    """What stands in for the singling-out attack when there is no control."""
+    """Fail a release in which too many people are unique. It replaces singling out if there is no control."""
     if found.figures is None or people.control_count:
         return []
     known = {aligned.name for aligned in context.known}

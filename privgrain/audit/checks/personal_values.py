@@ -32,7 +32,7 @@ class SinglingColumn:
 
 
 class PersonalValues:
-    """Checks any number of releases of the same people."""
+    """The check for values that single people out. One instance serves any number of releases."""
 
     def __init__(self, people: People, allowed: Sequence[str] = ()) -> None:
         self._allowed = allowed

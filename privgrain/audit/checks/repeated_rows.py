@@ -18,7 +18,7 @@ from privgrain.table.sets import Flags
 
 @dataclass(frozen=True)
 class RepeatedRows:
-    """Rows are compared on the columns that the release has, identifiers aside."""
+    """How many real rows the release repeats, compared on its own columns without identifiers."""
 
     share: float
     """Of the original's rows, those that the release repeats verbatim or within rounding."""
@@ -79,7 +79,7 @@ def shared_keys(alignments: Sequence[AlignedColumn]) -> tuple[Codes, Codes]:
 
 
 def _exact_cells(aligned: AlignedColumn) -> AlignedColumn:
-    """A set repeats a real cell only where the original has that very set, or blank."""
+    """Each released cell as a real code. A set equals a real cell only if that is the very same set."""
     rounded, same = within_rounding(aligned), aligned.same
     first = np.where(aligned.exact, rounded.first, np.maximum(same, 0))
     last = np.where(aligned.exact, rounded.last, same)

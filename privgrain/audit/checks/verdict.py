@@ -60,7 +60,7 @@ def attempt(name: str, step: Callable[[Given], Found], given: Given) -> Found | 
 def judged(
     name: str, finding: Finding | AttackResult, limit: float, context: AttackContext | None = None
 ) -> AttackResult:
-    """`context` is that of a single release, whose bounds a larger control could narrow."""
+    """An attack's status against the limit. Given its `context`, say how large a control would settle it."""
     if isinstance(finding, AttackResult):
         return finding
     if not isinstance(finding, Finding) or not 0 <= finding.estimate.low <= finding.estimate.high:
@@ -89,7 +89,7 @@ def judged(
 
 
 def repeat_failures(rows: RepeatedRows, values: Sequence[RepeatedValues], limit: float) -> list[str]:
-    """These hold whatever the attacker is said to know: a copy is not made safe by a short --qi."""
+    """Why repeated rows or values fail a release. A short --qi does not excuse them."""
     failures = []
     if rows.is_copy:
         failures.append("The release is a copy of the original's rows.")
@@ -116,7 +116,7 @@ def exposure_failures(exposure: Exposure | None, limit: float) -> list[str]:
 
 
 def lone_class_failures(values: Sequence[RepeatedValues], settings: Settings) -> list[str]:
-    """Such a class shows only if its one person was used, however little that weighs in an average."""
+    """Fail a release that shows a class of one person: its presence proves that they are a member."""
     return [
         f'The release shows a class of "{found.column}" that one person alone is in. Remove its rows, or '
         "merge it with another class."
@@ -151,7 +151,7 @@ def _label(name: str) -> str:
 
 
 def _control_needed(found: Estimate, context: AttackContext) -> int | None:
-    """Bounds narrow with the square root of the people. A risk not shown to be above 0 is taken as 0."""
+    """The control's size at which the bound, narrowing with its square root, would be under the limit."""
     limit, people = context.settings.max_risk, context.people
     assumed = found.risk if found.low > 0 else 0.0
     if assumed >= limit:

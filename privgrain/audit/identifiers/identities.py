@@ -48,7 +48,7 @@ class Identities:
 
     @property
     def record_numbers(self) -> list[str]:
-        """The sure ones."""
+        """The columns that are certainly record numbers."""
         return [name for name, sign in self.signs.items() if sign is Sign.AVOIDS_TIES]
 
     @property
@@ -56,7 +56,7 @@ class Identities:
         return [*self.signs, *(key.column for key in self.keys)]
 
     def without(self, names: Collection[str]) -> "Identities":
-        """Less these record numbers."""
+        """The same findings, without these record numbers."""
         return Identities({name: sign for name, sign in self.signs.items() if name not in names}, self.keys)
 
     def notes(self, source: str, keep: str = ALLOW_OR_DECLARE) -> list[str]:

@@ -23,7 +23,7 @@ _BINS, _MOST_BINNED_ROWS = 5, 5_000
 
 
 class Sign(Enum):
-    """Why a column is taken for a record number. Only the first is proof."""
+    """Why a column is taken for a record number. Only the first of these signs is proof."""
 
     AVOIDS_TIES = auto()
     FEW_TIES = auto()
@@ -73,7 +73,7 @@ def whole_numbers(column: Column) -> Codes | None:
 
 
 def _ties_of_a_measurement(ascending: Codes) -> float:
-    """Two measurements are equal half as often as they are one step apart: the birthday bound, locally."""
+    """How many ties a measurement would have: half as many as it has pairs that are one step apart."""
     step = max(int(np.gcd.reduce(np.diff(ascending))), 1)
     near, equal = (np.searchsorted(ascending, ascending + reach, "right") for reach in (_REACH * step, 0))
     return float(np.sum(near - equal)) / (2 * _REACH)

@@ -38,7 +38,7 @@ class PersonKey:
 
 
 def person_keys(table: Table) -> list[PersonKey]:
-    """The likeliest first. The columns' names and the order of the rows make no difference."""
+    """The columns that seem to name people, the likeliest first. Names and row order play no part."""
     columns = [column for column in table if column.kind.learnable and column.entry_count > 1]
     if len(columns) < 2 or not (keys := [c for c in columns if _may_name_people(c)]):
         return []

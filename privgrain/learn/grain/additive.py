@@ -21,7 +21,7 @@ class Additive:
 
     @classmethod
     def fit(cls, train: Rows, target: Target, penalty: float, start: Self | None = None) -> Self:
-        """Each step costs one pass over the cells, however wide the basis: rows are never expanded."""
+        """Fit the additive model. A step is one pass over the cells, since rows are never expanded."""
         bases, cells = [entries.basis for entries in train.entries], train.indicators()
         blocks = np.cumsum([len(basis) for basis in bases])[:-1]
         rows = np.split(cells.T @ target.weights, blocks)

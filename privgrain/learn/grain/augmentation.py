@@ -25,7 +25,7 @@ SCARCE_ORIGINALS = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Augmentation:
-    """One column's copies. They differ in their codes alone, so its entries are encoded only once."""
+    """Makes blurred copies of one column. Copies differ only in their codes, so entries are encoded once."""
 
     column: Column
     """The training cells, over a dictionary widened to every entry that a copy may use."""
@@ -135,7 +135,7 @@ class Copies:
 
 
 def _chances(shares: Floats, wanted: Distribution, has_levels: bool) -> tuple[float, float, float, float]:
-    """Blur only as much as is lacking between the column's own shares and the wanted ones."""
+    """The chances of blurring a cell that bring the column's own shares to the wanted ones."""
     original, generalized, missing = shares
     want_original, want_generalized = (
         wanted.original / 100,

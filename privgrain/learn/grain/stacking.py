@@ -23,7 +23,7 @@ class Stack:
 
     @classmethod
     def fit(cls, scores: Floats, target: Target, base: Floats | None = None) -> Self:
-        """`scores` is models × rows × outputs. No weight is negative."""
+        """Fit non-negative weights for the models. `scores` is models × rows × outputs."""
         models = len(scores)
         base = base_scores(target) if base is None else base
         evidence = scores - base

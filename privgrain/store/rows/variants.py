@@ -137,7 +137,7 @@ class RecommendationRow(Row):
 
 @dataclass(frozen=True, kw_only=True)
 class SignTestRow(Row):
-    """It is over all datasets, so its `dataset` is `ALL_DATASETS`."""
+    """One contender's Bayes sign test. It is over all datasets, so `dataset` is `ALL_DATASETS`."""
 
     table = "sign_tests"
     identity = ("dataset", "compared", "contender")

@@ -48,6 +48,6 @@ def privacy_by_method(results: Results) -> pd.DataFrame:
 
 
 def _training_sides(results: Results) -> pd.DataFrame:
-    """The figures are the training table's, which AnTe leaves as it is."""
+    """The privacy figures of the cases whose training side is anonymized, and of the clean table."""
     rows = results.privacy
     return rows[(rows["scenario"] != Scenario.TEST) | (rows["distribution"] == CLEAN)]

@@ -29,7 +29,7 @@ class BestMethod:
 
     @property
     def is_clear(self) -> bool:
-        """One split cannot show that."""
+        """Whether the best method's lead is beyond noise. A single split cannot show that."""
         return self.seeds > 1 and (self.lead or 0) > (self.lead_margin or 0)
 
     @property

@@ -12,14 +12,14 @@ NOT_INSTALLED = "Anonymeter is not installed."
 
 
 def is_due(row: RiskRow) -> bool:
-    """Whether it was never measured, or Anonymeter failed or was missing then and is installed now."""
+    """Whether the paper's linkability must be measured: it never was, or Anonymeter could do it now."""
     lacked = row.paper_linkability_note == NOT_INSTALLED
     failed = row.paper_linkability_source == ANONYMETER and row.paper_linkability is None
     return row.paper_linkability_source is None or ((lacked or failed) and has_anonymeter())
 
 
 def with_paper_linkability(row: RiskRow, evaluator: HoldoutEvaluator, variant: Table) -> RiskRow:
-    """Ours stands in where Anonymeter is missing or does not apply, and the row says so. A crash has none."""
+    """Add Anonymeter's linkability, or ours where it is missing or does not apply. The row says which."""
     risk, source = row.linkability, OURS
     note: str | None = NOT_INSTALLED
     if has_anonymeter():

@@ -147,7 +147,7 @@ class VariantStore:
         return row if row and row.code_version == config.synthesizer.version else None
 
     def _original_auc(self, evaluator: HoldoutEvaluator, more: dict[str, Any]) -> float | None:
-        """It is the same for every variant and threat, and a search is slow, so it has a row of its own."""
+        """The real table's AUC. It is slow to get and the same for all variants, so it has its own row."""
         names = {"qi_set": ANY_COLUMN, "config": ORIGINAL, "synthesizer": ORIGINAL, "code_version": "1"}
         identity: dict[str, Any] = self._place() | names | more
         if (row := Records(self.home).find(UtilityRow, identity)) is None:

@@ -16,7 +16,7 @@ ROOM = 1 - 1e-6
 
 @dataclass
 class PrivacyBudget:
-    """In approximate zero-concentrated privacy, where losses add. Neighbouring tables differ by one row."""
+    """What is left to spend, in approximate zero-concentrated DP, for tables that differ by one row."""
 
     rho: float
     delta: float

@@ -26,7 +26,7 @@ Binned = tuple[Codes, int]
 def fit_marginals(
     columns: Sequence[Binned], target: Binned, budget: PrivacyBudget, rho: float
 ) -> MarginalModel:
-    """A table without a target passes one of a single bin."""
+    """Measure noisy marginals, and fit the model. With no target, pass one that has a single bin."""
     noise = noise_for(rho * TARGET_SHARE / len(columns))
     model = MarginalModel.of([_measured(target, column, budget, noise) for column in columns])
     most = max(1, len(columns) - 1)

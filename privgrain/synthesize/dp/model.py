@@ -23,7 +23,7 @@ class MarginalModel:
 
     @classmethod
     def of(cls, noisy: Sequence[Floats]) -> "MarginalModel":
-        """Every marginal counts the classes. Those with few bins do it with the least noise."""
+        """Start from the one-way marginals. Class counts lean on those with few bins, the least noisy."""
         weights = [1 / counts.shape[1] for counts in noisy]
         classes = np.average([counts.sum(axis=1) for counts in noisy], axis=0, weights=weights)
         classes = _nearest_counts(classes, max(1.0, classes.sum()))

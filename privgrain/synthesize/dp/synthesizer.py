@@ -25,7 +25,7 @@ CATEGORY_WEIGHT, TARGET_WEIGHT = 3, 10
 
 
 def make(request: SynthesisRequest, sources: Codes, rows: int, settings: SettingValues) -> Synthetic:
-    """Neither the request's seed nor its number of rows is used. Only rows that were asked for count."""
+    """A private table. The noise is never seeded, and the table's number of rows is never used as it is."""
     from privgrain.synthesize.dp.binning import category_bins
     from privgrain.synthesize.dp.budget import ROOM, PrivacyBudget, noise_for
     from privgrain.synthesize.dp.intervals import histograms_needed, interval_bins
@@ -81,7 +81,7 @@ def make(request: SynthesisRequest, sources: Codes, rows: int, settings: Setting
 
 
 def declared_domain(table: Table, column: Column) -> Domain:
-    """A target of a few numbers is read as classes, and then its bounds say nothing."""
+    """A column's public domain. Bounds are dropped for a target of numbers that is read as classes."""
     domain = table.facts.domains.get(column.name, Domain(column.kind))
     return domain if domain.kind is column.kind else replace(domain, kind=column.kind, bounds=None)
 

@@ -28,7 +28,7 @@ CLASSES_OF_A_NUMBER = 8
 
 
 def make(request: SynthesisRequest, sources: Codes, rows: int, settings: SettingValues) -> Synthetic:
-    """Fewer rows are sampled before they are grouped, since a sample of a group is smaller than k."""
+    """Generalize the rows. Any sampling comes first, since a sample of a group of k is smaller than k."""
     random, source = request.random("mondrian"), request.table.source
     if request.rows is not None and request.rows > len(sources):
         raise InputError(
@@ -52,7 +52,7 @@ def make(request: SynthesisRequest, sources: Codes, rows: int, settings: Setting
 
 
 def _rare_rows(table: Table, request: SynthesisRequest, allowed: int) -> Flags:
-    """Those with a rare category or a rare gap, in as many columns as fit in half of the `allowed` rows.
+    """The rows with a rare category or gap, in as many columns as fit in half of the `allowed` rows.
 
     A group of them would stand or fall with one member, and so show that this person was used.
     """

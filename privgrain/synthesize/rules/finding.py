@@ -32,7 +32,7 @@ def find_rules(table: Table) -> tuple[Rule, ...]:
 
 
 def is_absent(column: Column) -> Flags:
-    """A withheld value is present, though not shown."""
+    """Which cells were never known. A withheld value counts as present."""
     gaps = [isinstance(cell_set, Missing) and not cell_set.withheld for cell_set in column.sets]
     return np.append(np.zeros(len(column.values), dtype=bool), np.array(gaps, dtype=bool))[column.codes]
 
