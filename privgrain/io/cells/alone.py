@@ -32,7 +32,7 @@ def category_schema(known: ColumnSchema, domain: Domain | None) -> ColumnSchema:
 def spelling_alone(
     found: Spelling, told: bool | str | None, order_matters: bool, typed: bool
 ) -> tuple[Spelling, str]:
-    """The spelling, and what it takes from the column's cells beyond the defaults, in words.
+    """How to parse each cell by itself, and a phrase for what had to be inferred from all the cells.
 
     `found` is how the cells together are read, and `told` is the user's `day_first` or `decimal`. `typed`
     numbers have no spelling of their own.

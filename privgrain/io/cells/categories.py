@@ -26,7 +26,7 @@ _WHOLE = r"^-?[0-9]+(\.0+)?$"
 
 
 def read_words(survey: Survey, known: ColumnSchema) -> Column:
-    """Free text and identifiers, in which only missing cells are sets."""
+    """Read free text or identifiers: every cell is kept as it is written, unless it is missing."""
     missing = missing_flags(survey.labels) | among(survey.labels, known.missing)
     rows = np.flatnonzero(missing & ~among(survey.labels, known.values))
     sets = [Missing(label) for label in survey.labels.take(rows).to_pylist()]

@@ -118,7 +118,7 @@ def settle_notation(
 
 
 def day_order(survey: Survey) -> frozenset[bool]:
-    """The values of `day_first` that the cells allow; none if no cell depends on it."""
+    """The orders of day and month that fit the cells (True is day first); empty if it never matters."""
     leading = survey.labels.filter(matching(survey.labels, DAY_AND_MONTH))
     heads = pc.utf8_slice_codeunits(leading, 0, 8).unique().to_pylist()
     pairs = [(int(a), int(b)) for label in [*heads, *survey.others] for a, b in _DATE_INSIDE.findall(label)]
@@ -185,7 +185,7 @@ def _likeliest(
 
 
 def _look_like_ranges(survey: Survey) -> bool:
-    """Upper bounds are of the size of the column's other numbers; digits after a decimal comma are not."""
+    """Whether cells like `18,20` are ranges: their second parts are as large as the other numbers."""
     pairs = [pair for label in survey.others if (pair := _pair(label))]
     highs = {high for _, high in pairs}
     if highs <= {5, 25, 75}:

@@ -4,10 +4,9 @@ import math
 import re
 from collections import Counter
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from privgrain.io.cells.numbers import LONGEST_LABEL
@@ -19,8 +18,9 @@ from privgrain.table.style import SECONDS_PER_DAY
 ISO_DAY = "%Y-%m-%d"
 COMPACT_DAY = "%Y%m%d"
 DAY_AND_MONTH = r"^([0-9]{1,2})[-/.]([0-9]{1,2})[-/.][0-9]{2}"
-"""The shape of a date whose order is open."""
+"""The pattern of a date like 01/02/2024, in which the day or the month may come first."""
 
+_ANY_ISO = "ISO 8601"
 _ZONE = r"(Z| ?[-+][0-9]{2}(:?[0-9]{2})?)?"
 _ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?" + _ZONE + ")?"
 _FIELDS = {
@@ -39,39 +39,25 @@ _QUARTER = re.compile(
     r"(?P<year>[0-9]{4})[- ]?Q(?P<quarter>[1-4])|Q(?P<quarter_first>[1-4])[- /](?P<year_last>[0-9]{4})"
 )
 _STARRED_PARTS = re.compile(r"^([*Xx]{1,2}[-/.])+|([-/.][*Xx]{1,2})+$|(?<=/)\*\*/")
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-
-def parse_dates(labels: pa.Array, day_first: bool) -> tuple[Floats, str | None]:
-    """The dates among the labels, NaN for the rest, and the format that most of them have."""
-    days, formats = np.full(len(labels), np.nan), Counter[str]()
-    iso = matching(labels, f"^{_ISO}$")
-    if iso.any():
-        days[iso] = _iso_days(labels.filter(iso))
-        formats[_iso_format(labels.filter(iso))] = int(iso.sum())
-    rest = np.flatnonzero(~iso)
-    for day_format in _day_formats(day_first):
-        if not len(rest):
-            break
-        alike = rest[matching(labels.take(rest), f"^{_shape(day_format)}( |$)")]
-        for whole in (day_format + time for time in _TIMES if len(alike)):
-            if len(rows := alike[matching(labels.take(alike), f"^{_shape(whole)}$")]):
-                days[rows] = _days(labels.take(rows), whole)
-                formats[whole] += len(rows)
-        rest = np.setdiff1d(rest, alike, assume_unique=True)
-    return days, formats.most_common(1)[0][0] if formats else None
+_EPOCH = datetime(1970, 1, 1)
+_UTC_EPOCH = _EPOCH.replace(tzinfo=UTC)
+_DIGITS_ALIKE = str.maketrans("0123456789", "0" * 10)
 
 
 def parse_date(label: str, day_first: bool) -> float | None:
-    try:
-        if re.fullmatch(_ISO, label):
-            moment = datetime.fromisoformat(label)
-        else:
-            shaped = (format for format, shape in _moment_shapes(day_first) if shape.fullmatch(label))
-            moment = datetime.strptime(label, next(shaped, ISO_DAY))
-        return _day_count(moment.replace(microsecond=0))
-    except (ValueError, OverflowError):
-        return None
+    return _day_count(label, _format_of(label, day_first))
+
+
+def parse_dates(labels: pa.Array, day_first: bool) -> tuple[Floats, str | None]:
+    """What `parse_date` gives for each label, with NaN for None, and the format that most labels have."""
+    texts = labels.to_pylist()
+    formats = [_format_of(text, day_first) for text in texts]
+    days = np.array(list(map(_day_count, texts, formats)), dtype=np.float64)
+    found, counts = Counter(formats), Counter[str]()
+    for name in filter(found.get, _shapes(day_first)):
+        spelled = _iso_format(labels.filter(matching(labels, f"^{_ISO}$"))) if name == _ANY_ISO else name
+        counts[spelled] += found[name]
+    return days, counts.most_common(1)[0][0] if counts else None
 
 
 def parse_period(label: str) -> Bound | None:
@@ -114,16 +100,26 @@ def _months(year: int, month: int, count: int) -> Bound:
     return Bound(start, math.nextafter(end, -math.inf))
 
 
-def _day_count(moment: datetime) -> float:
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH).total_seconds() / SECONDS_PER_DAY
-
-
-def _iso_days(labels: pa.Array) -> Floats:
+def _day_count(label: str, date_format: str | None) -> float | None:
+    if date_format is None:
+        return None
     try:
-        labels[:50].cast(pa.timestamp("s"))
-        return labels.cast(pa.timestamp("s")).cast(pa.int64()).to_numpy() / SECONDS_PER_DAY
-    except pa.ArrowInvalid:
-        return _days(labels, "ISO8601")
+        is_iso = date_format == _ANY_ISO
+        moment = datetime.fromisoformat(label) if is_iso else datetime.strptime(label, date_format)
+    except ValueError:
+        return None
+    elapsed = moment - (_UTC_EPOCH if moment.tzinfo else _EPOCH)
+    return (elapsed.days * SECONDS_PER_DAY + elapsed.seconds) / SECONDS_PER_DAY
+
+
+def _format_of(label: str, day_first: bool) -> str | None:
+    # Labels that differ only in their digits share a format. The first digit tells 20240131 from a number.
+    return _format_like(label[:1] + label[1:].translate(_DIGITS_ALIKE), day_first)
+
+
+@lru_cache(maxsize=1024)
+def _format_like(label: str, day_first: bool) -> str | None:
+    return next((name for name, shape in _shapes(day_first).items() if shape.fullmatch(label)), None)
 
 
 def _iso_format(labels: pa.Array) -> str:
@@ -135,18 +131,15 @@ def _iso_format(labels: pa.Array) -> str:
     return f"{ISO_DAY}{timed[0].as_py()[10]}%H:%M{seconds}{zone}"
 
 
-def _days(labels: pa.Array, date_format: str) -> Floats:
-    moments = pd.to_datetime(labels.to_pylist(), format=date_format, errors="coerce", utc=True)
-    seconds = moments.tz_convert(None).to_numpy().astype("datetime64[s]")
-    return np.where(np.isnat(seconds), np.nan, seconds.astype(np.int64) / SECONDS_PER_DAY)
-
-
 @cache
-def _day_formats(day_first: bool) -> tuple[str, ...]:
+def _shapes(day_first: bool) -> dict[str, re.Pattern[str]]:
+    """Every format of a date that is read, and the pattern of the labels that have it."""
     order = ("%d", "%m") if day_first else ("%m", "%d")
     fields = (("%Y", "%m", "%d"), (*order, "%Y"), (*order, "%y"))
     numeric = [joint.join(parts) for parts in fields for joint in "/.-"]
-    return (*numeric, *_NAMED, *(named.replace("%b", "%B") for named in _NAMED), COMPACT_DAY)
+    days = (*numeric, *_NAMED, *(named.replace("%b", "%B") for named in _NAMED), COMPACT_DAY)
+    shapes = {day + time: re.compile(_shape(day + time)) for day in days for time in _TIMES}
+    return {_ANY_ISO: re.compile(_ISO), **shapes}
 
 
 @cache
@@ -156,10 +149,3 @@ def _shape(date_format: str) -> str:
     pattern = re.sub("%.", lambda field: _FIELDS[field[0]], date_format.replace(".", r"\."))
     # `1.2.10` is a version, so with points a short year needs two digits in every field.
     return pattern.replace("{1,2}", "{2}", 2) if ".%y" in date_format else pattern
-
-
-@cache
-def _moment_shapes(day_first: bool) -> list[tuple[str, re.Pattern[str]]]:
-    return [
-        (day + time, re.compile(_shape(day + time))) for day in _day_formats(day_first) for time in _TIMES
-    ]

@@ -127,7 +127,7 @@ def _mostly(survey: Survey, shape: re.Pattern[str], share: float) -> bool:
 
 
 def _are_contacts(survey: Survey) -> bool:
-    """A column `phone` may hold yes and no, and `address` urban and rural."""
+    """Whether the cells bear out a name like `phone`, since such a column may hold just yes and no."""
     labels = [*survey.others, *(survey.sample(survey.is_plain) if survey.all_whole else ())]
     digits = sum(len(re.sub(r"\D", "", label)) >= 7 for label in labels)
     if labels and digits * 2 > len(labels):

@@ -38,7 +38,7 @@ class _Tally:
 
 
 def infer_kind(survey: Survey, groups: Collection[str] = ()) -> Kind:
-    """`groups` are a hierarchy's labels. They count as levels of the values, not as words of their own."""
+    """The column's kind. A hierarchy's `groups`, such as `young`, do not count against numbers."""
     if is_declared_identifier(survey) or is_row_number(survey):
         return Kind.IDENTIFIER
     if not survey.filled_cells:

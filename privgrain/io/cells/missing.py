@@ -35,6 +35,6 @@ def missing_flags(labels: pa.Array) -> Flags:
 
 
 def are_place_codes(labels: Collection[str]) -> bool:
-    """Among these, `NA` is Namibia or North America."""
+    """Whether the labels are country or region codes, among which `NA` is a value and not missing."""
     known = sum(label in _REGIONS or (label.isupper() and label in pytz.country_names) for label in labels)
     return bool(labels) and known >= 0.8 * len(labels)

@@ -58,7 +58,7 @@ def normalized(label: str) -> str:
 
 
 def parse_quantity(text: str, marks: str) -> SpelledNumber | None:
-    """Read with the first of the decimal marks under which the digits make sense."""
+    """A number and its unit, read with the first of the decimal `marks` that fits the digits."""
     found = _QUANTITY.fullmatch(text)
     mark = found and next((mark for mark in marks if _DIGITS[mark].fullmatch(found["digits"])), None)
     if not found or not mark:

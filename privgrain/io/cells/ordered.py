@@ -47,12 +47,10 @@ class Spelling:
 
     def bulk_values(self, survey: Survey) -> tuple[Floats, str | None]:
         """Each label's value, as far as that can be read in bulk, and the format of dates."""
-        unread = np.full(len(survey.labels), np.nan)
         if self.kind is Kind.DATE:
-            days, date_format = dates.parse_dates(survey.labels, self.day_first)
-            return unread if self.alone else days, date_format
+            return dates.parse_dates(survey.labels, self.day_first)
         if self.alone:
-            return unread, None
+            return np.full(len(survey.labels), np.nan), None
         values, marked = survey.plain.copy(), survey.is_other.copy()
         if self.notation is Notation.COMMA:
             plain = survey.labels.filter(survey.is_plain)

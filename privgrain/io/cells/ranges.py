@@ -43,7 +43,7 @@ class Span:
 
 
 ReadBound = Callable[[str, str], Bound | None]
-"""Takes a bound's text, and the joint that it was split at."""
+"""Parses one end of a range, given its text and what stood between the ends, such as `-`."""
 
 # A shortcut for the commonest shapes: Mondrian can write thousands of ranges in a column.
 _WHOLE_BOUNDS = re.compile(r"([\[\](])([0-9]{1,15}), ([0-9]{1,15})([\[\])])|([0-9]{1,15})~([0-9]{1,15})")

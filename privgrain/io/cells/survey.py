@@ -86,7 +86,7 @@ class Survey:
 
     @cached_property
     def has_long_codes(self) -> bool:
-        """Digits that a float would round, and that no name marks as a measurement."""
+        """Whether it holds more digits than a float keeps, under a name that suggests no measurement."""
         long = np.abs(self.plain) >= EXACT_WHOLE_NUMBERS
         return not self.heading.measure and bool(matching(self.labels.filter(long), r"^[0-9]+$").any())
 
