@@ -18,7 +18,7 @@ from privgrain.io.cells.kinds import infer_kind, mixes_months_and_years
 from privgrain.io.cells.numbers import Notation
 from privgrain.io.cells.ordered import Spelling, commonest_unit, read_ordered
 from privgrain.io.cells.survey import Survey
-from privgrain.io.hierarchies.files import HierarchyFile
+from privgrain.io.hierarchies.files import HierarchyRows
 from privgrain.io.hierarchies.groups import build_hierarchy, kind_by_file, kind_of_listed
 from privgrain.io.options import ReadOptions
 from privgrain.io.schema import ColumnSchema
@@ -37,7 +37,7 @@ class ColumnReading:
     hierarchy: Hierarchy | None = None
     notes: tuple[str, ...] = ()
     inferred: str | None = None
-    """Set where each cell was read alone: what was inferred for the whole column first, if anything."""
+    """What was inferred from all cells, or "", before each was read alone. None if read together."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +46,11 @@ class ColumnReader:
     source: str
     options: ReadOptions
     known: ColumnSchema | None = None
-    grouping: HierarchyFile | Hierarchy | None = None
+    grouping: HierarchyRows | Hierarchy | None = None
     is_target: bool = False
     domain: Domain | None = None
     private: bool = False
-    """Read each cell alone, by the schema or by what is inferred and then stated."""
+    """No cell may change how another is read, except through what `ColumnReading.inferred` reports."""
 
     @property
     def place(self) -> str:
@@ -83,7 +83,7 @@ class ColumnReader:
             return infer_kind(self.survey)
         if is_declared_identifier(self.survey):
             return Kind.IDENTIFIER
-        if isinstance(grouping, HierarchyFile):
+        if isinstance(grouping, HierarchyRows):
             return self._kind_under_file(grouping)
         if grouping.listed is not None and grouping.listed.dtype != np.float64:
             return Kind.CATEGORY
@@ -122,7 +122,7 @@ class ColumnReader:
         return ColumnReading(column, hierarchy, tuple(notes), inferred)
 
     def _alone(self, known: ColumnSchema, spelling: Spelling) -> tuple[ColumnSchema, Spelling, str | None]:
-        """How to read each cell alone, and what that infers. None if the cells must be read together."""
+        """The schema and spelling that read each cell by itself, and `ColumnReading.inferred` for them."""
         if self.kind is Kind.CATEGORY:
             return category_schema(known, self.domain), spelling, "" if self.known else "category"
         told = self._told_day_first if self.kind is Kind.DATE else self._told_decimal
@@ -146,7 +146,7 @@ class ColumnReader:
 
     @property
     def _declared(self) -> ColumnSchema | None:
-        """What a user's schema says is so. One that was taken from another table is only a hint."""
+        """The column's schema if a user wrote it. One fitted to another table can be overruled by cells."""
         return self.known if self.known and not self.known.style else None
 
     @property
@@ -158,7 +158,7 @@ class ColumnReader:
     def _told_decimal(self) -> str | None:
         return self.options.decimal or (self._declared.decimal if self._declared else None)
 
-    def _kind_under_file(self, file: HierarchyFile) -> Kind:
+    def _kind_under_file(self, file: HierarchyRows) -> Kind:
         if kind := kind_by_file(file, self.raw.name):
             return kind
         if not self.survey.is_plain.any():
@@ -181,7 +181,7 @@ class ColumnReader:
         return Spelling(self.kind, notation, unit=unit), notes
 
     def _hierarchy(self, spelling: Spelling, style: Style) -> tuple[Hierarchy | None, list[str]]:
-        if isinstance(self.grouping, HierarchyFile):
+        if isinstance(self.grouping, HierarchyRows):
             return build_hierarchy(self.grouping, spelling, style)
         return self.grouping, []
 
@@ -209,9 +209,9 @@ class ColumnReader:
                 f"{counted(cells, 'cell')} with no readable {what} or range, taken to allow any value. "
                 'Explain their labels with --hierarchies, or set kind = "category" in a --schema file.'
             )
-        file = self.grouping if isinstance(self.grouping, HierarchyFile) else None
+        file = self.grouping if isinstance(self.grouping, HierarchyRows) else None
         if file and hierarchy and (unlisted := int(hierarchy.lacks(column.values).sum())):
-            remarks.append(f"{counted(unlisted, 'value is', 'values are')} not in {file.path}.")
+            remarks.append(f"{counted(unlisted, 'value is', 'values are')} not in {file.source}.")
         inferred = not self.known and not self.is_target
         if inferred and column.kind is Kind.CATEGORY and mixes_months_and_years(self.survey):
             remarks.append(
@@ -246,7 +246,7 @@ def read_columns(readers: Sequence[ColumnReader], separator: str | None, fitted:
 
 
 def _may_be_serial_dates(column: Column) -> bool:
-    """Spreadsheets count days from 1900, so these are the years from 1927 to 2064."""
+    """Whether a column named like a date holds a spreadsheet's day counts for the years 1927 to 2064."""
     if column.kind is not Kind.NUMBER or not len(column.values) or not Heading.of(column.name).date:
         return False
     return bool(column.values[0] >= 10_000 and column.values[-1] <= 60_000)
@@ -257,7 +257,7 @@ def _groups(hierarchy: Hierarchy | None) -> Mapping[str, CellSet]:
 
 
 def _is_ready(raw: TypedNumbers, known: ColumnSchema) -> bool:
-    """No number stands for a missing one, and none is infinite."""
+    """Whether the numbers can be used as they are: none is infinite, and none is declared missing."""
     labels = [label for label, s in known.declared_sets().items() if isinstance(s, Missing)]
     return not any(label[-1:].isdigit() for label in labels) and not np.isinf(raw.numbers).any()
 

@@ -11,16 +11,17 @@ import pandas as pd
 
 from privgrain.errors import InputError, listing
 from privgrain.io.constraints_file import under_names
-from privgrain.io.hierarchies.files import HierarchyFile
+from privgrain.io.hierarchies.files import HierarchyRows
 from privgrain.io.hierarchies.folder import match_files
+from privgrain.io.hierarchies.given import given_hierarchy
 from privgrain.io.interpreting import ColumnReader, read_columns
 from privgrain.io.options import ReadOptions
 from privgrain.io.schema import Schema
 from privgrain.io.schema_file import load_schema
-from privgrain.io.sources.frames import read_frame
+from privgrain.io.sources.arrow import is_frame, read_any_frame
 from privgrain.io.sources.layout import ReadRequest, distinct_names
 from privgrain.io.sources.opening import read_file
-from privgrain.io.sources.raw import RawTable, clean
+from privgrain.io.sources.raw import RawColumn, RawTable, TypedNumbers, clean
 from privgrain.notes import warn
 from privgrain.table.constraints import Constraints
 from privgrain.table.hierarchy import Hierarchy
@@ -118,25 +119,19 @@ def parse_table(
     if not isinstance(schema, Schema):
         schema = Schema(()) if schema is None else load_schema(Path(schema))
     target = None if target is None else clean(str(target))
-    name = "the DataFrame" if isinstance(source, pd.DataFrame) else _path_name(source)
+    in_memory = is_frame(source)
+    name = "the DataFrame" if in_memory else _path_name(source)
     expected = schema.names if target is None else (*schema.names, target)
     request = ReadRequest(name, options, expected, keep_empty_rows=schema.is_fitted, private=private)
-    raw = (
-        read_frame(source, request) if isinstance(source, pd.DataFrame) else read_file(Path(source), request)
-    )
-    _require_cells(raw, request, rows_needed=not (schema.is_fitted and isinstance(source, pd.DataFrame)))
+    raw = read_any_frame(source, request) if in_memory else read_file(Path(source), request)
+    _require_cells(raw, request, rows_needed=not (schema.is_fitted and in_memory))
 
     names, renaming = distinct_names([column.name for column in raw.columns], name)
     names = _as_known(names, schema.names)
     columns = {name: replace(column, name=name) for name, column in zip(names, raw.columns, strict=True)}
     target = None if target is None else resolve_name(target, names, name)
-    groupings: Mapping[str, HierarchyFile | Hierarchy] = {}
-    notes = [*raw.notes, *renaming]
-    if isinstance(hierarchies, Mapping):
-        groupings = dict(zip(_as_known(list(hierarchies), names), hierarchies.values(), strict=True))
-    elif hierarchies is not None:
-        groupings, matching_notes = match_files(Path(hierarchies), columns, name, options)
-        notes += matching_notes
+    groupings, grouping_notes = _groupings(hierarchies, columns, name, options, private)
+    notes = [*raw.notes, *renaming, *grouping_notes]
 
     known = {column.name: column for column in schema.columns}
     facts = under_names(schema.facts or Constraints(), names, name)
@@ -182,8 +177,42 @@ def require_listed(table: Table) -> None:
 
 def _path_name(source: object) -> str:
     if not isinstance(source, str | os.PathLike):
-        raise InputError(f"A table is read from a path or a pandas DataFrame, not a {type(source).__name__}.")
+        raise InputError(
+            f"A table is read from a path, a pandas or polars DataFrame or an Arrow table, not a "
+            f"{type(source).__name__}.{' Call its collect() first.' * hasattr(type(source), 'collect')}"
+        )
     return str(Path(source))
+
+
+def _groupings(
+    hierarchies: HierarchySource | None,
+    columns: Mapping[str, RawColumn | TypedNumbers],
+    source: str,
+    options: ReadOptions,
+    private: bool,
+) -> tuple[Mapping[str, HierarchyRows | Hierarchy], list[str]]:
+    found: Mapping[str, HierarchyRows | Hierarchy] = {}
+    notes: list[str] = []
+    if isinstance(hierarchies, Mapping):
+        keys = _as_known([clean(str(key)) for key in hierarchies], list(columns))
+        given = dict(zip(keys, hierarchies.values(), strict=True))
+        found = {
+            key: given_hierarchy(given[key], columns[key], options, private)
+            for key in given
+            if key in columns
+        }
+        # A model passes all of its hierarchies, whichever columns the new rows have.
+        if absent := [key for key in given if key not in columns and not isinstance(given[key], Hierarchy)]:
+            notes.append(f"{source} has no column {listing(absent)}, for which a hierarchy is given.")
+    elif isinstance(hierarchies, str | os.PathLike):
+        found, notes = match_files(Path(hierarchies), columns, source, options)
+    elif hierarchies is not None:
+        raise InputError(
+            f"hierarchies takes a folder or a dict by column name, not a {type(hierarchies).__name__}."
+        )
+    return found, notes + [
+        note for rows in found.values() if isinstance(rows, HierarchyRows) for note in rows.notes
+    ]
 
 
 def _require_cells(raw: RawTable, request: ReadRequest, rows_needed: bool) -> None:

@@ -13,6 +13,7 @@ from privgrain.io.cells.missing import is_missing_number
 from privgrain.io.schema import FORMAT_VERSION, ColumnSchema, Schema
 from privgrain.io.sources.decoding import as_utf8
 from privgrain.io.sources.raw import clean
+from privgrain.notes import warn
 from privgrain.table.constraints import Constraints
 from privgrain.table.sets import Missing
 from privgrain.table.style import Kind
@@ -48,11 +49,14 @@ def save_schema(schema: Schema, path: Path) -> None:
 def load_schema(path: Path) -> Schema:
     remedy = "Write a new one with `privgrain inspect FILE --write-schema SCHEMA`, and edit that."
     try:
-        document = tomllib.loads(as_utf8(path.read_bytes(), str(path))[0].decode())
+        text, guesses = as_utf8(path.read_bytes(), str(path))
+        document = tomllib.loads(text.decode())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path given to --schema.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not a schema file: {error}. {remedy}") from None
+    # --encoding is not applied to a schema file, so the remedy differs from a table's.
+    warn([guess.replace("give --encoding", "save it as UTF-8") for guess in guesses])
     version, columns = document.get("format_version", FORMAT_VERSION), document.get("columns")
     if version != FORMAT_VERSION:
         raise InputError(f"{path} has format {version}, and this privgrain reads {FORMAT_VERSION}. {remedy}")

@@ -48,6 +48,12 @@ VARIANTS = {
     "no last line end": CLEAN.rstrip(),
     "all quoted": text(quote_all=True),
     "space after separator": text(", "),
+    "space before a line's first quote": "".join(f" {line}" for line in LINES),
+    "trailing separator in some rows": "".join(LINES[:2])
+    + LINES[2].replace("\n", ",,\n")
+    + "".join(LINES[3:]),
+    "ctrl-z": CLEAN + "\x1a",
+    "utf-32": CLEAN.encode("utf-32"),
     "padded": text(";").replace(";", "  ;  "),
     "decimal commas": text(";").replace("1234.5", "1.234,5").replace("3.25", "3,25"),
     "bom": CLEAN.encode("utf-8-sig"),
@@ -79,10 +85,42 @@ def test_a_variant_reads_as_the_clean_file(tmp_path, clean, variant):
 
 
 @pytest.mark.parametrize(
-    "variant", ["windows-1252", "title", "empty rows", "units row", "totals", "footnote"]
+    "variant",
+    ["windows-1252", "utf-16 without mark", "title", "empty rows", "units row", "totals", "footnote"],
 )
 def test_what_is_assumed_or_set_aside_is_said(tmp_path, variant):
     assert len(read_table(saved(tmp_path, VARIANTS[variant])).notes) == 1
+
+
+@pytest.mark.parametrize("label", ["Köln", "café", "São Paulo", "Tromsø", "O’Brien", "£", "a–b", "ÉTÉ"])
+def test_one_accent_in_windows_1252(tmp_path, label):
+    path = saved(tmp_path, ("n,place\n" + "*,Rome\n" * 2000 + f"1,{label}\n").encode("cp1252"))
+    table = read_table(path)
+    assert meanings(table["place"])[-1] == label
+    assert "Windows-1252" in table.notes[0] and "--encoding" in table.notes[0]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
+def test_a_private_reading_takes_an_encoding_only_from_a_mark_or_the_flag(tmp_path, encoding):
+    path = saved(tmp_path, CLEAN.encode(encoding))
+    with pytest.raises(InputError, match="--encoding"):
+        read_table(path, private=True)
+    assert read_table(path, private=True, options=ReadOptions(encoding=encoding)).names == tuple(HEADER)
+    assert read_table(saved(tmp_path, CLEAN.encode("utf-16")), private=True).names == tuple(HEADER)
+
+
+@pytest.mark.parametrize(
+    ("data", "cells"),
+    [
+        ("a,b\n1|2,3|4\n5|6,7|8\n1|3,2|4\n", ["1|2", "3|4"]),
+        ("Ages\n\na;b\n[1, 5[;{x, y, z}\n[5, 9[;{y, z, w}\n", ["[1, 5[", "{x, y, z}"]),
+        ("1,5;2,25\n3,5;4,75\n5,5;6,25\n", ["1.5", "2.25"]),
+        ('a;b\n5" pipe;"x, y"\nnut;"y, z"\n', ['5" pipe', "x, y"]),
+        ("a\nx|y\nx\ny\nx|z\nz\n", ["x|y"]),
+    ],
+)
+def test_separators_inside_cells_do_not_split_them(tmp_path, data, cells):
+    assert read_table(saved(tmp_path, data)).to_frame().iloc[0].tolist() == cells
 
 
 def test_no_header(tmp_path, clean):
@@ -144,6 +182,10 @@ def test_one_column(tmp_path):
         ("a,b,c\n1,2,3\n4,5,6\nsecret,8", "line 4: 2 cells"),
         ("a,b,c\n1,2,3\n4,5,6\nsecret", "line 4: 1 cell"),
         ('a,b\n1,x\n2,"secret\n3,y\n', "line 3: a quote is never closed"),
+        ('a,b\r\n"x\r\ny",1\r\n\r\n2,3\r\nsecret,5,6\r\n7,8\r\n', "line 6: 3 cells"),
+        ("a,b\n" + "1,2,\n" * 300 + "5,6,secret\n", "line 302: 3 cells"),
+        ("a,b\n1,2\n3,4\n\nsecret\n5,6\n", "line 5: 1 cell"),
+        ("a,b\né,ü\n".encode() * 30 + b"\xe9,secret\n", "--encoding"),
         ("Title\n1,2,3\n4,5,6\n", "--skip-rows"),
         ("имя,город\nИван,Москва\n".encode("cp1251"), "--encoding"),
         (bytes(range(256)) * 8, "not a text file"),

@@ -1,1 +1,1 @@
-"""From a folder of hierarchy files, in ARX's format, to hierarchies."""
+"""From files in ARX's format, DataFrames and dicts to hierarchies."""

@@ -1,107 +1,112 @@
-"""One hierarchy file: a value on each line, then its group at each level."""
+"""A hierarchy as ARX lists it: in each row a value, then its group at each level."""
 
-import io
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-
-import pyarrow as pa
 
 from privgrain.errors import InputError
 from privgrain.io.cells.missing import is_missing
 from privgrain.io.formulas import unguarded
 from privgrain.io.options import ReadOptions
-from privgrain.io.sources.decoding import as_utf8
-from privgrain.io.sources.dialect import find_separator, long_cells_allowed, split_rows
-from privgrain.io.sources.layout import used_width
+from privgrain.io.sources.decoding import as_utf8, is_utf8
+from privgrain.io.sources.layout import ReadRequest, Row, used_width
 from privgrain.io.sources.opening import read_bytes
 from privgrain.io.sources.raw import RawColumn, clean
+from privgrain.io.sources.splitting import require_closed_quotes, split_rows, unpadded
 
 _MOST_LEVELS = 100
 _LEVEL_TITLE = re.compile(r"(?i)(level|lvl|l|gen(eralization)?)[ _-]?[0-9]+")
 _HALF_INTERVAL = re.compile(r"[\[(]-?[0-9.]+")
-_END = "\x1eend"
 
 
 @dataclass(frozen=True, eq=False)
-class HierarchyFile:
-    path: Path
+class HierarchyRows:
+    """Values and their groups as text, before the column's kind gives them a meaning."""
+
+    source: str
     values: RawColumn
     levels: tuple[RawColumn, ...]
     """Without those that are all stars."""
-    lines: tuple[int, ...]
+    unit: str
+    """What messages call a row: a file's line, a DataFrame's row or a dict's entry."""
+    numbers: tuple[int, ...]
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def group_labels(self) -> frozenset[str]:
         return frozenset(label for level in self.levels for label in level.labels.to_pylist())
 
+    def place(self, row: int) -> str:
+        return f"{self.source}, {self.unit} {self.numbers[row]}"
 
-def read_hierarchy_file(path: Path, options: ReadOptions) -> HierarchyFile:
-    data = read_bytes(path, options)
-    text = as_utf8(data, str(path), None if _is_unicode(data) else options.encoding)[0].decode()
-    rows = _rows(text, path, options)
-    if rows and _is_header(list(rows.values()), path):
-        del rows[next(iter(rows))]
+
+def read_hierarchy_file(path: Path, options: ReadOptions) -> HierarchyRows:
+    from privgrain.io.sources.dialect import likely_separators
+
+    data, source = read_bytes(path, options), str(path)
+    # --encoding is about the table, so a hierarchy follows it only if it does not show its own.
+    is_unicode = data.startswith((b"\xff\xfe", b"\xfe\xff")) or is_utf8(data)
+    data, notes = as_utf8(data, source, None if is_unicode else options.encoding)
+    # ARX itself writes semicolons and no quotes, however many commas its labels hold.
+    as_arx = b'"' not in data and all(
+        b";" in line for line in data.splitlines()[:-1] or [data] if line.strip()
+    )
+    separator = ";" if as_arx else likely_separators(data)[0]
+    require_closed_quotes(unpadded(data, separator), 0, separator, source)
+    rows = split_rows(
+        data, separator, ReadRequest(source, ReadOptions(max_cell_length=options.max_cell_length))
+    )
+    for line, row in rows.items():
+        if any(_HALF_INTERVAL.fullmatch(cell.strip()) for cell in row):
+            raise InputError(
+                f"{path}, line {line}: an interval is split at its comma. Put quotes around each interval."
+            )
+    found = hierarchy_rows(rows.items(), source, "line", options, title=path.stem)
+    values, *levels = (
+        column.relabelled(unguarded(column.labels)) for column in (found.values, *found.levels)
+    )
+    return replace(found, values=values, levels=tuple(levels), notes=notes)
+
+
+def hierarchy_rows(
+    numbered: Iterable[tuple[int, Row]],
+    source: str,
+    unit: str,
+    options: ReadOptions,
+    title: str | None = None,
+) -> HierarchyRows:
+    """With a `title`, which a header would give the values, a first row that is a header is left out."""
+    rows = []
+    for number, row in numbered:
+        if cells := [clean(cell) for cell in row[: used_width(row)]]:
+            place = f"{source}, {unit} {number}"
+            if len(cells) > _MOST_LEVELS:
+                raise InputError(f"{place} has more than {_MOST_LEVELS} levels. List each value by itself.")
+            options.require_within("max_cell_length", max(map(len, cells)), place, "characters in a cell")
+            rows.append((number, cells))
+            options.require_within("max_rows", len(rows), source, "rows")
+    if rows and title is not None and _is_header([row for _, row in rows], title):
+        del rows[0]
     # `NA` can be a value. The other words for a missing one are in no group.
-    rows = {line: row for line, row in rows.items() if row[0] == "NA" or not is_missing(row[0])}
+    rows = [(number, row) for number, row in rows if row[0] == "NA" or not is_missing(row[0])]
     if not rows:
-        raise InputError(f"{path} lists no values. Give it lines like value;group;* or remove it.")
-    depth = max(map(len, rows.values()))
-    columns = [
-        RawColumn.of("", cells) for cells in zip(*(_filled(row, depth) for row in rows.values()), strict=True)
-    ]
-    values, *levels = (column.relabelled(unguarded(column.labels)) for column in columns)
-    levels = [level for level in levels if any(label.strip("*") for label in _distinct(level.labels))]
-    return HierarchyFile(path, values, tuple(levels), tuple(rows))
+        raise InputError(f"{source} lists no values. List each with its groups, as in value;group;*")
+    depth = max(len(row) for _, row in rows)
+    columns = zip(*(_filled(row, depth) for _, row in rows), strict=True)
+    values, *levels = (RawColumn.of("", cells) for cells in columns)
+    levels = [level for level in levels if any(label.strip("*") for label in level.labels.to_pylist())]
+    return HierarchyRows(source, values, tuple(levels), unit, tuple(number for number, _ in rows))
 
 
-def _distinct(labels: pa.Array) -> list[str]:
-    return labels.unique().to_pylist()
-
-
-def _is_unicode(data: bytes) -> bool:
-    """--encoding is about the table, so a hierarchy follows it only if it does not show its own."""
-    try:
-        return data.startswith((b"\xff\xfe", b"\xfe\xff")) or "\0" not in data.decode()
-    except UnicodeDecodeError:
-        return False
-
-
-def _rows(text: str, path: Path, options: ReadOptions) -> dict[int, list[str]]:
-    rows = {}
-    with long_cells_allowed():
-        sample = text[:100_000]
-        # ARX's semicolon wins even where lines differ in length.
-        semicolons = all(";" in line for line in sample.splitlines()[:-1] if line.strip()) and ";" in sample
-        separator = ";" if semicolons and '"' not in sample else find_separator(sample) or ";"
-        reader = split_rows([*io.StringIO(text, newline=""), _END], separator)
-        for row in reader:
-            if row and row[-1].endswith(_END):
-                if row != [_END]:
-                    raise InputError(f"{path}: a quote is never closed. Close or remove it.")
-            elif cells := [clean(cell) for cell in row[: used_width(row)]]:
-                _check(cells, f"{path}, line {reader.line_num}", options)
-                rows[reader.line_num] = cells
-                options.require_within("max_rows", len(rows), str(path), "rows")
-    return rows
-
-
-def _check(cells: list[str], place: str, options: ReadOptions) -> None:
-    if len(cells) > _MOST_LEVELS:
-        raise InputError(f"{place} has more than {_MOST_LEVELS} levels. Give each value a line of its own.")
-    options.require_within("max_cell_length", max(map(len, cells)), place, "characters in a cell")
-    if any(cell[:1] in "[(" and _HALF_INTERVAL.fullmatch(cell) for cell in cells):
-        raise InputError(f"{place}: an interval is split at its comma. Put quotes around each interval.")
-
-
-def _is_header(rows: list[list[str]], path: Path) -> bool:
+def _is_header(rows: list[list[str]], title: str) -> bool:
     first, rest = rows[0], rows[1:]
     if len(first) > 1 and all(_LEVEL_TITLE.fullmatch(cell) for cell in first[1:]):
         return all(row[1:2] != first[1:2] for row in rest) and (
-            first[0].casefold() in ("value", path.stem.casefold()) or "level" in first[1].casefold()
+            first[0].casefold() in ("value", title.casefold()) or "level" in first[1].casefold()
         )
-    named_alike = first[0].casefold() in ("value", "original", path.stem.casefold())
+    named_alike = first[0].casefold() in ("value", "original", title.casefold())
     return bool(rest) and named_alike and all(row[-1] != first[-1] for row in rest)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from privgrain.errors import InputError, listing
-from privgrain.io.hierarchies.files import HierarchyFile, read_hierarchy_file
+from privgrain.io.hierarchies.files import HierarchyRows, read_hierarchy_file
 from privgrain.io.options import ReadOptions
 from privgrain.io.sources.raw import RawColumn, TypedNumbers, among, clean
 
@@ -16,8 +16,8 @@ _DECORATION = re.compile(r"(?i)^.*hierarch(y|ies)[ _.-]+|[ _.-]+hierarchy$")
 
 def match_files(
     folder: Path, columns: Mapping[str, RawColumn | TypedNumbers], source: str, options: ReadOptions
-) -> tuple[dict[str, HierarchyFile], list[str]]:
-    """By name; failing that, by a part of the name, if the file lists the column's labels."""
+) -> tuple[dict[str, HierarchyRows], list[str]]:
+    """Each column's file: the one of its name, or else one with a part of its name that lists its labels."""
     if not folder.is_dir():
         raise InputError(
             f"{folder} is not a folder. Give --hierarchies a folder with a CSV file for each column."
@@ -26,7 +26,7 @@ def match_files(
         p for p in sorted(folder.iterdir()) if _SUFFIX.search(p.name) and p.name[0] != "." and p.is_file()
     ]
     stems = {path: clean(_SUFFIX.sub("", path.name)) for path in paths if str(path) != source}
-    found: dict[str, HierarchyFile] = {}
+    found: dict[str, HierarchyRows] = {}
     for key in (str, _squeezed, lambda stem: _squeezed(_DECORATION.sub("", stem))):
         for name in (name for name in columns if name not in found):
             claims = [
@@ -72,8 +72,8 @@ def _squeezed(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold()) or name
 
 
-def _covers(file: HierarchyFile, column: RawColumn | TypedNumbers) -> bool:
-    raw = column.spelled() if isinstance(column, TypedNumbers) else column
+def _covers(file: HierarchyRows, column: RawColumn | TypedNumbers) -> bool:
+    raw = column.spelled()
     stated = ~among(raw.labels, ["", "*", "?"])
     known = among(raw.labels, [*file.values.labels.to_pylist(), *file.group_labels])
     return known[stated].sum() >= 0.8 * stated.sum()

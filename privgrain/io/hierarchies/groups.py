@@ -14,7 +14,7 @@ from privgrain.io.cells.numbers import Notation
 from privgrain.io.cells.ordered import Spelling
 from privgrain.io.cells.ranges import number_span
 from privgrain.io.cells.survey import Survey
-from privgrain.io.hierarchies.files import HierarchyFile
+from privgrain.io.hierarchies.files import HierarchyRows
 from privgrain.table.column import Codes, value_index
 from privgrain.table.hierarchy import Hierarchy, Level
 from privgrain.table.sets import CellSet, Floats, Interval, Mask, Members, Missing
@@ -22,7 +22,7 @@ from privgrain.table.style import Kind, Style, spell_numbers
 from privgrain.table.wording import counted
 
 
-def kind_by_file(file: HierarchyFile, name: str) -> Kind | None:
+def kind_by_file(file: HierarchyRows, name: str) -> Kind | None:
     """What the file shows its column to hold; None where that is left to the cells."""
     survey = Survey(replace(file.values, name=name))
     spelling = Spelling(Kind.NUMBER, Notation.GROUPED)
@@ -42,13 +42,13 @@ def kind_by_file(file: HierarchyFile, name: str) -> Kind | None:
     return None
 
 
-def kind_of_listed(file: HierarchyFile, name: str) -> Kind:
-    """For a column none of whose cells is a value."""
+def kind_of_listed(file: HierarchyRows, name: str) -> Kind:
+    """The kind of the hierarchy's values, for a column whose own cells are all generalized or missing."""
     kind = infer_kind(Survey(replace(file.values, name=name)))
     return kind if kind.learnable else Kind.NUMBER
 
 
-def build_hierarchy(file: HierarchyFile, spelling: Spelling, style: Style) -> tuple[Hierarchy, list[str]]:
+def build_hierarchy(file: HierarchyRows, spelling: Spelling, style: Style) -> tuple[Hierarchy, list[str]]:
     cells = _values(file, spelling, style)
     positions, listed = cells.factorize(sort=True)
     first_rows = np.unique(positions, return_index=True)[1]
@@ -60,8 +60,8 @@ def build_hierarchy(file: HierarchyFile, spelling: Spelling, style: Style) -> tu
         parents = groups[first_rows]
         if len(clashes := np.flatnonzero(parents[positions] != groups)):
             raise InputError(
-                f"{file.path}, line {file.lines[clashes[0]]}: this value is listed before, in another group. "
-                "Keep one line for each value."
+                f"{file.place(clashes[0])}: this value is listed before, in another group. "
+                "List each value once."
             )
         order = np.argsort(parents, kind="stable")
         for label, held in zip(labels, np.split(order, np.cumsum(np.bincount(parents))[:-1]), strict=True):
@@ -82,11 +82,11 @@ def build_hierarchy(file: HierarchyFile, spelling: Spelling, style: Style) -> tu
         disagreeing += not agrees
     levels = tuple(Level(tuple(sets[label] for label in labels), parents) for labels, parents in assigned)
     count = counted(disagreeing, "label disagrees", "labels disagree")
-    note = f"{file.path}: {count} with the members listed. The members count."
+    note = f"{file.source}: {count} with the members listed. The members count."
     return Hierarchy(levels, listed), [note] if disagreeing else []
 
 
-def _values(file: HierarchyFile, spelling: Spelling, style: Style) -> pd.Index:
+def _values(file: HierarchyRows, spelling: Spelling, style: Style) -> pd.Index:
     raw = file.values
     if not spelling.kind.ordered:
         labels = raw.labels if style.code_width is None else respelled_codes(raw.labels, style)
@@ -95,8 +95,8 @@ def _values(file: HierarchyFile, spelling: Spelling, style: Style) -> pd.Index:
     for position in np.flatnonzero(np.isnan(values)):
         if (value := spelling.value(raw.labels[position].as_py())) is None:
             raise InputError(
-                f"{file.path}, line {file.lines[int(np.argmax(raw.codes == position))]}: the value is not a "
-                f"{spelling.kind}, as those of its column are. Mend the line, or give the column the kind "
+                f"{file.place(int(np.argmax(raw.codes == position)))}: the value is not a "
+                f"{spelling.kind}, as those of its column are. Mend it, or give the column the kind "
                 '"category" in a --schema file.'
             )
         values[position] = value
@@ -104,7 +104,7 @@ def _values(file: HierarchyFile, spelling: Spelling, style: Style) -> pd.Index:
 
 
 def _ordered_group(label: str, held: Codes, listed: Floats, spelling: Spelling) -> tuple[CellSet, bool]:
-    """The group, and whether its label agrees with it."""
+    """The set of a group of numbers or dates, and whether a label like `10-19` fits its members."""
     span = spelling.span(label)
     if span is None and spelling.kind is Kind.NUMBER:
         span = number_span(label, Notation.RANGES)

@@ -1,41 +1,36 @@
-"""CSV and its relatives.
+"""CSV and its relatives: the table between a file's titles and its footnotes."""
 
-Arrow parses a regular file. A file that it cannot take goes through Python's csv module, which reads the
-same cells more slowly, passes over footnotes and can name the line at fault.
-"""
-
-import io
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+from dataclasses import replace
+from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv as arrow_csv
+from pyarrow.csv import InvalidRow
 
 from privgrain.errors import InputError
 from privgrain.io.formulas import unguarded
-from privgrain.io.sources.dialect import find_separator, long_cells_allowed, split_rows
-from privgrain.io.sources.layout import SAMPLE_ROWS, Layout, ReadRequest, Row, find_layout, used_width
+from privgrain.io.sources import splitting
+from privgrain.io.sources.layout import (
+    SAMPLE_ROWS,
+    Layout,
+    ReadRequest,
+    find_layout,
+    is_one_column,
+    used_width,
+)
 from privgrain.io.sources.raw import RawColumn, RawTable, TypedNumbers
 from privgrain.io.sources.tidying import FOOTNOTE, tidy
 from privgrain.table.wording import counted
 
 _SAMPLE_BYTES = 1 << 20
-_BLOCK_BYTES = 1 << 22
-_BATCH_ROWS = 20_000
+# A row can span several lines.
+_SAMPLE_LINES = 10 * SAMPLE_ROWS
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|$)")
-_EXCEL_HINT = re.compile(rb'"?sep=([^\r\n"])"?(?:\r\n|\r|\n)', re.IGNORECASE)
-_END = "\x1eend"
-
-
-@dataclass(frozen=True)
-class _Body:
-    data: bytes
-    start: int
-    lines_above: int
-    separator: str
+_ENDS_IN_BLANK_LINE = re.compile(rb"(?:\n|\r(?!\n))(?:\r\n|\r|\n)\Z")
+_EXCEL_HINT = re.compile(rb'"?sep=([^\r\n"\x80-\xff])"?(?:\r\n|\r|\n)', re.IGNORECASE)
 
 
 def read_delimited(data: bytes, request: ReadRequest) -> RawTable:
@@ -45,32 +40,104 @@ def read_delimited(data: bytes, request: ReadRequest) -> RawTable:
         request.require_shape((data.count(b"\n") or data.count(b"\r")) // 2 - SAMPLE_ROWS)
     hint = _EXCEL_HINT.match(data)
     lines_above = max(options.skip_rows or 0, bool(hint))
-    start = _after_lines(data, 0, lines_above)
+    start = _after_lines(data, lines_above)
     size = max(_SAMPLE_BYTES, 4 * options.max_cell_length, 200 * options.max_columns)
-    text = data[start : start + size].decode(errors="ignore")
-    with long_cells_allowed():
-        separator = options.separator or (hint[1].decode() if hint and hint[1].isascii() else None)
-        separator = separator or find_separator(text, spaces_allowed=".csv" not in request.source.lower())
-        splitter = separator or _absent_character(data)
-        reader = split_rows(io.StringIO(text, newline=""), splitter)
-        numbered = [(row, reader.line_num) for row in islice(reader, SAMPLE_ROWS)]
-        sample = [row for row, _ in numbered]
-        longest = max((len(cell) for row in sample for cell in row), default=0)
-        options.require_within("max_cell_length", longest, request.source, "characters in a cell")
-        if len(sample) > 1 and len(sample) < SAMPLE_ROWS and len(data) > start + size:
-            sample.pop()
-        layout = find_layout(sample, request)
-        passed = numbered[layout.first_row - 1][1] if layout.first_row else 0
-        body = _Body(data, _after_lines(data, start, passed), lines_above + passed, splitter)
-        cells = _regular_cells(body, sample[layout.first_row :], layout, request)
-        if cells is None:
-            cells, layout = _irregular_cells(body, layout, request)
+    size = _after_lines(data[start : start + size], _SAMPLE_LINES)
+    head = data[start : start + size].decode(errors="ignore").encode()
+    separator = options.separator or (hint[1].decode() if hint else _separator(head, request))
+    splitter = separator or _absent_character(data)
+    rows = splitting.split_rows(head, splitter, request, SAMPLE_ROWS)
+    sample = list(rows.values())
+    longest = max(len(cell) for row in sample for cell in row)
+    options.require_within("max_cell_length", longest, request.source, "characters in a cell")
+    if 1 < len(sample) < SAMPLE_ROWS and len(data) > start + size:
+        sample.pop()
+    layout = find_layout(sample, request)
+
+    data = splitting.unpadded(data, splitter)
+    lines_above += sum(map(splitting.lines_of, sample[: layout.first_row]))
+    start = _after_lines(data, lines_above)
+    splitting.require_closed_quotes(data, start, splitter, request.source)
+    length = next((len(row) for row in sample[layout.first_row :] if used_width(row)), 0)
+    cells, footer = _body(data, start, splitter, max(length, layout.width), layout, request)
+    if footer:
+        note = f"{request.source}: set aside the text below the table, from line {footer}."
+        layout = replace(layout, notes=(*layout.notes, note), unread=(*layout.unread, "text below the table"))
     raw = (RawColumn.of("", texts) for texts in cells)
     table = tidy([column.relabelled(unguarded(column.labels)) for column in raw], layout, request)
     names = unguarded(pa.array([column.name for column in table.columns], pa.string())).to_pylist()
     named = [replace(column, name=name) for column, name in zip(table.columns, names, strict=True)]
     doubts = _swallowed_rows(named, splitter, request.source) if b'"' in data else []
     return replace(table, columns=named, notes=(*table.notes, *doubts), separator=separator)
+
+
+def _separator(head: bytes, request: ReadRequest) -> str | None:
+    """The likeliest that makes a table of the rows, or None for a single column."""
+    from privgrain.io.sources.dialect import likely_separators
+
+    for separator in likely_separators(head) + " " * (".csv" not in request.source.lower()):
+        rows = splitting.split_rows(head, separator, request, SAMPLE_ROWS)
+        if not is_one_column(list(rows.values()), separator):
+            return separator
+    return None
+
+
+def _body(
+    data: bytes, start: int, separator: str, length: int, layout: Layout, request: ReadRequest
+) -> tuple[list[pa.ChunkedArray], int | None]:
+    """The columns of a table whose rows mostly have `length` cells, and its first line of footnotes."""
+    width = max(layout.width, min(len(layout.header or ()), request.options.max_columns))
+    odd: list[InvalidRow] = []
+
+    def collect(row: InvalidRow) -> None:
+        # One row that is too long or too short is enough to refuse the file.
+        filled = splitting.filled_length(odd[-1], separator) if odd else 0
+        if not filled or (filled <= width and not 1 < odd[-1].actual_columns < layout.width):
+            odd.append(row)
+
+    table = splitting.split_columns(memoryview(data)[start:], separator, length, request, collect)
+    request.require_shape(len(table))
+    if any(text.strip() for surplus in table.columns[width:] for text in surplus.unique().to_pylist()):
+        # Rows with a value beyond the last column are found as those of another length.
+        return _body(data, start, separator, width, layout, request)
+    if not odd:
+        return table.columns[:width], None
+
+    numbers = np.delete(np.arange(1, len(table) + len(odd) + 1), [row.number - 1 for row in odd])
+    mended, footer, gap = {}, None, -1
+    for row, cells in zip(odd, splitting.cells_of(odd, separator, request), strict=True):
+        used = used_width(cells)
+        if not used and len(cells) < max(2, layout.width):
+            gap = row.number
+        elif len(cells) >= layout.width and used <= width and not (footer and used):
+            mended[row.number] = (cells + [""] * width)[:width]
+        elif footer:
+            if len(cells) > 1:
+                raise _ragged(request, footer, 1, layout.width)
+        else:
+            position = _position(data, start, row)
+            footer = splitting.line_at(data, position)
+            apart = gap == row.number - 1 or _ENDS_IN_BLANK_LINE.search(data[:position][-4:])
+            below = table.slice(np.searchsorted(numbers, row.number)).columns
+            if (
+                len(cells) > 1
+                or not (apart or FOOTNOTE.match(cells[0]))
+                or any(text.strip() for column in below for text in column.unique().to_pylist())
+            ):
+                raise _ragged(request, footer, row.actual_columns, layout.width)
+    request.require_shape(len(table) + len(mended))
+    columns = (table.columns + [pa.chunked_array([pa.repeat("", len(table))])] * width)[:width]
+    if mended:
+        order = np.argsort([*numbers, *mended])
+        more = (pa.array(texts, pa.string()) for texts in zip(*mended.values(), strict=True))
+        columns = [pa.chunked_array([*a.chunks, b]).take(order) for a, b in zip(columns, more, strict=True)]
+    return columns, footer
+
+
+def _position(data: bytes, start: int, row: InvalidRow) -> int:
+    """Arrow's row numbers leave out blank lines and line breaks in cells, so the row is found by its text."""
+    whole_line = re.compile(rb"(?<![^\r\n])(?:\xef\xbb\xbf)?%b(?![^\r\n])" % re.escape(row.text.encode()))
+    return next(whole_line.finditer(data, start)).start()
 
 
 def _swallowed_rows(columns: Sequence[RawColumn | TypedNumbers], separator: str, source: str) -> list[str]:
@@ -89,89 +156,12 @@ def _swallowed_rows(columns: Sequence[RawColumn | TypedNumbers], separator: str,
 
 
 def _absent_character(data: bytes) -> str:
-    """The parsers want a separator even for a single column."""
+    """The parser wants a separator even for a single column."""
     return next((chr(code) for code in range(1, 9) if code not in data), "\x1f")
 
 
-def _after_lines(data: bytes, start: int, count: int) -> int:
-    for line in islice(_LINE.finditer(data, start), count):
-        start = line.end()
-    return start
-
-
-def _regular_cells(
-    body: _Body, sample: Sequence[Row], layout: Layout, request: ReadRequest
-) -> list[pa.ChunkedArray] | None:
-    length = next((len(row) for row in sample if used_width(row)), 0)
-    quotes = body.data.count(b'"', body.start) if b'"' in body.data else 0
-    # Arrow would keep a padded cell's quotes, and let an open quote swallow the rest of the file.
-    padded = quotes and re.compile(re.escape(body.separator.encode()) + b' +"').search(body.data, body.start)
-    if not layout.width <= length <= request.options.max_columns or quotes % 2 or padded:
-        return None
-    if body.separator == " ":
-        return None
-    names = [str(position) for position in range(length)]
-    try:
-        # Not the streaming reader: left unfinished, its thread aborts the process at exit.
-        table = arrow_csv.read_csv(
-            pa.BufferReader(pa.py_buffer(body.data).slice(body.start)),
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
-            arrow_csv.ParseOptions(delimiter=body.separator, newlines_in_values=bool(quotes)),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )
-    except pa.ArrowInvalid:
-        return None
-    request.require_shape(len(table))
-    cells = table.columns
-    named = max(layout.width, len(layout.header or ()))
-    if any(text.strip() for surplus in cells[named:] for text in surplus.unique().to_pylist()):
-        return None
-    return cells[:named]
-
-
-def _irregular_cells(
-    body: _Body, layout: Layout, request: ReadRequest
-) -> tuple[list[pa.ChunkedArray], Layout]:
-    stream = io.BytesIO(body.data)
-    stream.seek(body.start)
-    reader = split_rows(chain(io.TextIOWrapper(stream, "utf-8", newline=""), [_END]), body.separator)
-    width = max(layout.width, min(len(layout.header or ()), request.options.max_columns))
-    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    batch: list[Row] = []
-    footnotes: list[int] = []
-    count, last_line, after_gap = 0, 0, False
-
-    def flush() -> None:
-        for chunk, texts in zip(chunks, zip(*batch, strict=True), strict=False):
-            chunk.append(pa.array(texts, pa.string()))
-        batch.clear()
-
-    for row in reader:
-        line, last_line = body.lines_above + last_line + 1, reader.line_num
-        used = used_width(row)
-        if row == [_END]:
-            break
-        if row and row[-1].endswith(_END):
-            raise InputError(f"{request.source}, line {line}: a quote is never closed. Close or remove it.")
-        if not used and len(row) < max(2, layout.width):
-            after_gap = True
-        elif len(row) == 1 < layout.width and (after_gap or footnotes or FOOTNOTE.match(row[0])):
-            footnotes.append(line)
-        elif footnotes and used:
-            raise _ragged(request, footnotes[0], 1, layout.width)
-        elif used > width or len(row) < layout.width:
-            raise _ragged(request, line, len(row), layout.width)
-        else:
-            count, after_gap = count + 1, False
-            request.require_shape(count)
-            batch.append(row if len(row) == width else (row + [""] * width)[:width])
-            if len(batch) == _BATCH_ROWS:
-                flush()
-    flush()
-    if footnotes:
-        note = f"{request.source}: set aside the text below the table, from line {footnotes[0]}."
-        layout = replace(layout, notes=(*layout.notes, note), unread=(*layout.unread, "text below the table"))
-    return [pa.chunked_array(chunk, pa.string()) for chunk in chunks], layout
+def _after_lines(data: bytes, count: int) -> int:
+    return max((line.end() for line in islice(_LINE.finditer(data), count)), default=0)
 
 
 def _ragged(request: ReadRequest, line: int, length: int, width: int) -> InputError:

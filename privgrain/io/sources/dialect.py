@@ -1,58 +1,30 @@
-"""Which character separates the cells of a text file."""
+"""Which character separates the cells of a text file, by CleverCSV's measure of consistency."""
 
-import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import islice
-from typing import TYPE_CHECKING
 
-from privgrain.io.sources.layout import SAMPLE_ROWS
-
-if TYPE_CHECKING:
-    from _csv import Reader
+from clevercsv.consistency import ConsistencyDetector
+from clevercsv.dialect import SimpleDialect
 
 # On a tie the earlier wins: commas and bars also occur inside cells.
-SEPARATORS = "\t;,|"
+_DIALECTS = [SimpleDialect(separator, "", "") for separator in "\t;,|"]
+_SAMPLE_BYTES = 1 << 14
+_SAMPLE_LINES = 100
+# Quoted text, intervals and sets are one cell each, whatever they hold. The library sees a digit instead.
+_ONE_CELL = re.compile(r'(?<![^\s;,|])"(?:[^"]|"")*+"|[\[({][^\r\n"\[\]{}()]*[\[\])}]|[~\0]')
 
 
-@contextmanager
-def long_cells_allowed() -> Iterator[None]:
-    """The csv module's own limit is global, and would refuse cells that ours allows."""
-    before = csv.field_size_limit(2**31 - 1)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(before)
+class _Detector(ConsistencyDetector):
+    def compute_type_score(self, data: str, dialect: SimpleDialect, eps: float = 0.7) -> float:
+        """With this floor, rows of equal length count for more than cells of types that the library knows."""
+        return super().compute_type_score(data, dialect, eps)
 
 
-def split_rows(lines: Iterable[str], separator: str) -> "Reader":
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
-def find_separator(text: str, *, spaces_allowed: bool = False) -> str | None:
-    """The one that splits the most rows into the same number of cells. None for a single column."""
-    agreement = {separator: _agreement(text, separator) for separator in SEPARATORS}
-    best = max(agreement, key=agreement.__getitem__)
-    if agreement[best] > 0:
-        return best
-    first, _, rest = text.partition("\n")
-    has_numbers = re.search(r"(^| )[-\d.]+( |$)", rest, re.MULTILINE)
-    return " " if spaces_allowed and " " in first and has_numbers and _agreement(rest, " ") == 1 else None
-
-
-def _agreement(text: str, separator: str) -> float:
-    if separator not in text:
-        return 0
-    rows = islice(split_rows(io.StringIO(text, newline=""), separator), SAMPLE_ROWS)
-    lengths = [len(row) for row in rows if any(cell.strip() for cell in row)]
-    counts = Counter(length for length in lengths if length > 1)
-    if not counts:
-        return 0
-    length, count = counts.most_common(1)[0]
-    # A few lines that split, below a first line that does not, are one column with the character inside.
-    if lengths[0] == 1 and (count < 2 or lengths[lengths.index(length) :].count(1) * 4 > count):
-        return 0
-    return count / len(lengths)
+def likely_separators(data: bytes) -> str:
+    """Tab, semicolon, comma and bar, with the likeliest first."""
+    lines = data[:_SAMPLE_BYTES].splitlines(keepends=True)
+    whole = lines[:-1] if len(data) > _SAMPLE_BYTES and len(lines) > 1 else lines
+    sample = _ONE_CELL.sub("0", b"".join(whole[:_SAMPLE_LINES]).decode(errors="ignore"))
+    scores = _Detector(skip=False).compute_consistency_scores(sample, _DIALECTS)
+    return "".join(
+        dialect.delimiter or "" for dialect in sorted(_DIALECTS, key=lambda d: -(scores[d].Q or 0))
+    )

@@ -21,7 +21,7 @@ _VALUE = re.compile(r"[\W_]*\d[\d\W_eETZ]*[kK]?|\*+|\?|⊥|NULL|N/A|NaN")
 
 @dataclass(frozen=True)
 class ReadRequest:
-    """What a source's reader is told."""
+    """The source's name for messages, the user's options, and what a schema expects of the table."""
 
     source: str
     options: ReadOptions
@@ -62,7 +62,7 @@ def find_layout(sample: Sequence[Row], request: ReadRequest) -> Layout:
         raise InputError(
             f"{source}: it is unclear where the table starts, as its first rows have fewer cells than the "
             "rest. Count any rows above it with --skip-rows N, and add --no-header if it has no header. If "
-            "it has one column, give --separator tab."
+            "it was split wrongly, give --separator; for a single column, --separator tab."
         )
     notes = (
         [f"{source}: passed over {counted(start, 'row')} above the header (see --skip-rows)."]
@@ -81,6 +81,21 @@ def find_layout(sample: Sequence[Row], request: ReadRequest) -> Layout:
         first = ["", *first]
     width = max(used_width(first), min(len(first), max(map(used_width, body), default=0)))
     return Layout(numbers[start] + 1, first, width, tuple(notes), unread)
+
+
+def is_one_column(sample: Sequence[Row], separator: str) -> bool:
+    """Whether the separator only occurs inside the cells of a single column, as in `a|b` or `New York`."""
+    rows = [row for row in sample if used_width(row)]
+    lengths = [len(row) for row in rows]
+    split = Counter(length for length in lengths if length > 1)
+    if not split:
+        return True
+    if separator == " ":
+        has_numbers = any(re.fullmatch(r"[-\d.]+", cell) for row in rows[1:] for cell in row)
+        return 1 in lengths or len(set(lengths[1:])) > 1 or not has_numbers
+    # A first line of one cell is a title if the lines below split alike, and else the column's name.
+    length, count = split.most_common(1)[0]
+    return lengths[0] == 1 and (count < 2 or lengths[lengths.index(length) :].count(1) * 4 > count)
 
 
 def distinct_names(names: Sequence[str], source: str) -> tuple[list[str], tuple[str, ...]]:

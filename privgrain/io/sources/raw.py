@@ -21,7 +21,7 @@ _PROBE_CELLS = 20_000
 
 @dataclass(frozen=True, eq=False)
 class RawColumn:
-    """Cells are codes into trimmed labels, each of which some cell uses."""
+    """A column of text: `codes` gives each cell's position in `labels`, which are trimmed and all in use."""
 
     name: str
     labels: pa.Array
@@ -55,6 +55,10 @@ class RawColumn:
         used = np.bincount(codes, minlength=len(self.labels)) > 0
         return replace(self, labels=self.labels.filter(used), codes=(np.cumsum(used) - 1)[codes])
 
+    def spelled(self) -> "RawColumn":
+        """The column as text, which it is already. `TypedNumbers` has the same method."""
+        return self
+
     def cell(self, row: int) -> str:
         return self.labels[self.codes[row]].as_py()
 
@@ -87,7 +91,7 @@ class RawTable:
     unread: tuple[str, ...] = ()
     """What the source holds beside the columns."""
     swayed: bool = False
-    """Some rows decided how others are decoded, or whether they are rows at all."""
+    """Some rows affected how others were read: the encoding was guessed, or units or totals set aside."""
 
 
 def flags(answers: pa.Array) -> Flags:
