@@ -28,6 +28,7 @@ QUICK = {
     "colsample_bynode": 0.5,
     "max_bin": 128,
 }
+FEW_GENERALIZED = 0.05
 SEARCH_NAMES = ("halving", "grid", "random", "bayesian", "hyperband")
 
 
@@ -67,7 +68,7 @@ def measure_performance(
     compute: Compute,
     origin: Codes | None = None,
 ) -> Performance:
-    """Train on `train` and score on `test`. Generalized cells are learned by grain under any profile."""
+    """Train on `train` and score on `test`. A generalized release is learned by grain under any profile."""
     watch, context = Stopwatch(), Context(seed, {"threshold": "off"}, UNTOUCHED, compute.for_rows(len(train)))
     origin = None if origin is None else origin[train[target].is_exact]
     train, test = train.take(train[target].is_exact), test.take(test[target].is_exact)
@@ -76,7 +77,7 @@ def measure_performance(
     learned = Target(labels.codes if classes else labels.numbers(), classes, np.ones(len(train)))
     if len(labels.values) < 2 or not features.columns:
         learner, predicted = "constant", np.full((len(test), 1), 1.0 if classes else np.sum(labels.values))
-    elif any(np.any(column.entry_grains() == Grain.GENERALIZED) for column in features):
+    elif any(_was_generalized(column, test[column.name]) for column in features):
         learner, predicted = "grain", GrainLearner.fit(features, learned, context).predict(test)
     else:
         design = DesignMatrix.fit(features)
@@ -87,6 +88,12 @@ def measure_performance(
             learner, predicted = "xgboost", _quick(X, learned, unseen, context)
     measured, f1_macro = _scores(predicted, labels, test[target])
     return Performance(measured, learner, validation, watch.seconds, f1_macro)
+
+
+def _was_generalized(column: Column, real: Column) -> bool:
+    """Brackets that the real rows have too are ordinary answers, and need no special learner."""
+    ours, theirs = (np.mean(c.grains() == Grain.GENERALIZED) for c in (column, real))
+    return bool(ours > 2 * theirs + FEW_GENERALIZED)
 
 
 def _quick(X: np.ndarray, target: Target, unseen: np.ndarray, context: Context) -> Floats:

@@ -20,7 +20,7 @@ class Utility:
 
     target: str
     method: str | None = None
-    """What learned from the release: `xgboost`, or `grain` if it has generalized cells."""
+    """What learned from the release: `xgboost`, or `grain` if its cells were generalized."""
     auc: float | None = None
     auc_original: float | None = None
     f1_macro: float | None = None

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from privgrain.audit.repeated import releases_needed
+from privgrain.audit.result import Audit, Status
 from privgrain.audit.settings import Settings
 from privgrain.evaluate.holdout import HoldoutEvaluator
 from privgrain.evaluate.procedure import Procedure
@@ -30,6 +31,8 @@ MOST_TRIAL_ROWS = 12_000
 WANTED_SELECTION_ROWS = 500
 # Making the published file, checking it in full and reporting take as long as so many releases of a trial.
 RELEASES_PER_FILE = 3
+# From fewer of its people than this, a release is of little use.
+LEAST_SHARE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +97,15 @@ def choose(
     opening = fixed_order(experience, expected.configs, OPENING_TRIALS)
     schedule = Schedule(deadline, trials.releases, trials.audit_releases)
     return search(trials.run, expected, schedule, workers, record, opening)
+
+
+def safer_than(config: Config, audit: Audit | None) -> Config | None:
+    """The same synthesizer on half as many people, if an attack is what kept its audit from passing."""
+    share = config.settings.get("share", 0) / 2
+    if audit is None or share < LEAST_SHARE or audit.risk is None:
+        return None
+    attacked = any(attack.status is not Status.PASS for attack in audit.attacks)
+    return Config.of(config.name, config.settings | {"share": share}) if attacked else None
 
 
 def advice_after(trials: list[Trial]) -> list[str]:

@@ -52,6 +52,12 @@ class Job:
             intake, options, request, options.settings(intake, library_seed(random)), workers, progress
         )
 
+    def reseeded(self) -> "Job":
+        """The same job with other subsets and other draws."""
+        return replace(
+            self, request=replace(self.request, seed=int.from_bytes(self.request.random("again").bytes(16)))
+        )
+
     def submit(self, work: Callable[..., T], *arguments: Any) -> Future[T]:
         return self.workers.submit(self.options.limits, work, *arguments)
 

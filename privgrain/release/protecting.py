@@ -13,7 +13,7 @@ from privgrain.files import FilePath, check_output, flush, replacing
 from privgrain.io.options import ReadOptions
 from privgrain.io.reading import HierarchySource, SchemaSource, TableSource, read_table
 from privgrain.io.writing import writer_for
-from privgrain.release.choosing import Trials, advice_after, choose
+from privgrain.release.choosing import Trials, advice_after, choose, safer_than
 from privgrain.release.defaults import DEFAULT_BUDGET
 from privgrain.release.design import holdout_reason
 from privgrain.release.draft import Draft
@@ -227,6 +227,14 @@ def _draft(job: Job, ledger: Ledger, started: float, path: Path) -> Draft:
     searched = time.monotonic()
     if evaluator is None or reason is None:
         draft = repeated_draft(job, config, path)
+        in_time = 2 * time.monotonic() - searched < started + options.budget
+        if options.config is None and in_time and (safer := safer_than(config, draft.outcome.audit)):
+            notes.append(
+                f"{config} did not pass its audit. So {safer}, which learns from half as many people, was "
+                "audited on fresh subsets. There is no third try."
+            )
+            job.progress(f"It did not pass. Trying {safer}.")
+            draft = repeated_draft(job.reseeded(), safer, path)
     else:
         draft = holdout_draft(job, evaluator, config, reason, path)
     if options.config is None and (now := time.monotonic()) - started > BUDGET_SLACK * options.budget:

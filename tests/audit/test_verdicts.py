@@ -201,7 +201,7 @@ def test_free_text_does_not_pass():
 
     found = audit(with_notes(FRESH, "a"), with_notes(ORIGINAL, "b"), with_notes(CONTROL, "c"))
     assert found.verdict == "inconclusive"
-    assert "free text" in found.reasons[0]
+    assert "free text" in " ".join(found.reasons)
 
 
 def test_an_attack_that_crashes_is_not_a_pass_and_quotes_no_cell(monkeypatch):

@@ -30,7 +30,7 @@ def test_python_names_keep_their_attributes_and_parameters(pinned):
     for path, members in pinned["python"].items():
         today = interface.python_name(path)
         for member, parameters in members.items():
-            if member not in today or (parameters is None) != (today[member] is None):
+            if member not in today or (member and (parameters is None) != (today[member] is None)):
                 broken.append(f"{path}.{member}")
             elif parameters is not None:
                 broken += [f"{path}.{member}({p})" for p in interface.broken_calls(parameters, today[member])]

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+from privgrain import read_table
 from privgrain.evaluate.fidelity import fidelity
 from privgrain.evaluate.utility import utility
 from tests.audit.tables import blurred, labelled, padded, people, shuffled, table, with_column
+from tests.people import people as person_frame
 
 ORIGINAL, CONTROL, FRESH = people(1500, 1), people(600, 2), people(1500, 3)
 
@@ -54,10 +56,22 @@ def test_a_generalized_release_is_learned_as_sets():
     [
         (FRESH, None, "needs a control"),
         (FRESH.drop(["ill"]), CONTROL, "lacks that column"),
-        (with_column(FRESH, labelled("ill", ["well"] * 1500)), CONTROL, "same value"),
+        (FRESH, with_column(CONTROL, labelled("ill", ["well"] * len(CONTROL))), "only one"),
     ],
 )
 def test_utility_says_why_it_was_not_measured(release, control, obstacle):
     found = utility(release, ORIGINAL, control, "ill")
     assert found.auc is None
     assert obstacle in found.sentence
+
+
+def test_a_release_that_lost_its_target_scores_as_chance():
+    lost = with_column(FRESH, labelled("ill", ["well"] * 1500))
+    assert utility(lost, ORIGINAL, CONTROL, "ill").auc == 0.5
+
+
+def test_brackets_that_the_real_table_has_too_need_no_special_learner():
+    frames = [person_frame(300, seed).assign(age=lambda f: f["age"] // 10 * 10) for seed in range(3)]
+    tables = [read_table(f.assign(age=[f"{a}-{a + 9}" for a in f["age"]])) for f in frames]
+    assert tables[0].grain_counts()["generalized"] == 300
+    assert utility(*tables, "outcome").method == "xgboost"

@@ -96,7 +96,7 @@ def test_the_shipped_models_validate_and_recommend(cli, people_csv):
     assert [row["rank"] for row in found["recommendations"]] == [1, 2, 3]
     assert all(row["auc_low"] < row["predicted_auc"] <= row["auc_high"] for row in found["recommendations"])
     assert len(privgrain.recommend(people(), "outcome", model="paper").recommendations) == 20
-    with pytest.raises(privgrain.InputError, match="no AUC"):
+    with pytest.raises(privgrain.InputError, match="classes are more than"):
         privgrain.recommend(people(), "hours")
 
 

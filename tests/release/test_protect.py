@@ -8,7 +8,8 @@ from privgrain import InputError, audit, protect, read_table
 from privgrain.anonymize.distribution import Pattern
 from privgrain.audit import auditor as audit_run
 from privgrain.audit.checks import caveats
-from privgrain.release import choosing
+from privgrain.recommend.search import SearchResult
+from privgrain.release import choosing, protecting
 from privgrain.release.design import holdout_reason
 from privgrain.release.intake import Intake
 from privgrain.release.options import ReleaseOptions
@@ -131,6 +132,18 @@ def test_a_search_in_which_every_trial_is_hopeless_says_what_to_change(patients,
     outcome = protect(patients, tmp_path / "release.csv", holdout=True, max_risk=0.001, seed=0)
     assert (outcome.release, outcome.audit, len(outcome.trials)) == (None, None, 1)
     assert "The closest was privatesmote" in outcome.report.read_text()
+
+
+@pytest.mark.full
+def test_a_choice_that_fails_its_audit_gets_one_safer_try(monkeypatch):
+    monkeypatch.setattr(
+        protecting, "choose", lambda *_: SearchResult([], "cart:leaf=1,smoothing=0,labels=own")
+    )
+    steps = []
+    outcome = protect(people(1500), target="outcome", budget=3600, seed=0, progress=steps.append)
+    assert outcome.config.endswith("share=0.5") and not outcome.passed and outcome.release is None
+    assert sum("Trying" in step for step in steps) == 1
+    assert "There is no third try" in outcome.report.read_text()
 
 
 @pytest.mark.full

@@ -49,7 +49,7 @@ def stays(rows=500):
 
 
 def made_from(table, config="gaussian_copula:labels=own", target="outcome"):
-    made = publishable(Intake.of(table, target).request(), Config.parse(config))
+    made = publishable(Intake.of(read_table(table), target).request(), Config.parse(config))
     return made.table.to_frame().replace("", None).astype(dict.fromkeys(["room", "care", "bill"], float))
 
 
