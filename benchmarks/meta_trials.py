@@ -18,8 +18,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.meta_dataset import ship
 from benchmarks.resuming import measured
 from benchmarks.samples import index, sampled
+from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.audit.settings import Settings
-from privgrain.audit_version import AUDIT_VERSION
 from privgrain.evaluate.holdout import HoldoutEvaluator
 from privgrain.evaluate.splits import holdout_split
 from privgrain.recommend.meta_dataset import RISK_FIGURES

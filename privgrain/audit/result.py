@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from privgrain.audit.anonymeter.second_opinion import SecondOpinion
+from privgrain.audit.anonymeter.opinion import SecondOpinion
 from privgrain.audit.bounds import Estimate
 from privgrain.audit.checks.anonymity import SetAwareAnonymity
 from privgrain.audit.checks.repeated_rows import RepeatedRows

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from privgrain.audit_version import AUDIT_VERSION, FIRST_AUDIT
+from privgrain.audit.defaults import AUDIT_VERSION, FIRST_AUDIT
 from privgrain.io.stored_names import stored_as
 from privgrain.recommend.meta_features import META_FEATURES
 from privgrain.table.sets import Flags, Floats

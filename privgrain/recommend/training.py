@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from privgrain.audit_version import AUDIT_VERSION
+from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.errors import DamagedFile
 from privgrain.files import SET_ASIDE
 from privgrain.recommend.experience import Experience

@@ -5,7 +5,7 @@ import glob
 import duckdb
 import pyarrow as pa
 
-from privgrain.audit_version import AUDIT_VERSION, FIRST_AUDIT
+from privgrain.audit.defaults import AUDIT_VERSION, FIRST_AUDIT
 from privgrain.store.home import Home
 from privgrain.store.records import SHIPPED_META_DATASET, Records, arrow_schema, completed, read_record
 from privgrain.store.rows import ROW_TYPES, DatasetRow, Row, StudyRow, VariantRow

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import privgrain
-from privgrain.audit_version import AUDIT_VERSION
+from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.recommend import training
 from privgrain.recommend.experience import OUTCOMES, Experience
 from privgrain.recommend.meta_dataset import load_meta_dataset

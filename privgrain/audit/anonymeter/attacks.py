@@ -21,7 +21,7 @@ from anonymeter.neighbors.mixed_types_kneighbors import MixedTypeKNeighbors
 from anonymeter.stats.confidence import residual_success, success_rate
 
 from privgrain.audit.anonymeter.frames import Frames
-from privgrain.audit.anonymeter.second_opinion import MEASURED, NOT_RUN, Opinion
+from privgrain.audit.anonymeter.opinion import MEASURED, NOT_RUN, Opinion
 from privgrain.audit.settings import Settings
 from privgrain.seeds import generator
 

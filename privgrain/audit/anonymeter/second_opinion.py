@@ -1,11 +1,12 @@
 """Anonymeter's three risks, beside the audit's own. They never decide a verdict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.metadata import version
 from importlib.util import find_spec
 
 from privgrain.audit.anonymeter.frames import Frames
+from privgrain.audit.anonymeter.opinion import ERROR, MEASURED, NOT_RUN, UNDERSTATED, Opinion, SecondOpinion
 from privgrain.audit.settings import Settings
 from privgrain.errors import InputError
 from privgrain.table.table import Table
@@ -13,30 +14,6 @@ from privgrain.table.table import Table
 INSTALL = "pip install '.[anonymeter]'"
 RISKS = ("linkability", "singling_out", "inference")
 ATTACKS = 500
-MEASURED, UNDERSTATED, NOT_RUN, ERROR = "measured", "understated", "not_run", "error"
-
-
-@dataclass(frozen=True)
-class Opinion:
-    name: str
-    status: str
-    """Only `measured` has a `risk` and a `high`. `understated` has a `low`; `not_run` and `error` neither."""
-    risk: float | None = None
-    low: float | None = None
-    high: float | None = None
-    member_rate: float | None = None
-    control_rate: float | None = None
-    attacks: int = 0
-    """How many were made, on the original and again on the control."""
-    worst: str | None = None
-    """The column, or the kind of query, that did best."""
-    note: str | None = None
-
-
-@dataclass(frozen=True)
-class SecondOpinion:
-    tool: str
-    risks: tuple[Opinion, ...]
 
 
 def has_anonymeter() -> bool:

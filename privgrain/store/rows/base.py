@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from privgrain.audit_version import AUDIT_VERSION, FIRST_AUDIT
+from privgrain.audit.defaults import AUDIT_VERSION, FIRST_AUDIT
 
 # No dataset can have this name.
 ALL_DATASETS = "_all"

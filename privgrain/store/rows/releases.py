@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from privgrain.audit_version import FIRST_AUDIT
+from privgrain.audit.defaults import FIRST_AUDIT
 from privgrain.store.rows.base import VerdictRow
 
 

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from privgrain.audit.anonymeter.second_opinion import ERROR, MEASURED, has_anonymeter, second_opinion
+from privgrain.audit.anonymeter.opinion import ERROR, MEASURED
+from privgrain.audit.anonymeter.second_opinion import has_anonymeter, second_opinion
 from privgrain.evaluate.holdout import HoldoutEvaluator
 from privgrain.store.rows import RiskRow
 from privgrain.table.table import Table
