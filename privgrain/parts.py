@@ -4,7 +4,7 @@ import re
 from collections import UserDict
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pkgutil import resolve_name
 from typing import Any, TypeVar
 
@@ -47,17 +47,27 @@ class Registry(UserDict[str, T]):
         """Each plug-in's fault, or None if it works."""
         return self._loaded[1]
 
+    def rescan(self) -> None:
+        """Load the plug-ins anew if one was installed or removed since, as a notebook may do."""
+        if "_loaded" in vars(self) and self._scanned != self._entries():
+            del self._loaded
+            vars(self).pop("data", None)
+
     def named(self, name: str) -> T:
         if name not in self:
             advice = f'There is no {self.kind} "{name}". Choose among {listing(self, 40)}.'
             raise InputError(self.plug_ins.get(name) or advice)
         return self[name]
 
+    def _entries(self) -> list[EntryPoint]:
+        return sorted(entry_points(group=f"privgrain.{self.kind}s"), key=lambda e: (e.name, e.value))
+
     @cached_property
     def _loaded(self) -> tuple[dict[str, T], dict[str, str | None]]:
         parts: dict[str, T] = {}
         faults: dict[str, str | None] = {}
-        for entry in sorted(entry_points(group=f"privgrain.{self.kind}s"), key=lambda e: (e.name, e.value)):
+        self._scanned = self._entries()
+        for entry in self._scanned:
             name, package = entry.name, entry.dist.name if entry.dist else entry.module
             try:
                 if name in self._built_in or name in faults or not _NAME.fullmatch(name):

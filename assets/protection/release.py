@@ -64,8 +64,6 @@ def release(
         )
 
     outcome = guarded(lambda: compute.run(work))
-    for note in outcome.notes:
-        context.log.warning(note)
     figures = {
         key: outcome.to_dict()[key] for key in ("config", "auc", "auc_original", "tried", "rows", "report")
     }

@@ -40,7 +40,7 @@ def demo(
     outcome = privgrain.protect(
         dataset, budget=BUDGET, device=device, threads=threads, home=home, progress=note
     )
-    note(*outcome.notes, *outcome.advice)
+    note(*outcome.advice)
     say()
     show_protection(outcome)
     say(f"\nThe study's report: {privgrain.write_report(dataset.name, home=home).path}")

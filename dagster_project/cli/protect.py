@@ -114,7 +114,6 @@ def protect(
         progress=note,
         **reading,
     )
-    note(*outcome.notes)
     if as_json:
         print(json.dumps(outcome.to_dict(), indent=2, allow_nan=False))
     else:

@@ -13,7 +13,7 @@ from privgrain.notes import warn
 from privgrain.runtime.compute import Compute
 from privgrain.store.damage import damaged_files, quarantine
 from privgrain.store.database import BUSY, Database
-from privgrain.store.datasets import check_name, default_name, register
+from privgrain.store.datasets import check_name, dataset_names, default_name, register
 from privgrain.store.home import Home
 from privgrain.store.inbox import unnamed_tables
 from privgrain.store.names import stored_names
@@ -90,12 +90,12 @@ def add_dataset(
 
 
 @isolated()
-def remove_dataset(name: str, *, home: FilePath | None = None) -> None:
+def remove_dataset(name: str | DatasetRow, *, home: FilePath | None = None) -> None:
     """Erase a dataset's rows, models, cached prompts, results and runs from the home.
 
     Parameters
     ----------
-    name : str
+    name : str or DatasetRow
         A dataset, or ``@NAME`` for a file that `protect` was given.
     home : path, optional
         By default ``PRIVGRAIN_HOME``, else ``~/.privgrain``.
@@ -110,7 +110,7 @@ def remove_dataset(name: str, *, home: FilePath | None = None) -> None:
     from dagster_project.forgetting import forgetting
     from privgrain.upkeep.removal import Removal
 
-    opened = Home.open(home)
+    opened, (name,) = Home.open(home), dataset_names(name)
     removal = Removal.of(opened, name)
     with forgetting(opened, name):
         removal.erase()

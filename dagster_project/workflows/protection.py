@@ -19,7 +19,7 @@ from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.sandbox import Limits
 from privgrain.store.datasets import DatasetNames, find_dataset, find_datasets, load_dataset
 from privgrain.store.home import Home
-from privgrain.store.rows import PlanRow
+from privgrain.store.rows import DatasetRow, PlanRow
 from privgrain.study.blurring import recorded_plan
 from privgrain.study.variants.store import ANY_COLUMN, RANDOM_SETS, VariantStore
 from privgrain.study.variants.summary import VariantSummary, summarize_variants
@@ -121,7 +121,7 @@ def measure_variants(
 
 @isolated()
 def plan_blurring(
-    name: str,
+    name: str | DatasetRow,
     *,
     qi: ColumnNames | None = None,
     out: FilePath | None = None,
@@ -134,7 +134,7 @@ def plan_blurring(
 
     Parameters
     ----------
-    name : str
+    name : str or DatasetRow
         A registered dataset.
     qi : str or list of str, optional
         The quasi-identifiers: the columns that an attacker knows. By default all but the target.
@@ -157,6 +157,7 @@ def plan_blurring(
 
     opened, compute = Home.open(home), Compute.choose(device, threads)
     dataset = find_dataset(opened, name)
+    name = dataset.name
     known = None if qi is None else load_dataset(opened, dataset).whole.resolve_list(qi)
     if known is not None and (not known or dataset.target in known):
         raise InputError(f'{name}: give --qi one or more columns beside the target, "{dataset.target}".')

@@ -95,7 +95,11 @@ def run_study(
     >>> results.metrics[["distribution", "method", "test_rows"]].values.tolist()
     [['50-25-25', 'none', 60]]
     """
-    if seeds < 1 or not 0 <= seed <= 2**31 - seeds or not FEWEST_ROWS <= (sample or FEWEST_ROWS) < 2**31:
+    if (
+        seeds < 1
+        or not 0 <= seed <= 2**31 - seeds
+        or (sample is not None and not FEWEST_ROWS <= sample < 2**31)
+    ):
         raise InputError(f"Give 1 or more seeds, from 0 up to 2**31, and a sample of {FEWEST_ROWS} or more.")
     draws = range(seed, seed + seeds), Pattern.parse(pattern), sample
     cases = choose_cases(listed(distributions), listed(scenarios), *draws)

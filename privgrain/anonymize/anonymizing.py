@@ -37,7 +37,7 @@ def anonymize_table(
     Parameters
     ----------
     source : path, DataFrame or Table
-        The exact table.
+        The exact table. A DataFrame's index is kept.
     target : str
         The column to predict, which stays as it is.
     distribution : str
@@ -78,6 +78,6 @@ def anonymize_table(
         warn([f"Left out: {listing(direct)} (identifiers or free text)."])
     if out is not None:
         write_table(result, out)
-    frame = as_frame(result)
+    frame = as_frame(result, like=source)
     frame.attrs["cells"] = blurred.grain_counts()
     return frame

@@ -39,7 +39,13 @@ def draw(shuffled: Codes, counts: ArrayLike, strata: Codes | None = None) -> Fla
 def control_split(
     table: Table, control_share: float = CONTROL_SHARE, *, person: str | None = None, seed: int = 0
 ) -> tuple[Table, Table]:
-    """The original and the control: a simple random sample of people, each table in the given row order."""
+    """The original and the control, each in the given row order."""
+    in_control = control_rows(table, control_share, person, seed)
+    return table.take(~in_control), table.take(in_control)
+
+
+def control_rows(table: Table, control_share: float, person: str | None, seed: int) -> Flags:
+    """The rows of a simple random sample of people."""
     if not 0 < control_share < 1:
         raise InputError(f"--control-share is {control_share}. Give a share between 0 and 1, such as 0.2.")
     persons = np.arange(len(table)) if person is None else person_codes(table[person], table.source)
@@ -47,8 +53,7 @@ def control_split(
     if count < 2:
         raise InputError(f"{table.source} has fewer than two people, so it cannot be split. Give more rows.")
     shuffled = np.argsort(generator(seed, "split").permutation(count))
-    in_control = draw(shuffled, np.clip(round(count * control_share), 1, count - 1))[persons]
-    return table.take(~in_control), table.take(in_control)
+    return draw(shuffled, np.clip(round(count * control_share), 1, count - 1))[persons]
 
 
 def holdout_split(

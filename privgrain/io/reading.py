@@ -26,7 +26,7 @@ from privgrain.notes import warn
 from privgrain.table.constraints import Constraints
 from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.style import Kind
-from privgrain.table.table import Table, resolve_name
+from privgrain.table.table import Table, column_name, resolve_name
 from privgrain.table.wording import counted
 
 
@@ -118,7 +118,7 @@ def parse_table(
     options = options or ReadOptions()
     if not isinstance(schema, Schema):
         schema = Schema(()) if schema is None else load_schema(Path(schema))
-    target = None if target is None else clean(str(target))
+    target = None if target is None else clean(column_name(target))
     in_memory = is_frame(source)
     name = "the DataFrame" if in_memory else _path_name(source)
     expected = schema.names if target is None else (*schema.names, target)

@@ -23,6 +23,7 @@ from privgrain.table.style import EXACT_WHOLE_NUMBERS, SECONDS_PER_DAY, Kind
 from privgrain.table.table import Table
 
 _BATCH_ROWS = 50_000
+_BOOLEANS = ({"true", "false"}, {"true"}, {"false"})
 _NOT_WRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".arff", ".json", ".zip", ".bz2", ".xz")
 
 
@@ -35,15 +36,21 @@ def write_table(table: Table, path: FilePath) -> None:
         write(self_explaining(table), scratch)
 
 
-def as_frame(table: Table) -> pd.DataFrame:
-    """Numbers and dates keep their types, unless their column has cells such as `[30-39]` or `*`."""
+def as_frame(table: Table, like: object = None) -> pd.DataFrame:
+    """Numbers, dates and booleans get their types, unless their column has cells such as `[30-39]` or `*`.
+
+    If `like` is a pandas frame with the same rows, its index is kept.
+    """
     columns = {}
     for column in self_explaining(table):
-        if column.kind is Kind.DATE and set(column.sets) <= {UNKNOWN}:
-            columns[column.name] = pd.to_datetime((column.numbers() * SECONDS_PER_DAY).round(), unit="s")
-        else:
-            columns[column.name] = _typed(column).to_pandas()
-    return pd.DataFrame(columns)
+        cells, plain = _typed(column), set(column.sets) <= {UNKNOWN}
+        if plain and column.kind is Kind.DATE:
+            cells = (column.numbers() * SECONDS_PER_DAY).round().astype("datetime64[s]")
+        elif plain and not column.kind.ordered and set(column.values.str.lower()) in _BOOLEANS:
+            cells = cells.cast(pa.bool_())
+        columns[column.name] = cells if isinstance(cells, np.ndarray) else cells.to_pandas()
+    frame = pd.DataFrame(columns)
+    return frame.set_axis(like.index) if isinstance(like, pd.DataFrame) else frame
 
 
 def writer_for(path: Path) -> Callable[[Table, Path], None]:

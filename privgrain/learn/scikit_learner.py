@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import inspect
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -67,11 +68,12 @@ class ScikitLearner:
         """A model file may hold classes of scikit-learn and of the classifier's packages, and no other."""
         parts = [self.classifier, *self.classifier.get_params().values()]
         packages = {"sklearn", *(_package(type(part)) for part in parts if hasattr(part, "get_params"))}
+        functions = [f"{part.__module__}.{part.__name__}" for part in parts if inspect.isfunction(part)]
         data = base64.b64decode(self.stored)
         needed = skops.io.get_untrusted_types(data=data)
         for name in needed:
             ours = name.partition(".")[0] in packages and _package(resolve_name(name)) in packages
-            if not ours and name not in _PLAIN_TYPES:
+            if not ours and name not in (*_PLAIN_TYPES, *functions):
                 raise InputError(f"The model holds a {name}, which is no part of its classifier's package.")
         return skops.io.loads(data, trusted=needed)
 

@@ -1,6 +1,6 @@
 """`train` and `predict`: a classifier from a user's table, and its predictions for another."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -117,6 +117,8 @@ def predict(
 ) -> pd.DataFrame:
     """A row for each row of the table, in order: ``prediction``, then each ``probability_<label>``.
 
+    Labels such as 0 and 1, or True and False, come as numbers or booleans.
+
     Parameters
     ----------
     model : Model, Training or path
@@ -139,10 +141,20 @@ def predict(
         check_output(Path(out), model, source, schema)
     fitted = model.model if isinstance(model, Training) else model
     fitted = fitted if isinstance(fitted, Model) else load_model(fitted)
-    predictions = fitted.predictions(
-        read_like(source, fitted.schema, fitted.hierarchies, schema, read_options)
-    )
+    table = read_like(source, fitted.schema, fitted.hierarchies, schema, read_options)
+    if not len(table):
+        raise InputError(f"{table.source} has no rows. Give a table with at least one.")
+    predictions = fitted.predictions(table)
     if out is not None:
         write_table(predictions, out)
-    frame = as_frame(predictions)
-    return frame.set_axis(source.index) if isinstance(source, pd.DataFrame) else frame
+    frame = as_frame(predictions, like=source)
+    typed = dict(zip(fitted.labels, _typed_labels(fitted.labels), strict=True))
+    return frame.assign(prediction=[typed[label] for label in predictions["prediction"].labels().to_pylist()])
+
+
+def _typed_labels(labels: tuple[str, ...]) -> Sequence[object]:
+    """Labels that are all numbers or all booleans, spelled as Python spells them, become such again."""
+    if set(labels) <= {"True", "False"}:
+        return [label == "True" for label in labels]
+    numbers = pd.to_numeric(labels, errors="coerce").tolist()
+    return numbers if [str(n).removesuffix(".0") for n in numbers] == list(labels) else labels

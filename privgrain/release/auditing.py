@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from privgrain.audit.anonymeter import second_opinion as anonymeter
+from privgrain.audit.attacks import ATTACKS
 from privgrain.audit.auditor import Auditor
 from privgrain.audit.defaults import MAX_RISK
 from privgrain.audit.result import Audit
@@ -111,6 +112,7 @@ def audit(
     >>> found.passed, found.reasons[0]
     (False, "The release is a copy of the original's rows.")
     """
+    ATTACKS.rescan()
     if second_opinion:
         anonymeter.require_anonymeter()
     page = Path(report) if report else None
@@ -129,7 +131,7 @@ def audit(
         )
     real = whole.drop(dropped)
     known, secret = (None if names is None else tuple(real.resolve_list(names)) for names in (qi, sensitive))
-    allowed = tuple(real.resolve_list(allow or ()))
+    allowed = tuple(real.resolve_list(allow))
     settings = Settings(known, secret, person, max_risk, seed, quick, most_members, allowed, target=target)
 
     found = Auditor(real, held_out, settings).audit(released)

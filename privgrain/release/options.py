@@ -48,8 +48,8 @@ class ReleaseOptions:
             require_anonymeter()
         if not self.budget > 0:
             raise InputError(f"--budget is {self.budget:g}. Give a number of seconds over 0.")
-        if self.rows is not None and not 1 <= self.rows <= MOST_ROWS:
-            raise InputError(f"--rows is {self.rows}. Give a number from 1 to {MOST_ROWS:,}.")
+        if self.rows is not None and not (1 <= self.rows <= MOST_ROWS and self.rows % 1 == 0):
+            raise InputError(f"--rows is {self.rows}. Give a whole number from 1 to {MOST_ROWS:,}.")
         if self.report_path.absolute() in (self.out.absolute(), self.recipe_path.absolute()):
             raise InputError(
                 f"{self.report_path} cannot be both the report and another output. Name it otherwise."

@@ -7,12 +7,14 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from privgrain.audit.attacks import ATTACKS
 from privgrain.audit.defaults import MAX_RISK
 from privgrain.errors import InputError
 from privgrain.files import FilePath, check_output, flush, replacing
 from privgrain.io.options import ReadOptions
 from privgrain.io.reading import HierarchySource, SchemaSource, TableSource, read_table
 from privgrain.io.writing import writer_for
+from privgrain.notes import warn
 from privgrain.release.choosing import Trials, advice_after, choose, safer_than
 from privgrain.release.defaults import DEFAULT_BUDGET
 from privgrain.release.design import holdout_reason
@@ -32,7 +34,7 @@ from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.sandbox import Limits
 from privgrain.runtime.workers import Workers
 from privgrain.store.database import Database
-from privgrain.store.datasets import load_for_release
+from privgrain.store.datasets import load_for_release, refuse_rereading
 from privgrain.store.home import Home
 from privgrain.store.rows import DatasetRow
 from privgrain.synthesize.config import Config
@@ -143,7 +145,9 @@ def protect(
     """
     started, chosen = time.monotonic(), chosen_config(config or None, epsilon)
     private = is_private(chosen)
+    ATTACKS.rescan()
     if isinstance(source, DatasetRow):
+        refuse_rereading(source, hierarchies=hierarchies, schema=schema, read_options=read_options)
         ledger, target = Ledger.of_dataset(Home.open(home), source), target or source.target
         table = load_for_release(ledger.home, source, private)
     else:
@@ -155,6 +159,10 @@ def protect(
             source, hierarchies=hierarchies, schema=schema, options=read_options, private=private
         )
         ledger = Ledger.of_file(Home.open(home), table)
+    if isinstance(out, str) and out in table and not Path(out).suffix:
+        raise InputError(
+            f'"{out}" is a column, and the second argument is the file to write. Give target="{out}".'
+        )
     intake = Intake.of(table.drop(table.resolve_list(drop)), target, qi, person, private, allow)
     options = ReleaseOptions(
         out=Path(out) if out else ledger.new_release_path(),
@@ -197,6 +205,7 @@ def protect(
         outcome = replace(draft.outcome, notes=notes)
         _publish(replace(draft, outcome=outcome), folder, options, ledger)
     Database(ledger.home).publish()
+    warn(outcome.notes)
     return outcome
 
 

@@ -2,13 +2,14 @@
 
 from dataclasses import asdict
 
+from privgrain.errors import InputError
 from privgrain.files import FilePath
 from privgrain.io.options import ReadOptions
 from privgrain.io.reading import SchemaSource, TableSource, read_table
 from privgrain.notes import warn
 from privgrain.recommend.recommendations import DEFAULT_TOP, Recommendations, recommend_for
 from privgrain.release.intake import Intake
-from privgrain.store.datasets import load_dataset
+from privgrain.store.datasets import load_dataset, refuse_rereading
 from privgrain.store.home import Home
 from privgrain.store.records import Records
 from privgrain.store.rows import DatasetRow, RecommendationRow
@@ -59,7 +60,10 @@ def recommend(
     >>> found.to_frame()["rank"].tolist()
     [1, 2, 3]
     """
+    if top < 1:
+        raise InputError(f"--top is {top}. Give 1 or more.")
     if isinstance(source, DatasetRow):
+        refuse_rereading(source, person=person, schema=schema, read_options=read_options)
         table = load_dataset(Home.open(home), source).whole
         table = table.drop(table.resolve_list(drop))
         known = None if qi is None else tuple(table.resolve_list(qi))

@@ -8,7 +8,7 @@ from privgrain.audit.align.people import repeating_identifiers
 from privgrain.audit.defaults import CONTROL_SHARE, FEWEST_CONTROLS
 from privgrain.audit.identifiers.identities import DECLARE, Identities
 from privgrain.errors import InputError, listing
-from privgrain.evaluate.splits import control_split
+from privgrain.evaluate.splits import control_rows
 from privgrain.files import FilePath, check_output
 from privgrain.io.options import ReadOptions
 from privgrain.io.reading import HierarchySource, SchemaSource, TableSource, read_table
@@ -33,7 +33,7 @@ def split_table(
     Parameters
     ----------
     source : path, DataFrame or Table
-        The sensitive table.
+        The sensitive table. A pandas frame's rows come back as they are, with their index.
     control_share : float
         The share of people to set aside.
     person : str, optional
@@ -58,7 +58,8 @@ def split_table(
         check_output(path, source, hierarchies, schema)
         writer_for(path)
     table = read_table(source, hierarchies=hierarchies, schema=schema, options=read_options)
-    parts = control_split(table, control_share, person=person, seed=seed)
+    in_control = control_rows(table, control_share, person, seed)
+    parts = table.take(~in_control), table.take(in_control)
     for side, path in outputs.items():
         write_table(parts[side], path)
     if person is None and (repeating := repeating_identifiers(table)):
@@ -72,4 +73,6 @@ def split_table(
             f"about {FEWEST_CONTROLS}. Raise --control-share if the table allows."
         )
         warn([too_few])
+    if isinstance(source, pd.DataFrame):
+        return source[~in_control], source[in_control]
     return as_frame(parts[0]), as_frame(parts[1])

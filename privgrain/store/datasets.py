@@ -110,7 +110,8 @@ def register(
     )
 
 
-def find_dataset(home: Home, name: str) -> DatasetRow:
+def find_dataset(home: Home, name: str | DatasetRow) -> DatasetRow:
+    (name,) = dataset_names(name)
     dataset = Records(home).find(DatasetRow, {"dataset": name}) if _NAME.fullmatch(name) else None
     if dataset is None:
         known = listing(row.name for row in Records(home).all(DatasetRow)) or "none yet"
@@ -145,6 +146,12 @@ def find_datasets(home: Home, names: DatasetNames) -> list[DatasetRow]:
 def dataset_names(given: DatasetNames) -> list[str]:
     each = [given] if isinstance(given, str | DatasetRow) else given
     return list(dict.fromkeys(one.name if isinstance(one, DatasetRow) else one for one in each))
+
+
+def refuse_rereading(dataset: DatasetRow, **options: object) -> None:
+    """These options took effect, or not, when the dataset was added. Ignoring them would mislead."""
+    if given := [name for name, value in options.items() if value is not None]:
+        raise InputError(f"{dataset.name} is read already. Give {listing(given)} to `add_dataset` instead.")
 
 
 def require_one_row_each(dataset: DatasetRow) -> None:

@@ -64,10 +64,14 @@ class Table:
         """The column that the user means, whatever the letter case."""
         return resolve_name(name, self.names, self.source)
 
-    def resolve_list(self, text: ColumnNames) -> list[str]:
+    def resolve_list(self, text: ColumnNames | None) -> list[str]:
         """The columns that a user lists as `"A,B"` or `["A", "B"]`. A column's own name may hold commas."""
+        if text is None:
+            return []
         if not isinstance(text, str):
-            return [name for item in text for name in self.resolve_list(str(item)) or [self.resolve(item)]]
+            return [
+                name for item in text for name in self.resolve_list(column_name(item)) or [self.resolve(item)]
+            ]
         parts, names = text.split(",") if text.strip() else [], []
         known = {name.strip().casefold() for name in self.names}
         while parts:
@@ -115,7 +119,15 @@ def concat_tables(parts: Sequence[Table]) -> Table:
     return parts[0].with_columns(concat_columns([part[name] for part in parts]) for name in parts[0].names)
 
 
+def column_name(given: object) -> str:
+    """A frame's columns may be numbered. A column itself is refused, since its text would show its cells."""
+    if not np.isscalar(given):
+        raise InputError(f"Give a column by its name, and not as a {type(given).__name__}.")
+    return str(given)
+
+
 def resolve_name(name: str, names: Sequence[str], source: str) -> str:
+    name = column_name(name)
     if name in names:
         return name
     alike = [other for other in names if other.strip().casefold() == name.strip().casefold()]

@@ -11,12 +11,13 @@ import privgrain
 from dagster_project.launch import run_job
 from privgrain.evaluate.holdout import HoldoutEvaluator
 from privgrain.release.evidence import Evidence
+from privgrain.store.datasets import register
 from privgrain.store.home import Home
 from privgrain.synthesize.interface import SynthesisRequest, Synthetic
 from tests.people import people
 
 
-@pytest.mark.parametrize("qi", ["age,sex", ["AGE", "sex"], ["age,sex"], ("sex", "age")])
+@pytest.mark.parametrize("qi", ["age,sex", ["AGE", "sex"], ["age,sex"], pd.Index(["sex", "age"])])
 def test_columns_are_listed_alike_everywhere(qi):
     found = privgrain.audit(people(200), people(200, 1), people(200, 2), qi=qi, sensitive="hours,outcome")
     assert (set(found.threat.known), set(found.threat.sensitive)) == ({"age", "sex"}, {"hours", "outcome"})
@@ -55,7 +56,11 @@ def test_audit_scores_a_release_as_protect_does(target, measure):
 
 
 def test_a_release_comes_as_a_typed_frame_and_a_refused_one_not_at_all():
-    frame = people(200).assign(seen=pd.date_range("2020-01-01", periods=200), coded=[0, 1] * 100)
+    frame = people(200).assign(
+        seen=pd.date_range("2020-01-01", periods=200, unit="s"),
+        coded=[0, 1] * 100,
+        flag=[True, True, False, False] * 50,
+    )
     outcome = privgrain.protect(frame, target="coded", config="cart:labels=own", holdout=True, force=True)
     assert outcome.to_frame().dtypes.to_dict() == frame.dtypes.to_dict()
     assert outcome.to_frame()["age"].tolist() == pd.read_csv(outcome.release)["age"].tolist()
@@ -80,9 +85,49 @@ def test_the_readers_notes_are_warnings_at_the_callers_line(call):
     assert caught[0].filename == __file__
 
 
-def test_predictions_keep_a_frames_index():
-    fitted, rows = privgrain.train(people(200), "outcome", method="none"), people(200, 1).iloc[[7, 3, 150]]
-    assert privgrain.predict(fitted, rows).index.tolist() == [7, 3, 150]
+@pytest.mark.parametrize("labels", [(0, 1), (False, True), (1.5, 2.0), ("01", "02"), ("no", "yes")])
+def test_predictions_compare_with_the_frames_own_target(labels):
+    frame = people(200).sample(frac=1, random_state=0)
+    frame["outcome"] = [labels[old] for old in frame["age"] > 45]
+    predicted = privgrain.predict(privgrain.train(frame, "outcome", method="none"), frame)
+    assert (predicted["prediction"] == frame["outcome"]).mean() > 0.95
+
+
+def test_a_frames_rows_and_index_come_back_as_they_were(tmp_path):
+    frame = people(200).sample(frac=1, random_state=0).assign(code=pd.Categorical([10, 20] * 100))
+    pd.testing.assert_frame_equal(pd.concat(privgrain.split_table(frame)).loc[frame.index], frame)
+    assert privgrain.anonymize_table(frame, "outcome", "1-0-0")["age"].equals(frame["age"])
+    frame.assign(died=["9999-12-31", "2020-01-01", "", "2021-05-06"] * 50).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    died = pd.concat(privgrain.split_table(tmp_path / "a.csv"))["died"]
+    assert (died.max().year, died.isna().sum()) == (9999, 50)
+
+
+def test_a_second_release_is_warned_of():
+    options = {"config": "cart", "holdout": True, "force": True}
+    privgrain.protect(people(100), **options)
+    with pytest.warns(privgrain.PrivgrainWarning, match="already made of this table: 1"):
+        privgrain.protect(people(100), **options)
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        (lambda frame, dataset: privgrain.protect(frame, "outcome"), 'Give target="outcome"'),
+        (lambda frame, dataset: privgrain.protect(dataset, schema="a.toml"), "read already"),
+        (lambda frame, dataset: privgrain.recommend(dataset, "outcome", person="age"), "read already"),
+        (
+            lambda frame, dataset: privgrain.train(frame, frame["outcome"]),
+            "by its name, and not as a Series.$",
+        ),
+        (lambda frame, dataset: privgrain.run_study(sample=0), "a sample of 20 or more"),
+    ],
+)
+def test_a_mistaken_argument_is_refused_and_not_ignored(call, said):
+    dataset = register(Home.open(), privgrain.read_table(people(100)), "people", "outcome").dataset
+    with pytest.raises(privgrain.InputError, match=said):
+        call(people(100), dataset)
 
 
 @pytest.mark.full

@@ -1,6 +1,7 @@
 import base64
 import json
 import os
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -47,10 +48,11 @@ def installed(folder, monkeypatch, **more):
         make_pipeline(StandardScaler(), LinearSVC()),
         make_pipeline(StandardScaler(), MLPClassifier(max_iter=50)),
         CalibratedClassifierCV(GaussianNB()),
+        make_pipeline(FunctionTransformer(deepcopy), GaussianNB()),
         OutputCodeClassifier(GaussianNB(), code_size=5),
         XGBClassifier(n_estimators=5, n_jobs=1),
     ],
-    ids=lambda classifier: repr(classifier)[:60],
+    ids=lambda classifier: repr(classifier).partition("<")[0][:60],
 )
 def test_any_classifier_learns_and_its_model_file_predicts_the_same(classifier, tmp_path, monkeypatch):
     monkeypatch.setitem(methods.METHODS, "mine", methods._accepted(classifier))
@@ -111,3 +113,14 @@ def test_a_release_whose_attack_was_uninstalled_does_not_pass_again(monkeypatch)
         assert privgrain.protect(people(3000), config="gaussian_copula", reaudit=True, seed=0).passed
     (row,) = reaudit_releases(Home.open(), 0)
     assert (row.verdict, row.warning) == ("inconclusive", True) and '"again"' in row.reasons[0]
+
+
+def test_an_attack_that_is_installed_meanwhile_joins_the_next_audit(tmp_path, monkeypatch):
+    def attacks():
+        return {a.name for a in privgrain.audit(people(200), people(200, 1), people(200, 2)).attacks}
+
+    before = attacks()
+    with monkeypatch.context() as patch:
+        patch.syspath_prepend(as_installed(tmp_path / "site"))
+        during = attacks()
+    assert attacks() == before == during - {"close_row"} != during

@@ -94,7 +94,7 @@ class Identities:
 
 def allowed_columns(table: Table, names: ColumnNames | None) -> tuple[str, ...]:
     """The columns of `--allow`, as the table spells them."""
-    found = table.resolve_list(names or ())
+    found = table.resolve_list(names)
     if direct := [column.name for column in table if column.name in found and not column.kind.learnable]:
         raise InputError(
             f"{table.source}: --allow names {listing(direct)}, read as an identifier or as free text, which "
