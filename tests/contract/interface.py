@@ -60,7 +60,7 @@ JSON_COMMANDS = {
     "audit": f"{_AUDIT} --hierarchies hierarchies --sensitive outcome",
     "recommend": "recommend people.csv --target outcome",
     "protect": f"{_PROTECT} --config cart",
-    "protect, searching": f"{_LARGER} --budget 20",
+    "protect, searching": f"{_LARGER} --budget 600",
     "protect, privately": f"{_LARGER} --epsilon 10",
     "plan": "plan people",
     "sql": "sql 'SELECT 1 AS one'",
