@@ -30,7 +30,9 @@ bounds = [2020-01-01, 2020-12-31]
 
 
 def made_from(table, epsilon=1, **options):
-    return publishable(Intake.of(table, "outcome").request(**options), chosen_config(None, epsilon)).table
+    return publishable(
+        Intake.of(read_table(table), "outcome").request(**options), chosen_config(None, epsilon)
+    ).table
 
 
 @pytest.mark.parametrize(
