@@ -4,9 +4,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from privgrain.audit.auditor import Auditor
 from privgrain.audit.result import Audit
 from privgrain.audit.settings import Settings
+from privgrain.evaluate.analyses.analysis import Analysis
+from privgrain.evaluate.analyses.panel import panel
+from privgrain.evaluate.predictability import predictability
+from privgrain.seeds import generator
 from privgrain.evaluate.fidelity import fidelity
 from privgrain.evaluate.performance import Performance, Profile, measure_performance
 from privgrain.runtime.remembering import Remembered
@@ -47,6 +53,19 @@ class HoldoutEvaluator(Remembered):
     @cached_property
     def auditor(self) -> Auditor:
         return Auditor(self.request.table, self.test, self.settings, own_control=True)
+
+    def likeness(self, release: Table) -> dict[str, float | None]:
+        """The figures by which a search weighs a release, beside its risk and its target's score."""
+        real = self.request.table
+        overlaps = [analysis.agreement(release, False).overlap for analysis in self._panel]
+        return fidelity(release, real, self.test, seed=self.settings.seed).to_dict() | {
+            "overlap": float(np.mean(overlaps)) if overlaps else None,
+            "predictability": predictability(release, real, self.test),
+        }
+
+    @cached_property
+    def _panel(self) -> list[Analysis]:
+        return panel(self.request.table, generator(self.settings.seed, "search's panel"))
 
     def risk_and_fidelity(self, made: Synthetic) -> dict[str, Any]:
         likeness = fidelity(made.table, self.request.table, self.test, seed=self.settings.seed)

@@ -10,13 +10,15 @@ from privgrain.errors import InputError, listing
 from privgrain.files import replacing
 from privgrain.io import constraints_file
 from privgrain.io.cells.missing import is_missing_number
-from privgrain.io.schema import FORMAT_VERSION, ColumnSchema, Schema
+from privgrain.io.schema import ColumnSchema, Schema
 from privgrain.io.sources.decoding import as_utf8
 from privgrain.io.sources.raw import clean
 from privgrain.notes import warn
 from privgrain.table.constraints import Constraints
 from privgrain.table.sets import Missing
 from privgrain.table.style import Kind
+
+FORMAT_VERSION = 2
 
 _GUIDE = """\
 # Correct what is wrong, then pass this file to any command with --schema. A column can have:
@@ -57,11 +59,12 @@ def load_schema(path: Path) -> Schema:
         raise InputError(f"{path} is not a schema file: {error}. {remedy}") from None
     # --encoding is not applied to a schema file, so the remedy differs from a table's.
     warn([guess.replace("give --encoding", "save it as UTF-8") for guess in guesses])
-    version, columns = document.get("format_version", FORMAT_VERSION), document.get("columns")
-    if version != FORMAT_VERSION:
+    version = document.get("format_version", FORMAT_VERSION)
+    columns = document.get("columns", {} if "rules" in document else None)
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(f"{path} has format {version}, and this privgrain reads {FORMAT_VERSION}. {remedy}")
     if not isinstance(columns, dict) or not all(isinstance(settings, dict) for settings in columns.values()):
-        raise InputError(f"{path} has no sections like [columns.age]. {remedy}")
+        raise InputError(f"{path} has no rules, and no sections like [columns.age]. {remedy}")
     read = tuple(_column(name, settings, path) for name, settings in columns.items())
     return Schema(read, facts=constraints_file.read_facts(document, path))
 

@@ -14,6 +14,15 @@ from privgrain.table.sets import Flags, Floats
 FEWEST_AUDITABLE_ROWS = 300
 OUTCOMES = ("relative_auc", "risk", "passed", "infidelity", "log_seconds", "linkability")
 
+_ABOVE, _BELOW = (0, None), (None, 0)
+# Each figure's weight, its best value, what stands in where it was not measured, and the side that costs.
+_COSTS = {
+    "pair_error": (0.25, 0.0, 0.0, _ABOVE),
+    "discriminator_auc": (0.05, 0.5, 0.5, _ABOVE),
+    "overlap": (0.1, 1.0, 0.6, _BELOW),
+    "predictability": (0.05, 1.0, 0.8, _BELOW),
+}
+
 
 @stored_as(meta_features="traits")
 @dataclass(frozen=True, eq=False)
@@ -43,7 +52,7 @@ class Experience:
             linkability=figures["linkability"],
             # A trial's few releases give wide bounds, so its chance says more than its verdict.
             passed=(figures["trial_chance"].fillna(1.0 * (meta["verdict"] == "pass")) >= 0.5).astype(float),
-            infidelity=infidelity(figures["pair_error"], figures["discriminator_auc"]),
+            infidelity=infidelity(figures),
             log_seconds=np.log(figures["seconds"] + measuring + 0.05),
         ).drop_duplicates(["task", "config"], keep="last")
         tasks = rows.groupby("task").first()
@@ -75,9 +84,12 @@ class Experience:
         )
 
 
-def infidelity(pair_error: Floats, discriminator_auc: Floats) -> Floats:
-    """Poor fidelity as a cost in relative AUC: .01 for .04 of pair error, or .2 of discriminator AUC."""
-    return 0.25 * pair_error + 0.05 * np.abs(discriminator_auc - 0.5)
+def infidelity(figures: pd.DataFrame) -> pd.Series:
+    """All that a release loses beside its target's score, as a cost in relative AUC."""
+    return sum(
+        weight * (_numbers(figures.reindex(columns=[name])[name]).fillna(usual) - best).clip(*side).abs()
+        for name, (weight, best, usual, side) in _COSTS.items()
+    )
 
 
 def _numbers(column: pd.Series) -> pd.Series:

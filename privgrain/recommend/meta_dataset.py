@@ -20,6 +20,8 @@ RISK_FIGURES = (
     "marginal_error",
     "pair_error",
     "discriminator_auc",
+    "overlap",
+    "predictability",
 )
 # pymfe's features from which a cell of the table could be worked out.
 ORDER_STATISTICS = ("max.", "min.", "range.", "median.", "iq_range.")

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.stats import norm
 
 from privgrain.audit.attacks.context import UNUSUAL_SHARE
 from privgrain.audit.bounds import UPPER_ERROR
 from privgrain.audit.repeated import FOLDS, Pooled
 from privgrain.audit.result import Audit, Status
-from privgrain.evaluate.fidelity import fidelity
 from privgrain.evaluate.holdout import HoldoutEvaluator, audit_figures
 from privgrain.evaluate.procedure import Procedure, mean_scores
 from privgrain.recommend.experience import infidelity
@@ -55,18 +55,17 @@ class Trial:
         if self.failure:
             return f"{self.config} failed: {self.failure}"
         score = "" if self.score is None else f"score {self.score:.3f}, "
+        if (overlap := self.figures.get("overlap")) is not None:
+            score += f"overlap {overlap:.2f}, "
         return f"{self.config}: {score}risk {self.figures['risk'] or 0:.2f}, chance to pass {self.chance:.0%}"
 
     def outcomes(self) -> dict[str, float | None]:
         if self.failure:
             return {}
-        pair, discriminator = (
-            np.float64(self.figures[name] or 0) for name in ("pair_error", "discriminator_auc")
-        )
         return {
             "relative_auc": 1.0 if self.relative_score is None else self.relative_score,
             "risk": self.figures["risk"],
-            "infidelity": float(infidelity(np.array(pair), np.array(discriminator or 0.5))),
+            "infidelity": float(infidelity(pd.DataFrame([self.figures])).iloc[0]),
             "log_seconds": math.log(self.seconds + (self.measuring_seconds or 0) + 0.05),
         }
 
@@ -77,7 +76,7 @@ def run_trial(evaluator: HoldoutEvaluator, config: Config, controls: int) -> Tri
     made, seconds = evaluator.make(config)
     watch = Stopwatch()
     audit = evaluator.auditor.audit(made.table)
-    likeness = fidelity(made.table, evaluator.request.table, evaluator.test, seed=evaluator.settings.seed)
+    likeness = evaluator.likeness(made.table)
     ours, theirs = (
         utility.score if utility else None for utility in (evaluator.performance(made), evaluator.baseline)
     )
@@ -88,7 +87,7 @@ def run_trial(evaluator: HoldoutEvaluator, config: Config, controls: int) -> Tri
         score_original=theirs,
         relative_score=_relative(ours, theirs, evaluator.request),
         auc_noise=AUC_NOISE / math.sqrt(len(evaluator.test)),
-        figures=audit_figures(audit) | likeness.to_dict(),
+        figures=audit_figures(audit) | likeness,
         reasons=audit.reasons,
         chance=_chance_to_pass(audit, controls),
         measuring_seconds=watch.seconds,
@@ -109,7 +108,7 @@ def repeated_trial(procedure: Procedure, audit_releases: int, config: Config) ->
     evaluator, release = procedure.evaluator(0), rounds[0].release
     assert release is not None
     audit = procedure.file_auditor.audit(release, pooled)
-    likeness = fidelity(release, evaluator.request.table, evaluator.test, seed=evaluator.settings.seed)
+    likeness = evaluator.likeness(release)
     ours, theirs = mean_scores(rounds)
     return Trial(
         str(config),
@@ -118,7 +117,7 @@ def repeated_trial(procedure: Procedure, audit_releases: int, config: Config) ->
         score_original=theirs,
         relative_score=_relative(ours, theirs, procedure.request),
         auc_noise=AUC_NOISE / math.sqrt(np.sum(~procedure.subsets)),
-        figures=audit_figures(audit) | likeness.to_dict(),
+        figures=audit_figures(audit) | likeness,
         reasons=audit.reasons,
         chance=_chance_when_repeated(audit, len(procedure.request.table), audit_releases),
         measuring_seconds=float(np.mean([one.measuring_seconds for one in rounds])),

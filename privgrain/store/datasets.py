@@ -1,5 +1,6 @@
 """Registering a table in the home, and loading it again."""
 
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -31,7 +32,10 @@ FEWEST_ROWS = 20
 ONE_ROW_ADVICE = "Add it with --person to keep one row each, or --drop the column if it does not name people."
 _UNTIL_SETTLED = "Until then no variant is made of it, and a release only with `allow`."
 
+FACTS_VERSION = 2
+
 _READING = "reading.json"
+_LATER_FACTS = ("formula", "condition", "step")
 
 Hierarchies = dict[str, Hierarchy]
 DatasetNames: TypeAlias = str | DatasetRow | Iterable[str | DatasetRow]
@@ -81,7 +85,7 @@ def register(
 
     features, hierarchies = labelled.features, dict(labelled.features.hierarchies)
     stored = labelled.whole
-    facts = [] if table.facts == Constraints() else [plain.dumps(table.facts)]
+    facts = [] if table.facts == Constraints() else [_as_first_stored(table.facts)]
     dataset = DatasetRow(
         dataset=name,
         name=name,
@@ -102,7 +106,7 @@ def register(
     identity.save(folder)
     write_document(folder / _READING, dict(table.read_alone), dict[str, str])
     if facts:
-        write_document(folder / "facts.json", table.facts)
+        write_document(folder / "facts.json", table.facts, version=FACTS_VERSION)
     before = records.find(DatasetRow, {"dataset": name})
     records.write(dataset)
     return Registration(
@@ -174,7 +178,7 @@ def load_people(home: Home, dataset: DatasetRow) -> Labelled:
 def load_dataset(home: Home, dataset: DatasetRow) -> Labelled:
     table, beside = load_table(home.version_folder(dataset.name, dataset.data_version) / "source.parquet")
     if (facts := home.version_folder(dataset.name, dataset.data_version) / "facts.json").exists():
-        table = replace(table, facts=read_document(facts, Constraints))
+        table = replace(table, facts=read_document(facts, Constraints, FACTS_VERSION))
     features = table.drop([dataset.target]).with_hierarchies(load_hierarchies(home, dataset))
     return Labelled(features, table[dataset.target], beside["_row"])
 
@@ -230,3 +234,12 @@ def _positive_label(labelled: Labelled, positive: str | None, source: str) -> st
             "one of its labels exactly as the file spells it; `privgrain inspect` shows them."
         )
     return positive.strip()
+
+
+def _as_first_stored(facts: Constraints) -> str:
+    """Without the later fields that are unset, so that a dataset added again keeps its version."""
+
+    def pruned(fields: dict[str, object]) -> dict[str, object]:
+        return {key: value for key, value in fields.items() if key not in _LATER_FACTS or value is not None}
+
+    return json.dumps(json.loads(plain.dumps(facts), object_hook=pruned), separators=(",", ":"))

@@ -110,5 +110,5 @@ SYNTHESIZER = Synthesizer(
     make,
     {"leaf": Setting(15, 1), "smoothing": Setting(0.5, 0, 10), "labels": LABELS},
     [*grid(leaf=(5, 15, 40, 100)), *grid(leaf=(15,), labels=("own",))],
-    version="2",
+    version="3",
 )

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from privgrain.synthesize.donors import Pools, predictors, smoothed
+from privgrain.synthesize.donors import MOST_CLASSES, Pools, drawing_order, predictors, smoothed
 from privgrain.synthesize.flat import Flat
 from privgrain.synthesize.interface import (
     Setting,
@@ -18,7 +18,6 @@ from privgrain.synthesize.interface import (
 from privgrain.synthesize.relabelling import LABELS, relabelled
 from privgrain.table.column import Codes
 
-MOST_CLASSES = 50
 MOST_FITTED_ROWS = 50_000
 
 
@@ -27,7 +26,7 @@ def make(request: SynthesisRequest, sources: Codes, rows: int, settings: Setting
     flat = Flat.of(request.table.take(sources), random)
     made = np.empty((rows, len(flat.variables)))
     real_inputs, made_inputs = [np.zeros((len(sources), 1), np.float32)], [np.zeros((rows, 1), np.float32)]
-    for position in _sequence(flat, request.target):
+    for position in drawing_order(flat, request.target):
         known = flat.known[:, position]
         cells, inputs = flat.matrix[known, position], np.hstack(real_inputs)[known]
         tree = _tree(inputs, cells, flat.categorical[position], settings["leaf"], random)
@@ -38,12 +37,6 @@ def make(request: SynthesisRequest, sources: Codes, rows: int, settings: Setting
         real_inputs.append(predictors(flat, position, flat.matrix[:, position]))
         made_inputs.append(predictors(flat, position, made[:, position]))
     return Synthetic(relabelled(flat.restore(made), flat.table, request, settings))
-
-
-def _sequence(flat: Flat, target: str | None) -> Codes:
-    """The order in which columns are drawn: the target first, and very wide categories last."""
-    wide = flat.categorical & (flat.matrix.max(axis=0, initial=0) > MOST_CLASSES)
-    return np.lexsort((wide, ~flat.of_column(target)))
 
 
 def _tree(
@@ -69,5 +62,5 @@ SYNTHESIZER = Synthesizer(
         *grid(leaf=(30,), smoothing=(0.2, 1.5)),
         *grid(leaf=(30,), labels=("own",)),
     ],
-    version="2",
+    version="3",
 )

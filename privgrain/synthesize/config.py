@@ -24,6 +24,7 @@ _BUILT_IN: dict[str, Synthesizer] = {
     "arf": part("synthesize.arf:SYNTHESIZER"),
     "dp_marginals": part("synthesize.dp.synthesizer:SYNTHESIZER"),
     "mondrian": part("synthesize.mondrian.synthesizer:SYNTHESIZER"),
+    "smooth": part("synthesize.smooth:SYNTHESIZER"),
 }
 
 
@@ -104,10 +105,10 @@ def _settings_of(name: str) -> dict[str, Setting]:
     synthesizer = SYNTHESIZERS.named(name)
     # A guarantee of the whole table would not survive real rows left among the others.
     words = ("all",) if synthesizer.own_rules else ("risky", "all")
-    share = {} if synthesizer.own_rules else {"share": Setting(1.0, 0.01, 1, implied=True)}
+    shared = {"moments": Setting(0.0, 0, 1, implied=True), "share": Setting(1.0, 0.01, 1, implied=True)}
     return {
         **synthesizer.settings,
-        **share,
+        **{k: s for k, s in shared.items() if not synthesizer.own_rules and k not in synthesizer.settings},
         "replace": Setting(synthesizer.replaces, words=words, implied=True),
     }
 

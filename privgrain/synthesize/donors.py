@@ -12,6 +12,7 @@ from privgrain.table.sets import Floats
 COMMON_ROWS = 10
 ROWS_PER_KNOT = 20
 MOST_FLAGS = 8
+MOST_CLASSES = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,12 @@ class Pools:
 
     def draw(self, random: np.random.Generator) -> Codes:
         return self.rows[random.integers(self.start, self.stop)]
+
+
+def drawing_order(flat: Flat, target: str | None) -> Codes:
+    """The order in which columns are drawn: the target first, and very wide categories last."""
+    wide = flat.categorical & (flat.matrix.max(axis=0, initial=0) > MOST_CLASSES)
+    return np.lexsort((wide, ~flat.of_column(target)))
 
 
 def smoothed(

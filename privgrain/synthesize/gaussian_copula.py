@@ -70,5 +70,5 @@ SYNTHESIZER = Synthesizer(
         *grid(shrinkage=(0, 0.3), labels=("model", "own")),
         *grid(shrinkage=(0, 0.3, 0.6), classes=("together",)),
     ],
-    version="2",
+    version="3",
 )

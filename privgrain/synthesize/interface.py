@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -12,7 +12,13 @@ from privgrain.runtime.compute import Compute
 from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.seeds import generator
 from privgrain.table.column import Codes
+from privgrain.table.sets import Floats
 from privgrain.table.table import Table
+
+
+class KeptAnalysis(Protocol):
+    def moment_gaps(self, pool: Table, real: Table) -> Floats:
+        """Rows of the pool × moments. Rows whose means are all zero give the real table's answer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +38,8 @@ class SynthesisRequest:
     """The public chance with which each row of the whole table came into this one."""
     person: str | None = None
     """The column that named people, of whom one row each was kept. The table no longer has it."""
+    analyses: tuple[KeptAnalysis, ...] = ()
+    """The named analyses. A release is calibrated to them after the synthesizer has made its rows."""
 
     def random(self, purpose: str) -> np.random.Generator:
         return generator(self.seed, "synthesize", purpose)

@@ -35,7 +35,7 @@ def from_sdv(model: str, description: str) -> Synthesizer:
         "risky",
         needs="neural",
         slow=True,
-        version="2",
+        version="3",
     )
 
 
@@ -49,7 +49,7 @@ def from_synthcity(model: str, description: str) -> Synthesizer:
         fewest_rows=20,
         needs="neural",
         slow=True,
-        version="2",
+        version="3",
     )
 
 

@@ -90,5 +90,5 @@ SYNTHESIZER = Synthesizer(
     replaces="risky",
     rows_per_row=lambda settings: settings["n"],
     fewest_rows=1,
-    version="2",
+    version="3",
 )

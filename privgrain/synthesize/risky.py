@@ -8,6 +8,7 @@ from privgrain.errors import InputError
 from privgrain.seeds import generator
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.interface import SynthesisRequest, Synthetic
+from privgrain.table.column import Codes
 from privgrain.table.row_keys import row_keys
 from privgrain.table.sets import Flags
 from privgrain.table.table import Table, concat_tables
@@ -28,6 +29,18 @@ def random_qi_set(features: Table, seed: int, number: int) -> tuple[str, ...]:
     count = len(features.columns)
     chosen = generator(seed, "qi", number).permutation(count)[: max(2, round(QI_SHARE * count))]
     return tuple(features.names[position] for position in sorted(chosen))
+
+
+def learned_rows(request: SynthesisRequest, config: Config, replaced: Codes, unused: Flags | None) -> Codes:
+    """Which of the rows to replace the synthesizer learns from."""
+    sources, fewest, share = replaced, config.synthesizer.fewest_rows, config.settings["share"]
+    if unused is not None and np.sum(~unused[sources]) >= fewest:
+        sources = sources[~unused[sources]]
+    if share < 1:
+        # Whoever may not have been used at all is that much harder to tell from somebody who was not.
+        count = max(round(share * len(sources)), fewest)
+        sources = np.sort(request.random("share").permutation(sources)[:count])
+    return sources
 
 
 def synthesize(
@@ -57,12 +70,7 @@ def synthesize(
         new = request.rows - len(safe)
     if new and not len(sources):
         raise InputError(f"{table.source}: no row is risky, so none is made. Add replace=all to the config.")
-    if unused is not None and np.sum(~unused[sources]) >= synthesizer.fewest_rows:
-        sources = sources[~unused[sources]]
-    if settings["share"] < 1:
-        # Whoever may not have been used at all is that much harder to tell from somebody who was not.
-        count = max(round(settings["share"] * len(sources)), synthesizer.fewest_rows)
-        sources = np.sort(request.random("share").permutation(sources)[:count])
+    sources = learned_rows(request, config, sources, unused)
     made = synthesizer.make(request, sources, new, settings) if new else Synthetic(table.take(safe[:0]))
     whole = concat_tables([made.table, table.take(safe)]) if len(safe) else made.table
     origin = None if made.origin is None else np.concatenate([made.origin, safe])

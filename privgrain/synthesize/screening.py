@@ -1,40 +1,66 @@
 """Taking out, before a synthesizer sees them, the values that would point to a person by themselves."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
 from privgrain.errors import listing
 from privgrain.table.column import Column
-from privgrain.table.sets import WITHHELD, Missing
+from privgrain.table.constraints import OTHER
+from privgrain.table.hierarchy import Hierarchy
+from privgrain.table.sets import WITHHELD, Flags, Missing
 from privgrain.table.table import Table
 
 FEWEST_HOLDERS = 5
 # Each value draws its own bar up to this. With a fixed one, a value's presence could hang on one person.
 SURE_HOLDERS = 15
 FEWEST_IN_CLASS, SURE_IN_CLASS = 2, 4
+# Of fewer numbers than this, capping both ends leaves too little to show.
+FEWEST_CELLS = 20
 # A cap is rounded inwards to a power of ten that cuts the range into at least this many steps.
 ROUND_STEPS = 200
+MOST_LEFT_OUT = 0.1
 
 
-def screened(table: Table, target: str | None, random: np.random.Generator) -> tuple[Table, list[str]]:
-    """The table without rare categories and without extremes, and what to tell the user. Classes stay."""
-    columns = []
-    rare: list[str] = []
-    emptied: list[str] = []
-    for column in table:
-        if column.name != target or column.kind.ordered:
-            column = _without_rare_gaps(column, random)
-        if column.kind.ordered:
-            columns.append(_without_extremes(column, random))
-            continue
-        columns.append(column if column.name == target else _without_rare(column, random))
-        if len(columns[-1].values) < len(column.values):
-            (rare if len(columns[-1].values) else emptied).append(column.name)
-    notes = []
-    if rare:
-        notes.append(f"Categories that few people hold are replaced by others in {listing(rare)}.")
-    if emptied:
-        notes.append(f"Every category of {listing(emptied)} is held by few people, and is withheld.")
-    return table.with_columns(columns), notes
+@dataclass(frozen=True, eq=False)
+class Screened:
+    table: Table
+    left_out: Flags
+    """People of a rare category that too few others can be pooled with."""
+    notes: list[str]
+
+
+def screened(table: Table, target: str | None, random_for: Callable[[str], np.random.Generator]) -> Screened:
+    """The table without rare categories and without extremes. The target's classes stay."""
+    columns, left_out = [], np.zeros(len(table), dtype=bool)
+    pooled, dropped, withheld = [], [], []
+    for real in table:
+        column, random = real, random_for(f"screen {real.name}")
+        if real.kind.ordered:
+            column = _without_extremes(_without_rare_gaps(real, random), random)
+        elif real.name != target:
+            column = _rolled_up(_without_rare_gaps(real, random), table.hierarchies.get(real.name), random)
+            others = np.asarray(column.codes == column.values.get_indexer([OTHER])[0])
+            lone = 0 < others.sum() < random.integers(FEWEST_HOLDERS, SURE_HOLDERS + 1)
+            if lone and np.mean(left_out | others) <= MOST_LEFT_OUT:
+                left_out |= others
+                dropped.append(real.name)
+            elif not real.values.isin(column.values).all():
+                pooled.append(real.name)
+        if len(real.values) and not len(column.values) and WITHHELD in column.sets:
+            withheld.append(real.name)
+        columns.append(column)
+    notes = [
+        sentence.format(listing(names, 20))
+        for names, sentence in (
+            (pooled, f'Rare categories of {{}} are shown as their group in a hierarchy, or as "{OTHER}".'),
+            (dropped, "The few people in a rare category of {} are left out, being too few to pool."),
+            (withheld, f"Fewer than {FEWEST_CELLS} people have a value in {{}}. Those are withheld, as *."),
+        )
+        if names
+    ]
+    return Screened(table.with_columns(columns), left_out, notes)
 
 
 def in_tiny_classes(target: Column, random: np.random.Generator) -> np.ndarray:
@@ -47,28 +73,9 @@ def held_by_few(column: Column, random: np.random.Generator) -> np.ndarray:
     return column.entry_counts() < random.integers(FEWEST_HOLDERS, SURE_HOLDERS + 1, column.entry_count)
 
 
-def _without_rare_gaps(column: Column, random: np.random.Generator) -> Column:
-    """Where nearly everybody answers, a missing cell points to a person as a rare category does."""
-    rare = held_by_few(column, random)[column.codes] & ~column.is_exact
-    if not rare.any() or rare.all():
-        return column
-    return column.take(np.where(rare, random.choice(np.flatnonzero(~rare), len(rare)), np.arange(len(rare))))
-
-
-def _without_rare(column: Column, random: np.random.Generator) -> Column:
-    missing = np.append(np.zeros(len(column.values), bool), [isinstance(s, Missing) for s in column.sets])
-    rare = (held_by_few(column, random) & ~missing.astype(bool))[column.codes]
-    donors = np.flatnonzero(~rare & column.is_exact)
-    if not len(donors):
-        return column.with_sets([WITHHELD], np.where(rare, 0, -1))
-    return column.take(np.where(rare, random.choice(donors, len(column)), np.arange(len(column))))
-
-
-def _without_extremes(column: Column, random: np.random.Generator) -> Column:
-    """The few values at either end are capped, at a number that is no one person's."""
+def caps(column: Column, random: np.random.Generator) -> tuple[float, float]:
+    """Where to cap the few values at either end: at numbers that are no one person's."""
     exact = np.sort(column.codes[column.is_exact])
-    if len(exact) < 2 * FEWEST_HOLDERS:
-        return column.with_sets([WITHHELD], np.where(column.is_exact, 0, -1))
     values, counts = column.values.to_numpy(), column.entry_counts()
     deepest = int(np.clip(len(exact) // 50, FEWEST_HOLDERS, SURE_HOLDERS))
     below, above = random.integers(FEWEST_HOLDERS, deepest + 1, 2)
@@ -78,5 +85,35 @@ def _without_extremes(column: Column, random: np.random.Generator) -> Column:
         step = 10.0 ** np.floor(np.log10(high / ROUND_STEPS - low / ROUND_STEPS))
         low = low if counts[first] >= FEWEST_HOLDERS else np.ceil(low / step) * step
         high = high if counts[last] >= FEWEST_HOLDERS else np.floor(high / step) * step
-    capped = values.clip(*column.style.round(np.array([low, high])))
+    low, high = column.style.round(np.array([low, high]))
+    return low, high
+
+
+def _without_rare_gaps(column: Column, random: np.random.Generator) -> Column:
+    """Where nearly everybody answers, a missing cell points to a person as a rare category does."""
+    gaps = [column.kind.ordered or isinstance(cell_set, Missing) for cell_set in column.sets]
+    rare = (held_by_few(column, random) & np.array([False] * len(column.values) + gaps, bool))[column.codes]
+    if not rare.any() or rare.all():
+        return column
+    return column.take(np.where(rare, random.choice(np.flatnonzero(~rare), len(rare)), np.arange(len(rare))))
+
+
+def _rolled_up(column: Column, hierarchy: Hierarchy | None, random: np.random.Generator) -> Column:
+    """Each rare category as its finest group in which enough others are pooled, or else as `OTHER`."""
+    missing = np.array([False] * len(column.values) + [isinstance(s, Missing) for s in column.sets], bool)
+    real, rare = column, (held_by_few(column, random) & ~missing)[column.codes]
+    for number, level in enumerate(hierarchy.levels if hierarchy and rare.any() else ()):
+        assert hierarchy is not None
+        groups = np.append(hierarchy.locate(number, real.values), np.full(len(real.sets), -1))[real.codes]
+        counts = np.bincount(groups[rare] + 1, minlength=len(level.groups) + 1)
+        shown = counts >= random.integers(FEWEST_HOLDERS, SURE_HOLDERS + 1, len(counts))
+        moved = rare & (groups >= 0) & shown[groups + 1]
+        column, rare = column.with_sets(level.groups, np.where(moved, groups, -1)), rare & ~moved
+    return column.with_values([OTHER], np.where(rare, 0, -1)) if rare.any() else column
+
+
+def _without_extremes(column: Column, random: np.random.Generator) -> Column:
+    if column.is_exact.sum() < FEWEST_CELLS:
+        return column.with_sets([WITHHELD], np.where(column.is_exact, 0, -1))
+    capped = column.values.to_numpy().clip(*caps(column, random))
     return column.with_values(capped, np.where(column.is_exact, column.codes, -1))

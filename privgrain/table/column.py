@@ -88,6 +88,12 @@ class Column:
     def is_exact(self) -> Flags:
         return self.codes < len(self.values)
 
+    @property
+    def is_absent(self) -> Flags:
+        """Which cells were never known. A withheld value counts as present."""
+        gaps = [isinstance(cell_set, Missing) and not cell_set.withheld for cell_set in self.sets]
+        return np.append(np.zeros(len(self.values), dtype=bool), np.array(gaps, dtype=bool))[self.codes]
+
     def entry_counts(self, weights: Floats | None = None) -> NDArray[Any]:
         return np.bincount(self.codes, weights, minlength=self.entry_count)
 
@@ -153,6 +159,11 @@ class Column:
         values = value_index(self.kind, values)
         codes = np.where(choice < 0, len(values) + self.codes, choice)
         return self._rebuilt(values.append(self.values), self.sets, codes)
+
+    def with_numbers(self, numbers: Floats, rows: Flags | None = None) -> "Column":
+        """Put each row's number in these `rows`, by default those whose cell is exact."""
+        rows = self.is_exact if rows is None else rows
+        return self.with_values(numbers[rows], np.where(rows, np.cumsum(rows) - 1, -1))
 
     def renamed(self, name: str) -> "Column":
         return replace(self, name=name)

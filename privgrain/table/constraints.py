@@ -11,23 +11,37 @@ class RuleKind(StrEnum):
     FIXES = "fixes"
     SUM = "sum"
     PRESENT_WITH = "present_with"
+    ONE_OF = "one_of"
+    DERIVED = "derived"
+    WHEN = "when"
+
+
+OTHER = "(other)"
+"""The label under which a release pools a column's rare categories."""
 
 
 @dataclass(frozen=True)
 class Rule:
-    """The first column is before the second, fixes it, is present only with it, or is the sum of the rest."""
+    """What holds in every row. `__str__` says it for each kind."""
 
     kind: RuleKind
     columns: tuple[str, ...]
     strict: bool = False
-    """For `before`: the two are never equal."""
+    """For `before`: the two are never equal. For `one_of`: no row has none."""
     found: bool = False
     """It was read off the rows, and the user has not vouched for it as public knowledge."""
+    formula: str | None = None
+    """For `derived` and `when`: the first column's value. The other columns are those that it reads."""
+    condition: str | None = None
+    """For `when`: the rows in which the formula holds."""
 
     def __str__(self) -> str:
         first, *rest = (f'"{name}"' for name in self.columns)
+        if self.formula is not None:
+            return f"{first} = {self.formula}" + (f" when {self.condition}" if self.condition else "")
         return {
             RuleKind.BEFORE: f"{first} {'<' if self.strict else '<='} {rest[0]}",
+            RuleKind.ONE_OF: f"{'exactly' if self.strict else 'at most'} one of {', '.join([first, *rest])}",
             RuleKind.FIXES: f"{first} fixes {rest[0]}",
             RuleKind.SUM: f"{first} = {' + '.join(rest)}",
             RuleKind.PRESENT_WITH: f"{first} is present only when {rest[0]} is",
@@ -42,6 +56,8 @@ class Domain:
     bounds: tuple[float, float] | None = None
     decimals: int | None = None
     categories: tuple[str, ...] | None = None
+    step: float | str | None = None
+    """Values lie this far apart, counted from the lower bound or else from 0. For dates: days, or `month`."""
 
     @property
     def is_declared(self) -> bool:

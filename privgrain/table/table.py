@@ -101,6 +101,11 @@ class Table:
         hierarchies = {c.name: self.hierarchies[c.name] for c in kept if c.name in self.hierarchies}
         return replace(self, columns=kept, hierarchies=hierarchies)
 
+    def replaced(self, *columns: Column) -> "Table":
+        """With these in place of the columns of their names."""
+        new = {column.name: column for column in columns}
+        return replace(self, columns=tuple(new.get(column.name, column) for column in self.columns))
+
     def with_hierarchies(self, hierarchies: Mapping[str, Hierarchy]) -> "Table":
         return replace(self, hierarchies={name: h for name, h in hierarchies.items() if name in self})
 

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from privgrain.table.column import Codes, Column, value_index
-from privgrain.table.sets import UNKNOWN, CellSet, Flags, Floats, Interval, Missing, Unexplained, as_numbers
+from privgrain.table.constraints import OTHER
+from privgrain.table.sets import UNKNOWN, CellSet, Flags, Floats, Interval, Members, Missing, Unexplained, as_numbers
 from privgrain.table.style import Kind
 
 # Blank cells this many times commoner than among the real people were blanked on purpose.
@@ -115,7 +116,7 @@ class AlignedColumn:
 
 def align(released: Column, real: Column) -> AlignedColumn:
     """Line the columns up. A released blank means "never known" if real ones are as common, else "any"."""
-    released = conform(released, real)
+    released = _with_pool_explained(conform(released, real), real)
     truth, code_of_label = _as_exact(real)
     values, unknown, exact_count = truth.values, len(truth.values), len(released.values)
 
@@ -185,6 +186,15 @@ def conform(column: Column, like: Column) -> Column:
             spelling = _unambiguous(like.values, simplify)
             texts[strangers] = [spelling.get(simplify(text), text) for text in texts[strangers]]
     return Column.build(like.name, like.kind, texts, column.sets, column.codes, like.style)
+
+
+def _with_pool_explained(released: Column, real: Column) -> Column:
+    """An attacker reads the label of pooled categories as any of those that the release does not show."""
+    if real.kind is not Kind.CATEGORY or OTHER not in released.values or OTHER in real.values:
+        return released
+    unshown = ~real.values.isin(released.values)
+    pooled = released.codes == released.values.get_loc(OTHER)
+    return released.with_sets([Members(OTHER, tuple(real.values[unshown]))], np.where(pooled, 0, -1))
 
 
 def _as_exact(real: Column) -> tuple[Column, dict[str, int]]:

@@ -114,6 +114,10 @@ class MetaRow(VerdictRow):
     """Of the audit, the fidelity and the utility. `seconds` is the synthesis alone."""
     trial_chance: float | None = None
     """Of a search's trial: how likely it is to pass the full audit."""
+    overlap: float | None = None
+    """Of the intervals of random regressions with the real ones."""
+    predictability: float | None = None
+    """The share that is kept of how well each column is predicted from the others."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -46,7 +46,7 @@ def gather(home: Home, dataset: DatasetRow, family: str | None = None) -> list[M
                 meta_features=(described.features if described else {}) | own,
                 auc=utility.auc if utility else None,
                 auc_original=utility.auc_original if utility else None,
-                **{name: getattr(risk, name) if risk else None for name in RISK_FIGURES},
+                **{name: getattr(risk, name, None) for name in RISK_FIGURES},
                 audit_version=risk.audit_version if risk else AUDIT_VERSION,
                 seconds=made.seconds,
                 failure=made.failure,

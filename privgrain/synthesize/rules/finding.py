@@ -3,21 +3,23 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import permutations
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from privgrain.synthesize.rules.conditions import find_conditions
+from privgrain.synthesize.rules.flags import find_one_of
 from privgrain.synthesize.rules.sums import find_sums
+from privgrain.synthesize.screening import FEWEST_HOLDERS
 from privgrain.table.column import Column
 from privgrain.table.constraints import Rule, RuleKind
-from privgrain.table.sets import Flags, Missing
 from privgrain.table.style import Kind
 from privgrain.table.table import Table
 
 BY_CHANCE = 1e-4
 """The chance, for a whole table of unrelated columns, of finding a rule of one kind."""
 FIRST_LOOK = 200
+SHARED = 0.9
 
 
 def find_rules(table: Table) -> tuple[Rule, ...]:
@@ -28,13 +30,9 @@ def find_rules(table: Table) -> tuple[Rule, ...]:
     rules = [*_present_with(columns, surprise), *_fixes(varying, surprise), *sums]
     for kind in (Kind.DATE, Kind.NUMBER):
         rules += _before([column for column in varying if column.kind is kind], sums, surprise)
+    rules += find_one_of(varying, surprise)
+    rules += find_conditions(columns, rules, surprise)
     return tuple(replace(rule, found=True) for rule in rules)
-
-
-def is_absent(column: Column) -> Flags:
-    """Which cells were never known. A withheld value counts as present."""
-    gaps = [isinstance(cell_set, Missing) and not cell_set.withheld for cell_set in column.sets]
-    return np.append(np.zeros(len(column.values), dtype=bool), np.array(gaps, dtype=bool))[column.codes]
 
 
 def _before(columns: Sequence[Column], sums: Sequence[Rule], surprise: float) -> Iterator[Rule]:
@@ -61,9 +59,19 @@ def _before(columns: Sequence[Column], sums: Sequence[Rule], surprise: float) ->
 
 
 def _fixes(columns: Sequence[Column], surprise: float) -> Iterator[Rule]:
-    for source, fixed in permutations(columns, 2):
-        if source.kind is not Kind.CATEGORY:
-            continue
+    explained: set[str] = set()
+    for source in sorted(columns, key=lambda column: -len(column.values)):
+        counts = source.entry_counts()[: len(source.values)]
+        # A number counts only as a code that many share, and not if a finer code says all that it does.
+        is_code = counts[counts >= FEWEST_HOLDERS].sum() - counts.max() >= SHARED * (counts.sum() - counts.max())
+        if not source.kind.ordered or (is_code and source.name not in explained):
+            for rule in _fixed_by(source, columns, surprise):
+                explained.add(rule.columns[1])
+                yield rule
+
+
+def _fixed_by(source: Column, columns: Sequence[Column], surprise: float) -> Iterator[Rule]:
+    for fixed in (column for column in columns if column is not source):
         for rows in (slice(FIRST_LOOK), slice(None)):
             keys, values = source.codes[rows], fixed.codes[rows]
             both = (keys < len(source.values)) & (values < len(fixed.values))
@@ -81,10 +89,10 @@ def _fixes(columns: Sequence[Column], surprise: float) -> Iterator[Rule]:
 
 
 def _present_with(columns: Sequence[Column], surprise: float) -> Iterator[Rule]:
-    gappy = [column for column in columns if column.sets and len(column.values) and is_absent(column).any()]
+    gappy = [column for column in columns if column.sets and len(column.values) and column.is_absent.any()]
     if len(gappy) < 2:
         return
-    absent = np.array([is_absent(column) for column in gappy], dtype=np.float64)
+    absent = np.array([column.is_absent for column in gappy], dtype=np.float64)
     together, counts = absent @ absent.T, absent.sum(axis=1)
     needs = (together == counts) & (-np.log(counts / absent.shape[1])[:, None] * counts > surprise)
     # Columns that are missing in the very same rows are tied in a ring, and not each to each.

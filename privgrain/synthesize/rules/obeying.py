@@ -7,15 +7,21 @@ import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
 from privgrain.errors import InputError, listing
-from privgrain.synthesize.rules.finding import is_absent
-from privgrain.synthesize.rules.sums import adds_up
-from privgrain.table.column import Codes, Column
+from privgrain.io.cells.dates import parse_date
+from privgrain.synthesize.rules.flags import answers
+from privgrain.synthesize.rules.formulas import applies_to, constant_of, due_numbers, has_due_value
+from privgrain.table.column import Codes, Column, concat_columns
 from privgrain.table.constraints import Rule, RuleKind
 from privgrain.table.sets import UNKNOWN, WITHHELD, Flags, Floats, Missing
+from privgrain.table.style import Kind
 from privgrain.table.table import Table
 
 MOST_PASSES = 8
-_REPAIR_ORDER = (RuleKind.PRESENT_WITH, RuleKind.FIXES, RuleKind.SUM, RuleKind.BEFORE)
+FINER = 4
+_REPAIR_ORDER = (
+    *(RuleKind.ONE_OF, RuleKind.WHEN, RuleKind.PRESENT_WITH, RuleKind.FIXES),
+    *(RuleKind.SUM, RuleKind.BEFORE, RuleKind.DERIVED),
+)
 
 
 def obeying(
@@ -35,10 +41,11 @@ def obeying(
     if not usable:
         return made, notes
     mender = _Mender(made, examples, allowed, target, random)
-    usable.sort(key=lambda rule: (_REPAIR_ORDER.index(rule.kind), -len(allowed[rule.columns[0]].values)))
+    sizes = {column.name: len(column.values) for column in allowed}
+    usable.sort(key=lambda r: (_REPAIR_ORDER.index(r.kind), -sizes[r.columns[0]], sizes[r.columns[-1]]))
     repaired, replaced = np.zeros((2, len(made)), dtype=bool)
-    for _ in range(MOST_PASSES):
-        mended = mender.mend(usable)
+    for attempt in range(MOST_PASSES):
+        mended = mender.mend(usable, first=not attempt)
         repaired |= mended
         if not mended.any():
             break
@@ -55,7 +62,7 @@ def obeying(
 def _applies(rule: Rule, table: Table) -> bool:
     if not all(name in table for name in rule.columns):
         return False
-    return rule.kind in (RuleKind.FIXES, RuleKind.PRESENT_WITH) or all(
+    return rule.kind not in (RuleKind.SUM, RuleKind.BEFORE) or all(
         table[name].kind.ordered for name in rule.columns
     )
 
@@ -78,7 +85,7 @@ class _Mender:
         self._target, self._random = target, random
         self._mappings: dict[Rule, pd.Series] = {}
 
-    def mend(self, rules: Sequence[Rule]) -> Flags:
+    def mend(self, rules: Sequence[Rule], first: bool) -> Flags:
         """One pass. A column that an earlier rule has settled is left alone where the other can give way."""
         mended, settled = np.zeros(self._rows, dtype=bool), {self._target}
         for rule in rules:
@@ -86,11 +93,20 @@ class _Mender:
                 if rule.kind is RuleKind.PRESENT_WITH:
                     self._blank(self.columns[rule.columns[0]], broken)
                 elif rule.kind is RuleKind.FIXES:
-                    self._fix(rule, broken, rule.columns[1] in settled)
+                    # A synthesizer knows the country better than the city, so the city gives way.
+                    source, fixed = (self.columns[name] for name in rule.columns)
+                    fine = not source.kind.ordered and source.entry_count > FINER * fixed.entry_count
+                    self._fix(rule, broken, fixed.name in settled or (fine and source.name not in settled))
                 elif rule.kind is RuleKind.SUM:
                     self._add_up(rule, broken, next((n for n in rule.columns if n not in settled), None))
-                else:
+                elif rule.kind is RuleKind.BEFORE:
                     self._swap(rule, broken)
+                elif rule.kind is RuleKind.ONE_OF:
+                    self._pick_one(rule, broken)
+                else:
+                    before = self.columns[rule.columns[0]]
+                    if self._compute(rule, broken) and first and rule.condition and constant_of(rule):
+                        self._pass_on(rule, before, broken, rules)
                 mended |= broken
             if rule.kind in (RuleKind.FIXES, RuleKind.SUM):
                 settled.update(rule.columns)
@@ -98,14 +114,19 @@ class _Mender:
 
     def broken(self, rule: Rule) -> Flags:
         first, *rest = (self.columns[name] for name in rule.columns)
+        if rule.formula is not None or rule.kind is RuleKind.SUM:
+            table = self._table(rule)
+            return applies_to(rule, table) & ~has_due_value(rule, table)
+        if rule.kind is RuleKind.ONE_OF:
+            yes, no = np.array([[said[c.codes] for said in answers(c)] for c in (first, *rest)]).swapaxes(0, 1)
+            return (yes.sum(axis=0) > 1) | (no.all(axis=0) & rule.strict)
         if rule.kind is RuleKind.PRESENT_WITH:
-            return ~is_absent(first) & is_absent(rest[0])
-        if rule.kind is RuleKind.SUM:
-            return ~adds_up(first.numbers(), np.array([part.numbers() for part in rest]))
+            return ~first.is_absent & rest[0].is_absent
         if rule.kind is RuleKind.BEFORE:
             return (np.greater_equal if rule.strict else np.greater)(first.numbers(), rest[0].numbers())
-        due = self._due(rule, rest[0].values)
-        return (due != -2) & rest[0].is_exact & (due != rest[0].codes)
+        values = self._allowed[rest[0].name].values
+        due, held = self._due(rule, values), np.append(values.get_indexer(rest[0].values), [-1] * len(rest[0].sets))
+        return (due != -2) & rest[0].is_exact & ((due == -1) | (due != held[rest[0].codes]))
 
     def replace_broken(self, rules: Sequence[Rule]) -> Flags:
         """What no repair mends takes all these rules' columns from a sound row, of its own class if any."""
@@ -127,6 +148,53 @@ class _Mender:
             rows[broken & own] = self._random.choice(donors, np.sum(broken & own))
         self.columns |= {name: self.columns[name].take(rows) for name in names}
         return broken
+
+    def _table(self, rule: Rule) -> Table:
+        return Table(tuple(self.columns[name] for name in rule.columns), source=self._allowed.source)
+
+    def _pick_one(self, rule: Rule, rows: Flags) -> None:
+        """One of the flags that are set stays. With none, one is drawn as often as it occurs."""
+        flags = [self.columns[name] for name in rule.columns]
+        yes = np.array([answers(flag)[0][flag.codes] for flag in flags])
+        shares = np.where(yes.any(axis=0), yes, yes.mean(axis=1)[:, None])
+        kept = np.argmax(shares / self._random.exponential(size=shares.shape), axis=0)
+        for place, flag in enumerate(flags):
+            codes = [said.argmax() if said.any() else -1 for said in answers(flag)]
+            choice = np.where(rows, np.where(kept == place, *codes), -1)
+            self.columns[flag.name] = flag.with_values(flag.values, choice)
+
+    def _compute(self, rule: Rule, rows: Flags) -> bool:
+        """Give the rows the formula's value, unless it is a class that a found rule would overwrite."""
+        column, constant, table = self.columns[rule.columns[0]], constant_of(rule), self._table(rule)
+        if constant and column.name == self._target and rule.found:
+            return False
+        value = constant.value if constant else 0.0
+        if value is None:
+            self._blank(column, rows)
+        elif isinstance(value, str):
+            if (due := parse_date(value, True) if column.kind is Kind.DATE else value) is None or (
+                column.kind is Kind.NUMBER
+            ):
+                raise InputError(f"{table.source}: the rule {rule} gives the column a value of another kind.")
+            self.columns[column.name] = column.with_values([due], np.where(rows, 0, -1))
+        elif column.kind.ordered:
+            self.columns[column.name] = column.with_numbers(column.style.round(due_numbers(rule, table)), rows)
+        else:
+            labels = [f"{number:.15g}" for number in due_numbers(rule, table)[rows]]
+            self.columns[column.name] = column.with_values(labels, np.where(rows, np.cumsum(rows) - 1, -1))
+        return True
+
+    def _pass_on(self, rule: Rule, before: Column, rows: Flags, rules: Sequence[Rule]) -> None:
+        """Give the values that a repair removed to rows that needlessly have the due one, so shares stay."""
+        name = before.name
+        free = has_due_value(rule, self._table(rule))
+        for other in rules:
+            if other.condition and other.columns[0] == name:
+                free &= ~applies_to(other, self._table(other))
+        takers = self._random.permutation(np.flatnonzero(free))[: rows.sum()]
+        sources = np.arange(self._rows)
+        sources[takers] = self._rows + self._random.permutation(np.flatnonzero(rows))[: len(takers)]
+        self.columns[name] = concat_columns([self.columns[name], before]).take(sources)
 
     def _blank(self, column: Column, rows: Flags) -> None:
         sets = self._allowed[column.name].sets
@@ -163,9 +231,10 @@ class _Mender:
                 fixed.values[commonest["value"]], source.values[commonest["key"]]
             )
         mapping, source = self._mappings[rule], self.columns[rule.columns[0]]
-        places = np.append(values.get_indexer(pd.Index(mapping)), -2)[
-            mapping.index.get_indexer(source.values)
-        ]
+        # A rare number is not screened out as a rare category is, so it takes the nearest value that may show.
+        nearest = source.kind.ordered and self.columns[rule.columns[1]].kind.ordered and len(values)
+        shown = values.get_indexer(pd.Index(mapping), method="nearest" if nearest else None)
+        places = np.append(shown, -2)[mapping.index.get_indexer(source.values)]
         return np.append(places, np.full(len(source.sets), -2))[source.codes]
 
     def _add_up(self, rule: Rule, rows: Flags, free: str | None) -> None:

@@ -1,0 +1,90 @@
+"""One analysis of the real table, to hold releases against."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from privgrain.errors import InputError
+from privgrain.evaluate.analyses.agreement import Agreement, Coefficient
+from privgrain.evaluate.analyses.design import Design, Sample
+from privgrain.evaluate.analyses.fitting import Fit, fit
+from privgrain.evaluate.analyses.formula import Formula
+from privgrain.evaluate.analyses.survival import survival_curves
+from privgrain.synthesize.screening import SURE_HOLDERS
+from privgrain.table.table import Table
+
+# In log odds for a standard deviation of the input. A larger error means that groups are separated.
+LARGEST_ERROR = 3.0
+# A linear model that leaves less of its outcome's variance is a formula, and its intervals are rounding.
+LEAST_UNEXPLAINED = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    formula: Formula
+    real: Table
+
+    @classmethod
+    def named(cls, text: str, real: Table) -> "Analysis":
+        """The analysis that a user wrote, once it is known to work on the real table."""
+        analysis = cls(Formula.parse(text, real), real)
+        if not analysis.shown:
+            raise InputError(
+                f'{real.source}: the analysis "{text}" cannot be estimated from the '
+                f"{analysis.sample.rows.sum():,} rows that have all its columns. Its outcome must vary and "
+                f"not follow from its terms, and a term needs {SURE_HOLDERS} people."
+            )
+        return analysis
+
+    @cached_property
+    def design(self) -> Design:
+        return Design(self.formula, self.real)
+
+    @cached_property
+    def sample(self) -> Sample:
+        return self.design.sample(self.real)
+
+    @cached_property
+    def fit(self) -> Fit | None:
+        return fit(self.design.model, self.sample)
+
+    @cached_property
+    def shown(self) -> list[str]:
+        """The coefficients that can be estimated, and that rest on too many people to speak of any one."""
+        if self.fit is None:
+            return []
+        inputs, outcome = self.inputs_of(self.sample), self.sample.outcome
+        usable = np.isfinite(self.fit.errors) & (np.count_nonzero(inputs, axis=0) >= SURE_HOLDERS)
+        if self.design.model == "linear":
+            usable &= np.var(outcome - inputs @ self.fit.estimates) > LEAST_UNEXPLAINED * np.var(outcome)
+        else:
+            usable &= self.fit.errors * inputs.std(axis=0) < LARGEST_ERROR
+        return [name for name, kept in zip(self.fit.names, usable, strict=True) if kept]
+
+    def inputs_of(self, sample: Sample) -> np.ndarray:
+        """The sample's inputs for the real fit's coefficients. One that it lacks is zero."""
+        assert self.fit is not None
+        padded = np.pad(sample.inputs, ((0, 0), (0, 1)))
+        return padded[:, [sample.names.index(name) if name in sample.names else -1 for name in self.fit.names]]
+
+    def agreement(self, release: Table, named: bool) -> Agreement:
+        """`release` has the real table's names and kinds."""
+        assert self.fit is not None
+        complete = all(name in release for name in self.formula.columns)
+        try:
+            sample = self.design.sample(release) if complete else None
+        except InputError:
+            # Its cells are not what the formula needs, such as groups in place of numbers.
+            sample = None
+        theirs = sample and fit(self.design.model, sample)
+        # As wide as from a release of the real table's size. More rows know no more than their source.
+        widening = np.sqrt(len(release) / len(self.real))
+        terms = []
+        for name in self.shown:
+            real, released = self.fit.names.index(name), (None, None)
+            if theirs and name in theirs.names and np.isfinite(theirs.errors[j := theirs.names.index(name)]):
+                released = float(theirs.estimates[j]), float(theirs.errors[j] * widening)
+            terms.append(Coefficient(name, float(self.fit.estimates[real]), float(self.fit.errors[real]), *released))
+        curves = survival_curves(self.design, self.sample, release, sample) if sample and self.formula.is_survival else ()
+        return Agreement(self.formula.text, named, self.design.model, self.design.event, tuple(terms), curves)

@@ -1,0 +1,102 @@
+"""A model formula in R's notation, as an outcome and a list of terms."""
+
+from dataclasses import dataclass, replace
+
+from privgrain.errors import InputError
+from privgrain.io.expressions.syntax import Call, Constant, Name, Node, names_in, parse, spelled
+from privgrain.io.expressions.values import RULE_FUNCTIONS
+from privgrain.table.table import Table
+
+FUNCTIONS = ("C", "factor", "I", "poly", "Surv", *RULE_FUNCTIONS)
+MOST_TERMS = 200
+MOST_DEGREE = 4
+
+Term = tuple[Node, ...]
+"""The factors of a product. The intercept has none."""
+
+
+@dataclass(frozen=True)
+class Formula:
+    text: str
+    outcome: Node
+    terms: tuple[Term, ...]
+
+    @classmethod
+    def parse(cls, text: str, table: Table) -> "Formula":
+        """The formula, with its columns named as in `table`."""
+        place = f'The analysis "{text}"'
+        tree = parse(text, FUNCTIONS, place)
+        if not (isinstance(tree, Call) and tree.function == "~"):
+            raise InputError(f"{place} has no ~. Write it as outcome ~ age + C(region).")
+        outcome, model = (_resolved(side, table) for side in tree.arguments)
+        rest = [c.name for c in table if c.kind.learnable and c.name not in set(names_in(outcome))]
+        terms = _Expander(place, rest).terms(model, [()])
+        formula = cls(text.strip(), outcome, tuple(sorted(terms, key=len)))
+        if not any(terms) and (formula.is_survival or not terms):
+            raise InputError(f"{place} has nothing to estimate. Name a column after the ~.")
+        return formula
+
+    @property
+    def is_survival(self) -> bool:
+        return isinstance(self.outcome, Call) and self.outcome.function == "Surv"
+
+    @property
+    def columns(self) -> list[str]:
+        nodes = (self.outcome, *(factor for term in self.terms for factor in term))
+        return list(dict.fromkeys(name for node in nodes for name in names_in(node)))
+
+
+def _resolved(node: Node, table: Table) -> Node:
+    if isinstance(node, Call):
+        return replace(node, arguments=tuple(_resolved(argument, table) for argument in node.arguments))
+    if not isinstance(node, Name) or node.column == ".":
+        return node
+    if not (column := table[node.column]).kind.learnable:
+        raise InputError(f'{table.source}: "{column.name}" is an identifier or free text. Leave it out.')
+    return Name(column.name)
+
+
+@dataclass(frozen=True)
+class _Expander:
+    place: str
+    rest: list[str]
+    """The columns that a dot stands for."""
+
+    def terms(self, node: Node, before: list[Term]) -> list[Term]:
+        """The terms `before`, with those of `node` added or taken away."""
+        if isinstance(node, Call) and node.function in ("+", "-"):
+            *first, last = node.arguments
+            before = self.terms(first[0], before) if first else before
+            if node.function == "+":
+                return self.terms(last, before)
+            removed = [set(term) for term in self.terms(last, [])]
+            return [term for term in before if set(term) not in removed]
+        if node == Constant(0.0):
+            return [term for term in before if term]
+        terms = list({frozenset(term): term for term in (*before, *self._own(node))}.values())
+        if len(terms) > MOST_TERMS:
+            raise InputError(f"{self.place} has more than {MOST_TERMS} terms. Shorten it.")
+        return terms
+
+    def _own(self, node: Node) -> list[Term]:
+        if node == Constant(1.0):
+            return [()]
+        if node == Name("."):
+            return [(Name(name),) for name in self.rest]
+        if isinstance(node, Name):
+            return [(node,)]
+        if isinstance(node, Constant) or node.function in ("^", "/", "~", "|", "Surv"):
+            raise InputError(f"{self.place} has the term {spelled(node)}. Put arithmetic in I(), as in I(age^2).")
+        if node.function == "(":
+            return self.terms(node.arguments[0], [])
+        if node.function in ("*", ":"):
+            left, right = (self.terms(side, []) for side in node.arguments)
+            products = [tuple(dict.fromkeys(a + b)) for a in left for b in right]
+            return [*left, *right, *products] if node.function == "*" else products
+        if node.function != "poly":
+            return [(node,)]
+        degrees = [Constant(float(degree)) for degree in range(1, MOST_DEGREE + 1)]
+        if len(node.arguments) != 2 or node.arguments[1] not in degrees:
+            raise InputError(f"{self.place}: give poly a column and a degree up to {MOST_DEGREE}.")
+        base, powers = node.arguments[0], degrees[1 : degrees.index(node.arguments[1]) + 1]
+        return [(base,), *((Call("I", (Call("^", (Call("(", (base,)), power)),)),) for power in powers)]

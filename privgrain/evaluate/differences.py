@@ -1,0 +1,153 @@
+"""Where a release differs from the real table, beyond sampling noise and by enough to matter.
+
+It looks at every column and every strong relation alike, so it also catches faults that nothing foresaw.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.stats import norm
+
+from privgrain.audit.align.aligned_column import align
+from privgrain.evaluate.bands import BLURRED, FEWEST_PEOPLE, Bands, bands
+from privgrain.table.column import Column, Grain
+from privgrain.table.sets import Floats
+from privgrain.table.style import Kind
+from privgrain.table.table import Table
+
+FALSE_ALARMS = 0.01
+"""The chance that a fresh sample of the same people is said to differ anywhere."""
+# What is enough to matter: a share of the rows, standard deviations, and Fisher's z.
+LEAST_SHARE, LEAST_SHIFT, LEAST_Z = 0.03, 0.1, 0.2
+STRONG = 0.5
+LEAST_SPREAD_RATIO = 1.5
+MOST_CORRELATED_ROWS = 20_000
+MOST_STEP_DECIMALS = 3
+
+
+@dataclass(frozen=True)
+class Difference:
+    columns: tuple[str, ...]
+    """One column, or the two of a relation."""
+    sentence: str
+    """It holds no cell's value."""
+
+
+def differences(release: Table, real: Table) -> list[Difference]:
+    """`release` has the real table's names and kinds. A column is named once, and then not in relations."""
+    columns = [column for column in real if column.kind.learnable]
+    bar = norm.isf(FALSE_ALARMS / 4 / (20 * len(columns) + len(columns) ** 2))
+    found, sound = [], []
+    for column in columns:
+        faults = _faults(release[column.name], column, bar) if column.name in release else iter(["is missing"])
+        if fault := next(faults, None):
+            found.append(Difference((column.name,), f'"{column.name}" {fault}.'))
+        else:
+            sound.append(column.name)
+    relations = {d.columns: d for d in (*_impossible(release, real, sound, bar), *_correlations(release, real, sound, bar))}
+    return [*found, *relations.values()]
+
+
+def _faults(ours: Column, real: Column, bar: float) -> Iterator[str]:
+    def differ(released: float, true: float, sizes: tuple[int, int] = (len(ours), len(real))) -> bool:
+        pooled = np.average([released, true], weights=sizes)
+        noise = np.sqrt(pooled * (1 - pooled) * (1 / sizes[0] + 1 / sizes[1]))
+        return bool(abs(released - true) > max(LEAST_SHARE, bar * noise))
+
+    if len(real.values) and not len(ours.values) and Grain.GENERALIZED not in ours.entry_grains():
+        yield "has no value at all"
+    for grain, state in ((Grain.MISSING, "blank or withheld"), (Grain.GENERALIZED, "generalized")):
+        if differ(*(shares := [np.mean(column.grains() == grain) for column in (ours, real)])):
+            yield f"is {state} in {shares[0]:.0%} of the rows, and in {shares[1]:.0%} of the real ones"
+    if not real.kind.ordered:
+        counts = pd.DataFrame([pd.Series(c.entry_counts(), c.entry_labels().to_pylist()).groupby(level=0).sum() for c in (ours, real)]).fillna(0)
+        released, true = counts.to_numpy() / [[len(ours)], [len(real)]]
+        if any(differ(a, b) for a, b in zip(released, true, strict=True) if abs(a - b) > LEAST_SHARE):
+            yield f"has other shares of its categories: {np.abs(released - true).sum() / 2:.0%} of the rows would have to move"
+        return
+    numbers = [np.sort(column.numbers()[column.is_exact]) for column in (ours, real)]
+    if min(sizes := (len(numbers[0]), len(numbers[1]))) < FEWEST_PEOPLE:
+        return
+    points = np.concatenate(numbers)
+    released, true = (np.searchsorted(cells, points, "right") / len(cells) for cells in numbers)
+    if differ(0.5 + (gap := np.abs(released - true).max()) / 2, 0.5 - gap / 2, sizes):
+        yield f"has another distribution: {gap:.0%} of its values would have to move"
+    scaled = [cells / (np.abs(points).max() or 1) for cells in numbers]
+    shift = abs(scaled[0].mean() - scaled[1].mean())
+    noise = np.sqrt(sum(cells.var() / len(cells) for cells in scaled))
+    if shift > max(bar * noise, LEAST_SHIFT * scaled[1].std()) + 1e-12:
+        yield f"has another mean, by {shift / max(scaled[1].std(), shift / 99):.1f} standard deviations"
+    if (ratio := scaled[1].std() / max(scaled[0].std(), 1e-300)) > LEAST_SPREAD_RATIO and scaled[1].std() > 1e-12:
+        yield f"lacks its extremes: its standard deviation is {1 / ratio:.0%} of the real one"
+    for cycle, parts in _cycles(real, numbers):
+        released, true = (pd.Series(part).value_counts(normalize=True) for part in parts)
+        # A grid shows as a few places in a cycle that nearly all values have.
+        usual = true.index[true * sizes[1] >= 2]
+        if true[usual].sum() > 0.98 and differ(released.reindex(usual).sum(), true[usual].sum(), sizes):
+            yield f"has {1 - released.reindex(usual).sum():.0%} of its values {cycle}"
+
+
+def _cycles(real: Column, numbers: list[Floats]) -> Iterator[tuple[str, list[np.ndarray]]]:
+    if real.kind is Kind.DATE:
+        moments = [pd.DatetimeIndex(np.round(cells * 86_400).astype("datetime64[s]")) for cells in numbers]
+        for part, place in (("day", "on days of the month"), ("dayofweek", "on weekdays"), ("hour", "at hours"), ("minute", "at minutes")):
+            yield f"{place} that real ones hardly have", [getattr(m, part).to_numpy() for m in moments]
+    elif real.style.decimals is not None and real.style.decimals <= MOST_STEP_DECIMALS:
+        with np.errstate(all="ignore"):
+            for digits in (1, 2, 3):
+                yield "off the real steps", [np.round(c * 10.0**real.style.decimals) % 10**digits for c in numbers]
+
+
+def _correlations(release: Table, real: Table, names: list[str], bar: float) -> Iterator[Difference]:
+    """On Fisher's scale .999 is far from .99, so a blurred formula or a stretched gap shows."""
+    names = [name for name in names if real[name].kind.ordered or len(real[name].values) == 2]
+    (ours, our_rows), (theirs, their_rows) = (_rank_correlations(table, real, names) for table in (release, real))
+    with np.errstate(all="ignore"):
+        gaps = np.abs(np.arctanh(ours.clip(-0.9999, 0.9999)) - np.arctanh(theirs.clip(-0.9999, 0.9999)))
+        # Ties and near-perfect relations leave few rows to decide the figure.
+        untied = np.array([1 - real[name].entry_counts().max() / len(real) for name in names])
+        noise = 1.3 * np.sqrt((1 / our_rows + 1 / their_rows) / np.minimum.outer(untied, untied))
+        noise *= 1 + np.arctanh(np.abs(theirs).clip(max=0.9999)) / 2
+        found = np.triu((np.fmax(np.abs(ours), np.abs(theirs)) > STRONG) & (gaps > np.maximum(LEAST_Z, bar * noise)), 1)
+    for i, j in sorted(np.argwhere(found).tolist(), key=lambda pair: -gaps[*pair]):
+        yield Difference(
+            (names[i], names[j]),
+            f'"{names[i]}" and "{names[j]}" have a rank correlation of {ours[i, j]:.4g}, and of {theirs[i, j]:.4g} in the real table.',
+        )
+
+
+def _rank_correlations(table: Table, real: Table, names: list[str]) -> tuple[Floats, Floats]:
+    """Each pair's, over the rows that have both, and how many those are."""
+    def numbers(column: Column) -> Floats:
+        if column.kind.ordered:
+            return column.numbers()
+        codes = np.append(real[column.name].values.get_indexer(column.values), np.full(len(column.sets), -1))
+        return np.where(codes < 0, np.nan, codes)[column.codes]
+
+    step = 1 + len(table) // MOST_CORRELATED_ROWS
+    ranks = pd.DataFrame({name: numbers(table[name])[::step] for name in names}).rank()
+    known = ranks.notna().to_numpy(np.float64)
+    return ranks.corr(min_periods=2 * FEWEST_PEOPLE).to_numpy(), known.T @ known
+
+
+def _impossible(release: Table, real: Table, names: list[str], bar: float) -> Iterator[Difference]:
+    """Pairs of bands that no real person has together, and many released rows do."""
+    people = np.arange(len(real))
+    banded = {name: bands(align(release[name], real[name]), real[name], people) for name in names}
+    for (first, a), (second, b) in combinations(banded.items(), 2):
+        unreal = _joint(a.real, b.real, a, b) == 0
+        for axis, found in enumerate((a, b)):
+            # Blurred cells and pooled categories are no combination of values.
+            np.moveaxis(unreal, axis, 0)[(found.people == 0) | (np.array(found.labels) == BLURRED)] = False
+        share = _joint(a.released, b.released, a, b)[unreal].sum() / len(release)
+        # So many would have shown among the real people, had they been possible.
+        if share > max(LEAST_SHARE, (bar**2 / 2 + unreal.sum() / 2) * (1 / len(real) + 1 / len(release))):
+            yield Difference((first, second), f'"{first}" and "{second}" are combined as in no real row in {share:.0%} of the rows.')
+
+
+def _joint(rows: np.ndarray, columns: np.ndarray, first: Bands, second: Bands) -> np.ndarray:
+    shape = len(first.labels), len(second.labels)
+    return np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape)

@@ -1,0 +1,168 @@
+"""The verdict on usefulness: what a release can be used for, and what it cannot."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from privgrain.audit.align.column_matching import match_columns
+from privgrain.errors import listing
+from privgrain.evaluate.analyses.agreement import Agreement
+from privgrain.evaluate.analyses.analysis import Analysis
+from privgrain.evaluate.analyses.panel import panel
+from privgrain.evaluate.differences import Difference, differences
+from privgrain.seeds import generator
+from privgrain.table.table import Table
+
+GOOD, LIMITED, POOR = VERDICTS = ("good", "limited", "poor")
+# The least figure that is good, and the least that is limited. A bootstrap's overlap is about .75.
+NAMED_OVERLAP = 0.9, 0.5
+PANEL_OVERLAP = 0.7, 0.45
+SCORE_KEPT = 0.95, 0.85
+SOUND_COLUMNS = 1.0, 0.5
+TRIVIAL_SCORE = 0.99
+MOST_NAMED_DIFFERENCES = 8
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """How well the target is predicted in real rows, by a model of the release and by one of the original."""
+
+    target: str
+    measure: str
+    score: float
+    score_original: float
+
+    @property
+    def kept(self) -> float:
+        if self.measure == "auc":
+            return self.score / max(self.score_original, 0.5)
+        return 1 + self.score - max(self.score_original, 0)
+
+
+@dataclass(frozen=True)
+class Use:
+    """One thing that a recipient might do with the release."""
+
+    purpose: str
+    verdict: str
+    reasons: tuple[str, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Usefulness:
+    """Whether a release gives the real table's answers. It has no part in the verdict on risk."""
+
+    uses: tuple[Use, ...]
+    analyses: tuple[Agreement, ...]
+    """The named ones, and then a panel of random regressions."""
+    differences: tuple[Difference, ...]
+    warnings: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"<Usefulness: {self.verdict}>"
+
+    @property
+    def verdict(self) -> str:
+        """`good`, `limited` or `poor`: the worst of its uses."""
+        return max((use.verdict for use in self.uses), key=VERDICTS.index)
+
+    @property
+    def reasons(self) -> list[str]:
+        """What keeps it from being good."""
+        return [reason for use in self.uses if use.verdict != GOOD for reason in use.reasons]
+
+    @property
+    def overlap(self) -> float | None:
+        """The median over the regressions that nobody named."""
+        return median_overlap([found for found in self.analyses if not found.named])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "reasons": self.reasons,
+            "analyses": [found.to_dict() for found in self.analyses],
+            "overlap": self.overlap,
+            "uses": [vars(use) | {"reasons": list(use.reasons)} for use in self.uses],
+            "differences": [{"columns": list(d.columns), "sentence": d.sentence} for d in self.differences],
+            "warnings": list(self.warnings),
+        }
+
+
+def usefulness(
+    release: Table, real: Table, named: Sequence[Analysis], prediction: Prediction | None, seed: int
+) -> Usefulness:
+    """Judge a release against the `real` table. The `named` analyses are of that table too."""
+    release = match_columns(release, real).release
+    found = differences(release, real)
+    shared = real.select(release.names)
+    others = [one.agreement(release, False) for one in panel(shared, generator(seed, "verdict's panel"))]
+    own = [analysis.agreement(release, True) for analysis in named]
+    uses = [*map(_named_use, own), *_descriptive_uses(found, real), *_panel_use(others), *_prediction_use(prediction)]
+    return Usefulness(tuple(uses), (*own, *others), tuple(found), tuple(_warnings(release, real, prediction)))
+
+
+def median_overlap(agreements: Sequence[Agreement]) -> float | None:
+    return float(np.median([found.overlap for found in agreements])) if agreements else None
+
+
+def graded(figure: float, bars: tuple[float, float]) -> str:
+    return GOOD if figure >= bars[0] else LIMITED if figure >= bars[1] else POOR
+
+
+def _named_use(found: Agreement) -> Use:
+    verdicts = [graded(found.overlap, NAMED_OVERLAP)]
+    reasons = [f"The intervals of {found.formula} overlap the real ones by {found.overlap:.2f}."]
+    for change, verdict in (("reversed", POOR), ("lost", LIMITED), ("gained", LIMITED)):
+        if terms := [term.term for term in found.changed if term.change == change]:
+            verdicts.append(verdict)
+            reasons.append(f"Significant effects {change}: {listing(terms)}.")
+    return Use(f"the analysis {found.formula}", max(verdicts, key=VERDICTS.index), tuple(reasons))
+
+
+def _descriptive_uses(found: Sequence[Difference], real: Table) -> Iterator[Use]:
+    count = sum(column.kind.learnable for column in real)
+    for size, purpose, sound in (
+        (1, "describing single columns", "No column differs beyond sampling noise."),
+        (2, "describing strong relations", "No strong relation among the sound columns differs beyond noise."),
+    ):
+        own = [difference for difference in found if len(difference.columns) == size]
+        reasons = [difference.sentence for difference in own[:MOST_NAMED_DIFFERENCES]]
+        if more := len(own) - len(reasons):
+            reasons.append(f"{more:,} more differ; the report lists them.")
+        affected = {name for difference in own for name in difference.columns}
+        yield Use(purpose, graded(1 - len(affected) / size / count, SOUND_COLUMNS), tuple(reasons or [sound]))
+
+
+def _panel_use(agreements: Sequence[Agreement]) -> Iterator[Use]:
+    purpose = "regressions that were not named"
+    if (overlap := median_overlap(agreements)) is None:
+        yield Use(purpose, LIMITED, ("No random regression could be fitted to the real table, so none was checked.",))
+        return
+    terms = [term for found in agreements for term in found.effects]
+    reason = (
+        f"In {len(agreements)} random regressions the intervals overlap the real ones by a median {overlap:.2f}, "
+        f"and {sum(bool(term.change) for term in terms)} of {len(terms)} effects change in significance."
+    )
+    yield Use(purpose, graded(overlap, PANEL_OVERLAP), (reason,))
+
+
+def _prediction_use(found: Prediction | None) -> Iterator[Use]:
+    if found is not None:
+        measure = "AUC" if found.measure == "auc" else "R²"
+        reason = f'{measure} for "{found.target}": {found.score:.3f}; from the real rows, {found.score_original:.3f}.'
+        yield Use(f'predicting "{found.target}"', graded(found.kept, SCORE_KEPT), (reason,))
+
+
+def _warnings(release: Table, real: Table, prediction: Prediction | None) -> Iterator[str]:
+    if prediction is not None and prediction.score_original >= TRIVIAL_SCORE:
+        yield (
+            f'"{prediction.target}" is trivially predictable, so its score says little about the release. '
+            "Another column may give it away: --drop that one, or choose another target."
+        )
+    if len(release) > 1.1 * len(real):
+        yield (
+            f"The release has {len(release) / len(real):.1f} times the real rows and knows no more than they "
+            "do. Standard errors computed from it are too small; those here are widened."
+        )

@@ -1,0 +1,1 @@
+"""A table as independent, well-behaved columns for a synthesizer, and the way back."""
