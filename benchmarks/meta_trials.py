@@ -27,7 +27,7 @@ from privgrain.recommend.meta_features import META_FEATURES, meta_features
 from privgrain.release.choosing import Trials
 from privgrain.release.design import unrepeatable
 from privgrain.store.rows import MetaRow
-from privgrain.synthesize.config import Config
+from privgrain.synthesize.config import Config, grid_of
 from privgrain.synthesize.risky import random_qi_set
 
 # Table, people and threat. Risk falls with the people and rises with the columns, so both vary.
@@ -39,6 +39,7 @@ SAMPLES = (
     *(("bank_marketing", 600, "random-1"), ("pendigits", 2000, "any"), ("alcohol", 2500, "random-1")),
 )
 CONFIGS = (
+    *map(str, grid_of("smooth")),
     *("cart:leaf=15", "cart:leaf=30", "cart:leaf=80", "cart:labels=own", "arf:leaf=40"),
     *("gaussian_copula", "gaussian_copula:labels=own", "gaussian_copula:shrinkage=0.3,labels=own"),
     *(f"gaussian_copula:shrinkage={shrinkage},classes=together" for shrinkage in (0, 0.3, 0.6)),

@@ -17,6 +17,7 @@ from privgrain.errors import InputError as InputError
 from privgrain.errors import RiskLimitNotMet as RiskLimitNotMet
 from privgrain.errors import WorkFailed as WorkFailed
 from privgrain.evaluate.fidelity import Fidelity as Fidelity
+from privgrain.evaluate.usefulness import Usefulness as Usefulness
 from privgrain.evaluate.utility import Utility as Utility
 from privgrain.files import FilePath as FilePath
 from privgrain.io.options import ReadOptions as ReadOptions

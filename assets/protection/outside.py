@@ -28,6 +28,7 @@ class AuditedFiles(dg.Config):
     second_opinion: bool = Field(default=False, description="Add Anonymeter's three risks to the report.")
     allow: list[str] = Field(default=[], description="As `privgrain audit --allow`.")
     target: str | None = Field(default=None, description="Each of its classes is checked apart.")
+    analyses: list[str] = Field(default=[], description="Formulas to check, as `privgrain audit --analysis`.")
 
 
 @dg.asset(

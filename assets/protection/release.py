@@ -34,6 +34,9 @@ class ReleaseConfig(dg.Config):
         description="Audit on a holdout, and again each week. Turn it off for a repeated audit and all rows.",
     )
     second_opinion: bool = Field(default=False, description="Add Anonymeter's three risks to the report.")
+    analyses: list[str] = Field(
+        default=[], description="Formulas to keep, as `privgrain protect --analysis`."
+    )
 
 
 @dg.asset(partitions_def=DATASETS, group_name="release", deps=[recommendations], code_version="1")
@@ -70,7 +73,8 @@ def release(
     if outcome.release is None:
         reasons = [*(outcome.audit.reasons if outcome.audit else ()), *outcome.advice]
         raise dg.Failure(f"No release was written. {' '.join(reasons)}", metadata=figures)
-    return dg.MaterializeResult(metadata=figures | {"file": str(outcome.release)})
+    useful = outcome.usefulness.verdict if outcome.usefulness else None
+    return dg.MaterializeResult(metadata=figures | {"file": str(outcome.release), "usefulness": useful})
 
 
 @dg.asset(

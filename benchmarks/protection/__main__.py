@@ -21,6 +21,7 @@ SUITES: dict[str, Callable[[Path, Path], str]] = {
     "regret": variants.regret,
     "beside-sdv": releases.beside_sdv,
     "defaults": releases.defaults,
+    "analyses": releases.analyses,
     "small": releases.small,
 }
 

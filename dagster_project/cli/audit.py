@@ -9,6 +9,7 @@ import typer
 import privgrain
 from dagster_project.cli.options import (
     AllowOption,
+    AnalysisOption,
     HierarchiesOption,
     JsonOption,
     MostMembersOption,
@@ -21,6 +22,7 @@ from privgrain.audit.defaults import MAX_RISK
 
 if TYPE_CHECKING:
     from privgrain.audit.result import Audit
+    from privgrain.evaluate.usefulness import Usefulness
     from privgrain.evaluate.utility import Utility
 
 
@@ -59,6 +61,7 @@ def audit(
     as_json: JsonOption = False,
     second_opinion: SecondOpinionOption = False,
     allow: AllowOption = None,
+    analysis: AnalysisOption = None,
     *,
     reading: Reading,
 ) -> None:
@@ -71,6 +74,7 @@ def audit(
         sensitive=sensitive,
         person=person,
         target=target,
+        analyses=analysis,
         drop=drop,
         allow=allow,
         max_risk=max_risk,
@@ -87,11 +91,12 @@ def audit(
         print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
     else:
         show_audit(result, result.utility)
+        show_usefulness(result.usefulness)
     if not result.passed:
         raise typer.Exit(NOT_SHOWN_SAFE)
 
 
-def show_audit(result: "Audit", usefulness: "Utility | None" = None) -> None:
+def show_audit(result: "Audit", utility: "Utility | None" = None) -> None:
     say(f"Verdict: {result.verdict} (limit {result.max_risk:g}). {result.threat.sentence}")
     for reason in result.reasons:
         say(f"- {reason}")
@@ -124,6 +129,25 @@ def show_audit(result: "Audit", usefulness: "Utility | None" = None) -> None:
                 for o in second.risks
             ),
         )
-    if usefulness is not None:
-        say(f"\n{usefulness.sentence}")
+    if utility is not None:
+        say(f"\n{utility.sentence}")
     note(*(f"Warning: {warning}" for warning in result.warnings))
+
+
+def show_usefulness(found: "Usefulness | None") -> None:
+    if found is None:
+        return
+    say(f"\nUsefulness: {found.verdict}. {found.summary}")
+    for reason in found.reasons:
+        say(f"- {reason}")
+    for analysis in (analysis for analysis in found.analyses if analysis.named):
+        say(f"\n{analysis.formula} ({analysis.model}, overlap {analysis.overlap:.2f})")
+        print_table(
+            ["term", "real", "released", "overlap", "significance"],
+            (
+                [t.term, f"{t.real:.4g}", t.released and f"{t.released:.4g}", t.overlap, t.change]
+                for t in analysis.terms
+            ),
+        )
+    say()
+    note(*(f"Warning: {warning}" for warning in found.warnings))

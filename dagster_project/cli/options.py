@@ -37,3 +37,7 @@ AllowOption = Annotated[
     list[str] | None,
     typer.Option("--allow", help="A column that may be published though its values single people out."),
 ]
+AnalysisOption = Annotated[
+    list[str] | None,
+    typer.Option("--analysis", metavar="FORMULA", help="A model whose results matter: 'y ~ age + C(site)'."),
+]

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import privgrain
-from dagster_project.cli.audit import SecondOpinionOption, show_audit
+from dagster_project.cli.audit import SecondOpinionOption, show_audit, show_usefulness
 from dagster_project.cli.options import (
     AllowOption,
+    AnalysisOption,
     DeviceOption,
     DropOption,
     FileArgument,
@@ -80,6 +81,7 @@ def protect(
         bool, typer.Option("--holdout", help="Audit one file on a holdout, in place of many releases.")
     ] = False,
     second_opinion: SecondOpinionOption = False,
+    analysis: AnalysisOption = None,
     *,
     reading: Reading,
 ) -> None:
@@ -88,6 +90,7 @@ def protect(
         file,
         out,
         target=target,
+        analyses=analysis,
         config=config,
         epsilon=epsilon,
         qi=qi,
@@ -139,6 +142,7 @@ def show_protection(outcome: "Protection") -> None:
             f'{measure} for "{outcome.target}": {outcome.score:.3f}; '
             f"from the real rows, {outcome.score_original:.3f}."
         )
+    show_usefulness(outcome.usefulness)
     if outcome.guarantee:
         say("\n" + "\n".join(outcome.guarantee.statements) + "\n")
     if outcome.release:

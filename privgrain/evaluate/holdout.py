@@ -11,12 +11,12 @@ from privgrain.audit.result import Audit
 from privgrain.audit.settings import Settings
 from privgrain.evaluate.analyses.analysis import Analysis
 from privgrain.evaluate.analyses.panel import panel
-from privgrain.evaluate.predictability import predictability
-from privgrain.seeds import generator
 from privgrain.evaluate.fidelity import fidelity
 from privgrain.evaluate.performance import Performance, Profile, measure_performance
+from privgrain.evaluate.predictability import predictability
 from privgrain.runtime.remembering import Remembered
 from privgrain.runtime.stopwatch import Stopwatch
+from privgrain.seeds import generator
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.interface import SynthesisRequest, Synthetic
 from privgrain.synthesize.publication import publishable

@@ -18,7 +18,9 @@ def predictability(release: Table, real: Table, test: Table) -> float:
     unseen, owners = features.of(test)
     if not len(owners):
         return 1.0
-    ours, theirs = (_explained(features.of(table)[0][:MOST_ROWS], unseen, owners) for table in (release, real))
+    ours, theirs = (
+        _explained(features.of(table)[0][:MOST_ROWS], unseen, owners) for table in (release, real)
+    )
     return float(1 + (ours - theirs) / max(theirs, LEAST_EXPLAINED))
 
 

@@ -34,6 +34,17 @@ class Prediction:
     score: float
     score_original: float
 
+    @classmethod
+    def of(
+        cls, target: str | None, measure: str, score: float | None, original: float | None
+    ) -> "Prediction | None":
+        """None where nothing was measured."""
+        return (
+            None
+            if target is None or score is None or original is None
+            else cls(target, measure, score, original)
+        )
+
     @property
     def kept(self) -> float:
         if self.measure == "auc":
@@ -74,6 +85,13 @@ class Usefulness:
         return [reason for use in self.uses if use.verdict != GOOD for reason in use.reasons]
 
     @property
+    def summary(self) -> str:
+        """What it can and cannot be used for."""
+        openings = {GOOD: "Fit for", LIMITED: "Use with care for", POOR: "Not fit for"}
+        purposes = {verdict: [u.purpose for u in self.uses if u.verdict == verdict] for verdict in VERDICTS}
+        return " ".join(f"{openings[v]}: {'; '.join(found)}." for v, found in purposes.items() if found)
+
+    @property
     def overlap(self) -> float | None:
         """The median over the regressions that nobody named."""
         return median_overlap([found for found in self.analyses if not found.named])
@@ -95,11 +113,18 @@ def usefulness(
 ) -> Usefulness:
     """Judge a release against the `real` table. The `named` analyses are of that table too."""
     release = match_columns(release, real).release
+    real = real.with_columns(column for column in real if column.kind.learnable)
+    release = release.with_columns(column for column in release if column.name in real)
     found = differences(release, real)
     shared = real.select(release.names)
     others = [one.agreement(release, False) for one in panel(shared, generator(seed, "verdict's panel"))]
     own = [analysis.agreement(release, True) for analysis in named]
-    uses = [*map(_named_use, own), *_descriptive_uses(found, real), *_panel_use(others), *_prediction_use(prediction)]
+    uses = [
+        *map(_named_use, own),
+        *_descriptive_uses(found, real),
+        *_panel_use(others),
+        *_prediction_use(prediction),
+    ]
     return Usefulness(tuple(uses), (*own, *others), tuple(found), tuple(_warnings(release, real, prediction)))
 
 
@@ -122,10 +147,14 @@ def _named_use(found: Agreement) -> Use:
 
 
 def _descriptive_uses(found: Sequence[Difference], real: Table) -> Iterator[Use]:
-    count = sum(column.kind.learnable for column in real)
+    count = max(len(real.columns), 1)
     for size, purpose, sound in (
         (1, "describing single columns", "No column differs beyond sampling noise."),
-        (2, "describing strong relations", "No strong relation among the sound columns differs beyond noise."),
+        (
+            2,
+            "describing strong relations",
+            "No strong relation among the sound columns differs beyond noise.",
+        ),
     ):
         own = [difference for difference in found if len(difference.columns) == size]
         reasons = [difference.sentence for difference in own[:MOST_NAMED_DIFFERENCES]]
@@ -138,12 +167,16 @@ def _descriptive_uses(found: Sequence[Difference], real: Table) -> Iterator[Use]
 def _panel_use(agreements: Sequence[Agreement]) -> Iterator[Use]:
     purpose = "regressions that were not named"
     if (overlap := median_overlap(agreements)) is None:
-        yield Use(purpose, LIMITED, ("No random regression could be fitted to the real table, so none was checked.",))
+        yield Use(
+            purpose,
+            LIMITED,
+            ("No random regression could be fitted to the real table, so none was checked.",),
+        )
         return
     terms = [term for found in agreements for term in found.effects]
     reason = (
-        f"In {len(agreements)} random regressions the intervals overlap the real ones by a median {overlap:.2f}, "
-        f"and {sum(bool(term.change) for term in terms)} of {len(terms)} effects change in significance."
+        f"In {len(agreements)} random regressions the intervals overlap the real ones by a median "
+        f"{overlap:.2f}, and {sum(bool(term.change) for term in terms)} of {len(terms)} effects change in significance."
     )
     yield Use(purpose, graded(overlap, PANEL_OVERLAP), (reason,))
 
@@ -151,7 +184,8 @@ def _panel_use(agreements: Sequence[Agreement]) -> Iterator[Use]:
 def _prediction_use(found: Prediction | None) -> Iterator[Use]:
     if found is not None:
         measure = "AUC" if found.measure == "auc" else "R²"
-        reason = f'{measure} for "{found.target}": {found.score:.3f}; from the real rows, {found.score_original:.3f}.'
+        scores = f"{found.score:.3f}; from the real rows, {found.score_original:.3f}"
+        reason = f'{measure} for "{found.target}": {scores}.'
         yield Use(f'predicting "{found.target}"', graded(found.kept, SCORE_KEPT), (reason,))
 
 

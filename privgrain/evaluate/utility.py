@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from privgrain.audit.align.aligned_column import conform
 from privgrain.audit.align.column_matching import match_columns
 from privgrain.evaluate.performance import Performance, Profile, measure_performance
+from privgrain.evaluate.usefulness import Prediction
 from privgrain.runtime.compute import Compute
 from privgrain.table.column import Column
 from privgrain.table.style import Kind
@@ -30,6 +31,12 @@ class Utility:
     r2: float | None = None
     r2_original: float | None = None
     """A target that is a number has these in place of AUC and F1."""
+
+    @property
+    def prediction(self) -> Prediction | None:
+        if self.r2 is None:
+            return Prediction.of(self.target, "auc", self.auc, self.auc_original)
+        return Prediction.of(self.target, "r2", self.r2, self.r2_original)
 
     @property
     def sentence(self) -> str:

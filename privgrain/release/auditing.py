@@ -1,6 +1,7 @@
 """`audit`: attack a release that any tool made."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,14 @@ from privgrain.audit.anonymeter import second_opinion as anonymeter
 from privgrain.audit.attacks import ATTACKS
 from privgrain.audit.auditor import Auditor
 from privgrain.audit.defaults import MAX_RISK
+from privgrain.audit.identifiers.identities import Identities
 from privgrain.audit.result import Audit
 from privgrain.audit.settings import Settings
 from privgrain.errors import InputError, listing
+from privgrain.evaluate.analyses.analysis import Analysis
+from privgrain.evaluate.analyses.formula import Formula
 from privgrain.evaluate.fidelity import fidelity
+from privgrain.evaluate.usefulness import Usefulness, usefulness
 from privgrain.evaluate.utility import Utility, utility
 from privgrain.files import FilePath, check_output
 from privgrain.io.digest import digest
@@ -36,12 +41,15 @@ class ReleaseAudit(Audit):
     report: Path | None = None
     record: AuditRow | None = None
     """Its row of the SQL table `audits`, given a home."""
+    usefulness: Usefulness | None = None
+    """Whether the release gives the original's answers."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `privgrain audit --json` prints."""
-        found = super().to_dict() | {"report": self.report and str(self.report)}
+        found = Audit.to_dict(replace(self, usefulness=None))
         del found["record"]
-        return found
+        useful = self.usefulness and self.usefulness.to_dict()
+        return found | {"report": self.report and str(self.report), "usefulness": useful}
 
 
 def audit(
@@ -53,6 +61,7 @@ def audit(
     sensitive: ColumnNames | None = None,
     person: str | None = None,
     target: str | None = None,
+    analyses: str | Iterable[str] | None = None,
     drop: ColumnNames = (),
     allow: ColumnNames | None = None,
     max_risk: float = MAX_RISK,
@@ -84,6 +93,8 @@ def audit(
         The column that names the person, if one has several rows.
     target : str, optional
         The column that users will predict. Each of its classes is checked apart, and utility is measured.
+    analyses : str or list of str, optional
+        Model formulas, such as ``"death ~ age + C(stage)"``, to fit to both tables and compare.
     drop : str or list of str
         Columns of the original to disregard. The release must lack them.
     allow : str or list of str, optional
@@ -133,20 +144,24 @@ def audit(
     known, secret = (None if names is None else tuple(real.resolve_list(names)) for names in (qi, sensitive))
     allowed = tuple(real.resolve_list(allow))
     settings = Settings(known, secret, person, max_risk, seed, quick, most_members, allowed, target=target)
+    named = [Analysis.named(formula, real) for formula in Formula.parse_all(analyses, real)]
 
     found = Auditor(real, held_out, settings).audit(released)
     if second_opinion:
         found = replace(found, second_opinion=anonymeter.second_opinion(released, real, held_out, settings))
-    useful = None if target is None else utility(released, real, held_out, target, seed)
+    learned = None if target is None else utility(released, real, held_out, target, seed)
+    numbers = Identities.of(real, allowed, person).record_numbers
+    described = real.drop([*numbers, *([] if person is None else [person])])
+    useful = usefulness(released, described, named, learned.prediction if learned else None, seed)
     name, record = Path(released.source).name, None
     if page:
         likeness = fidelity(released, real, held_out, person=person, seed=seed)
-        write_audit_page(page, found, likeness, useful, title=name)
+        write_audit_page(page, found, likeness, learned, title=name, usefulness=useful)
     if home is not None:
         ledger = Ledger.of_file(Home.open(home), whole)
-        record = ledger.record_audit(f"{name} {digest(released)}", found, page)
+        record = ledger.record_audit(f"{name} {digest(released)}", found, page, useful)
         Database(ledger.home).publish()
-    return ReleaseAudit(**vars(found), utility=useful, report=page, record=record)
+    return ReleaseAudit(**vars(found), utility=learned, report=page, record=record, usefulness=useful)
 
 
 def _called(role: str, source: TableSource, table: Table) -> Table:

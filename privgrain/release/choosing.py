@@ -25,6 +25,7 @@ from privgrain.runtime.workers import Workers
 from privgrain.study.variants.store import ANY_COLUMN
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.interface import SynthesisRequest
+from privgrain.synthesize.publication import can_calibrate
 
 # A search needs many trials more than it needs all rows.
 MOST_TRIAL_ROWS = 12_000
@@ -93,7 +94,10 @@ def choose(
 
     experience = models_in_use(ledger.home)
     expected = forecast_for(request, experience, request.neural)
-    expected = expected.among([c for c in expected.configs if trials.can_serve(Config.parse(c))])
+    configs = {text: Config.parse(text) for text in expected.configs}
+    expected = expected.among(
+        [t for t, c in configs.items() if trials.can_serve(c) and (can_calibrate(c) or not request.analyses)]
+    )
     opening = fixed_order(experience, expected.configs, OPENING_TRIALS)
     schedule = Schedule(deadline, trials.releases, trials.audit_releases)
     return search(trials.run, expected, schedule, workers, record, opening)
@@ -106,15 +110,6 @@ def safer_than(config: Config, audit: Audit | None) -> Config | None:
         return None
     attacked = any(attack.status is not Status.PASS for attack in audit.attacks)
     return Config.of(config.name, config.settings | {"share": share}) if attacked else None
-
-
-def advice_after(trials: list[Trial]) -> list[str]:
-    """What came closest, when no configuration is fit for the full audit."""
-    audited = [trial for trial in trials if trial.figures.get("risk_high") is not None]
-    if not audited:
-        return [f"{trial.config}: {trial.failure or trial.reasons[0]}" for trial in trials[:3]]
-    closest = min(audited, key=lambda trial: trial.figures["risk_high"])
-    return [f"The closest was {closest.config}. {' '.join(closest.reasons[:2])}"]
 
 
 def _sample(request: SynthesisRequest) -> SynthesisRequest:

@@ -17,6 +17,10 @@ from privgrain.synthesize.config import Config
 # The holdout is a fifth of the rows. A small table gives more, or the bounds would be too wide.
 WANTED_HOLDOUT_ROWS = 600
 HOLDOUT_SHARES = 0.2, 0.4
+KEPT_WITHOUT_HOLDOUT = (
+    "The analyses are kept as they are without the holdout, and compared with the whole table's. A release "
+    "from all rows, as after a repeated audit or with --all-rows, comes closer."
+)
 
 
 def set_holdout_aside(job: Job) -> HoldoutEvaluator:
@@ -41,12 +45,14 @@ def holdout_draft(job: Job, evaluator: HoldoutEvaluator, config: Config, reason:
         f"random. The other {len(evaluator.test):,} had no part in choosing or making it: they are the "
         "audit's control and the test of utility.",
     )
-    draft = Draft.judged(unjudged, job.written(made, path), evaluator)
+    written = job.written(made, path)
+    draft = Draft.judged(unjudged, written, evaluator)
     outcome = draft.outcome
     if outcome.audit and options.all_rows and (outcome.passed or options.force):
         job.progress("Making the release again from all rows, and checking its file.")
         made = make_release(replace(request, table=whole), config, options)
-        checked = Auditor(whole, None, job.settings).audit(job.written(made, path))
+        written = job.written(made, path)
+        checked = Auditor(whole, None, job.settings).audit(written)
         outcome = replace(
             outcome,
             audit=_with_checks(outcome.audit, checked),
@@ -56,7 +62,9 @@ def holdout_draft(job: Job, evaluator: HoldoutEvaluator, config: Config, reason:
             f"{len(train):,} rows, with the others as its control. The file itself had the checks that need "
             "no control.",
         )
-    return replace(draft, outcome=job.decided(outcome, made, path))
+    elif job.analyses and invents_all:
+        made = replace(made, notes=(*made.notes, KEPT_WITHOUT_HOLDOUT))
+    return replace(draft, outcome=job.decided(outcome, made, written, path))
 
 
 def _with_checks(audit: Audit, of_file: Audit) -> Audit:

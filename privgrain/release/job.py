@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from privgrain.audit.settings import Settings
+from privgrain.evaluate.analyses.analysis import Analysis
+from privgrain.evaluate.analyses.keeping import Kept
+from privgrain.evaluate.usefulness import usefulness
 from privgrain.io.reading import parse_table
 from privgrain.io.schema import Schema
 from privgrain.io.writing import write_table
@@ -19,15 +22,10 @@ from privgrain.runtime.workers import Workers
 from privgrain.seeds import generator
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.interface import SynthesisRequest, Synthetic, library_seed
+from privgrain.synthesize.publication import can_calibrate
 from privgrain.table.table import Table
 
 T = TypeVar("T")
-
-WHAT_TO_CHANGE = (
-    "To lower the risk, --drop the columns that drive it, or choose a safer --config, such as "
-    "gaussian_copula:shrinkage=0.5,classes=together,share=0.5. If an attacker can know only some columns, "
-    "name them with --qi."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +37,7 @@ class Job:
     settings: Settings
     workers: Workers
     progress: Callable[[str], None]
+    analyses: tuple[Analysis, ...] = ()
 
     @classmethod
     def of(
@@ -47,9 +46,17 @@ class Job:
         seed = secrets.randbits(128) if options.seed is None else options.seed
         random = generator(seed, "protect")
         request = intake.request(seed=seed, rows=options.rows, compute=options.compute, neural=options.neural)
-        request = replace(request, table=request.table.reordered(random.permutation(len(request.table))))
+        shuffled = request.table.reordered(random.permutation(len(request.table)))
+        request = replace(request, table=shuffled, analyses=tuple(map(Kept, options.analyses)))
+        analyses = tuple(Analysis.named(formula, intake.table) for formula in options.analyses)
         return cls(
-            intake, options, request, options.settings(intake, library_seed(random)), workers, progress
+            intake,
+            options,
+            request,
+            options.settings(intake, library_seed(random)),
+            workers,
+            progress,
+            analyses,
         )
 
     def reseeded(self) -> "Job":
@@ -78,10 +85,13 @@ class Job:
             str(config), None, self.options.report_path, None, target=intake.target, measure=intake.measure
         )
 
-    def decided(self, outcome: Protection, made: Synthetic, path: Path) -> Protection:
-        """The judged outcome, with the files that are to be published from beside `path`."""
+    def decided(self, outcome: Protection, made: Synthetic, written: Table, path: Path) -> Protection:
+        """The judged outcome, with the `written` file's usefulness and what to publish from `path`."""
         options = self.options
         publish = outcome.passed or options.force
+        notes = made.notes
+        if self.analyses and outcome.config and not can_calibrate(Config.parse(outcome.config)):
+            notes = (*notes, f"The analyses are checked and not kept: {outcome.config} cannot be calibrated.")
         if made.recipe:
             path.with_name(options.recipe_path.name).write_text(made.recipe, encoding="utf-8")
         return replace(
@@ -90,7 +100,9 @@ class Job:
             recipe=options.recipe_path if publish and made.recipe else None,
             rows=len(made.table),
             kept_rows=made.kept,
-            advice=() if outcome.passed else (WHAT_TO_CHANGE,),
-            notes=made.notes,
+            usefulness=usefulness(
+                written, self.intake.table, self.analyses, outcome.prediction, self.settings.seed
+            ),
+            notes=notes,
             table=made.table if publish else None,
         )

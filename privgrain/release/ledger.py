@@ -13,6 +13,7 @@ from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.audit.result import Audit
 from privgrain.errors import listing
 from privgrain.evaluate.holdout import audit_figures
+from privgrain.evaluate.usefulness import Usefulness
 from privgrain.files import SET_ASIDE
 from privgrain.io.digest import fingerprint
 from privgrain.recommend.meta_dataset import RISK_FIGURES
@@ -84,7 +85,9 @@ class Ledger:
         )
         Records(self.home).write(row)
 
-    def record_audit(self, subject: str, audit: Audit, report: Path | None) -> AuditRow:
+    def record_audit(
+        self, subject: str, audit: Audit, report: Path | None, useful: Usefulness | None = None
+    ) -> AuditRow:
         row = AuditRow(
             **self._place(),
             subject=subject,
@@ -96,6 +99,7 @@ class Ledger:
             **audit_figures(audit),
             audit_version=audit.audit_version,
             design=audit.design,
+            **_usefulness_figures(useful),
         )
         Records(self.home).write(row)
         return row
@@ -105,7 +109,7 @@ class Ledger:
         if outcome.release and evidence:
             evidence.save(self.evidence_folder(name))
         if outcome.audit:
-            self.record_audit(name, outcome.audit, outcome.report)
+            self.record_audit(name, outcome.audit, outcome.report, outcome.usefulness)
         if outcome.release and outcome.config:
             scores = outcome.to_dict()
             row = ReleaseRow(
@@ -123,6 +127,7 @@ class Ledger:
                 design=outcome.audit.design if outcome.audit else None,
                 fingerprint=self.identity.fingerprint,
                 bare_fingerprint=self.identity.bare_fingerprint,
+                **_usefulness_figures(outcome.usefulness),
             )
             Records(self.home).write(row)
 
@@ -148,3 +153,14 @@ class Ledger:
 
     def _place(self) -> dict[str, Any]:
         return {"dataset": self.dataset, "data_version": self.data_version}
+
+
+def _usefulness_figures(useful: Usefulness | None) -> dict[str, Any]:
+    if useful is None:
+        return {}
+    return {
+        "usefulness": useful.verdict,
+        "usefulness_reasons": useful.reasons,
+        "overlap": useful.overlap,
+        "named_overlaps": {found.formula: found.overlap for found in useful.analyses if found.named},
+    }

@@ -7,6 +7,7 @@ from privgrain.audit.anonymeter.second_opinion import require_anonymeter
 from privgrain.audit.defaults import MAX_RISK
 from privgrain.audit.settings import Settings
 from privgrain.errors import InputError
+from privgrain.evaluate.analyses.formula import Formula
 from privgrain.release.defaults import DEFAULT_BUDGET
 from privgrain.release.intake import Intake
 from privgrain.runtime.compute import Compute
@@ -40,6 +41,7 @@ class ReleaseOptions:
     holdout: bool = False
     """Audit one file against a holdout, where a repeated audit would be the default."""
     second_opinion: bool = False
+    analyses: tuple[Formula, ...] = ()
 
     def __post_init__(self) -> None:
         if self.config and (advice := missing_part(self.config.name, self.neural)):

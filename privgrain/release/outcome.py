@@ -9,6 +9,7 @@ import pandas as pd
 from privgrain.audit.result import Audit
 from privgrain.errors import RiskLimitNotMet
 from privgrain.evaluate.fidelity import Fidelity
+from privgrain.evaluate.usefulness import Prediction, Usefulness
 from privgrain.io.writing import as_frame
 from privgrain.recommend.trial import Trial
 from privgrain.release.guarantee import Guarantee
@@ -48,6 +49,8 @@ class Protection:
 
     table: Table | None = None
     """The release itself, if one was written."""
+    usefulness: Usefulness | None = None
+    """Whether the release gives the real table's answers."""
 
     def __repr__(self) -> str:
         verdict = self.audit.verdict.value if self.audit else "not audited"
@@ -57,6 +60,10 @@ class Protection:
     @property
     def passed(self) -> bool:
         return self.audit is not None and self.audit.passed
+
+    @property
+    def prediction(self) -> Prediction | None:
+        return Prediction.of(self.target, self.measure, self.score, self.score_original)
 
     @property
     def recoded(self) -> bool:
@@ -87,6 +94,7 @@ class Protection:
             "kept_rows": self.kept_rows,
             "learner": self.learner,
             "fidelity": self.fidelity and self.fidelity.to_dict(),
+            "usefulness": self.usefulness and self.usefulness.to_dict(),
             "audited_file": self.audited_file,
             "provenance": self.provenance,
             "trials": [

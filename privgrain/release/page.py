@@ -25,5 +25,9 @@ def write_release_page(outcome: Protection, title: str, path: Path | None = None
     if outcome.audit is None:
         page = render("unaudited_release.html" if outcome.release else "no_release.html", **content)
     else:
-        page = render("release.html", **audit_content(outcome.audit, outcome.fidelity), **content)
+        page = render(
+            "release.html",
+            **audit_content(outcome.audit, outcome.fidelity, None, outcome.usefulness),
+            **content,
+        )
     write_page(path or outcome.report, page)

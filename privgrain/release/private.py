@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from privgrain.errors import InputError, without_values
+from privgrain.evaluate.analyses.analysis import Analysis
 from privgrain.evaluate.holdout import HoldoutEvaluator
+from privgrain.evaluate.usefulness import usefulness
 from privgrain.io.writing import write_table
 from privgrain.release.draft import Draft, make_release
 from privgrain.release.guarantee import Guarantee, require_read_alone
@@ -16,6 +18,7 @@ from privgrain.release.outcome import Protection
 from privgrain.synthesize.config import Config
 
 CONTROL_CHANCE = 0.2
+UNCALIBRATED = "The analyses are checked and not kept: calibration would read the rows outside the budget."
 
 
 def private_draft(intake: Intake, config: Config, options: ReleaseOptions, path: Path) -> Draft:
@@ -50,13 +53,23 @@ def private_draft(intake: Intake, config: Config, options: ReleaseOptions, path:
         provenance=provenance,
         table=made.table,
         audited_file=not options.all_rows,
-        notes=(*made.notes, *unseeded),
+        notes=(*made.notes, *unseeded, *([UNCALIBRATED] if options.analyses else [])),
         guarantee=Guarantee.of(whole, config, options.rows is not None),
     )
     try:
         audited = make_release(sample, config, options) if options.all_rows else made
-        return Draft.judged(outcome, replace(audited.table, source=str(options.out)), evaluator)
+        draft = Draft.judged(outcome, replace(audited.table, source=str(options.out)), evaluator)
     except Exception as error:
         # Whether the file exists must not depend on the rows, so nothing that reads them may stop it.
-        cause = str(error) if isinstance(error, InputError) else without_values(error)
-        return Draft(replace(outcome, notes=(*outcome.notes, f"The release could not be audited: {cause}")))
+        return Draft(_noting(outcome, "The release could not be audited", error))
+    try:
+        named = [Analysis.named(formula, whole) for formula in options.analyses]
+        found = usefulness(made.table, whole, named, draft.outcome.prediction, evaluator.settings.seed)
+    except Exception as error:
+        return replace(draft, outcome=_noting(draft.outcome, "Its usefulness could not be judged", error))
+    return replace(draft, outcome=replace(draft.outcome, usefulness=found))
+
+
+def _noting(outcome: Protection, failure: str, error: Exception) -> Protection:
+    cause = str(error) if isinstance(error, InputError) else without_values(error)
+    return replace(outcome, notes=(*outcome.notes, f"{failure}: {cause}"))

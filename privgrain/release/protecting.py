@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -10,19 +10,21 @@ from pathlib import Path
 from privgrain.audit.attacks import ATTACKS
 from privgrain.audit.defaults import MAX_RISK
 from privgrain.errors import InputError
+from privgrain.evaluate.analyses.formula import Formula
 from privgrain.files import FilePath, check_output, flush, replacing
 from privgrain.io.options import ReadOptions
 from privgrain.io.reading import HierarchySource, SchemaSource, TableSource, read_table
 from privgrain.io.writing import writer_for
 from privgrain.notes import warn
-from privgrain.release.choosing import Trials, advice_after, choose, safer_than
+from privgrain.release.advice import advice_after
+from privgrain.release.choosing import Trials, choose, safer_than
 from privgrain.release.defaults import DEFAULT_BUDGET
 from privgrain.release.design import holdout_reason
 from privgrain.release.draft import Draft
 from privgrain.release.guarantee import chosen_config, is_private
 from privgrain.release.holdout import holdout_draft, set_holdout_aside
 from privgrain.release.intake import Intake
-from privgrain.release.job import WHAT_TO_CHANGE, Job
+from privgrain.release.job import Job
 from privgrain.release.ledger import Ledger
 from privgrain.release.options import ReleaseOptions
 from privgrain.release.outcome import Protection
@@ -48,6 +50,7 @@ def protect(
     out: FilePath | None = None,
     *,
     target: str | None = None,
+    analyses: str | Iterable[str] | None = None,
     config: str | None = None,
     epsilon: float | None = None,
     qi: ColumnNames | None = None,
@@ -87,6 +90,8 @@ def protect(
         The release to write. By default it goes into the home; ``to_frame()`` of the result gives it.
     target : str, optional
         The column that users will want to predict. A dataset has its own.
+    analyses : str or list of str, optional
+        Model formulas, such as ``"death ~ age + C(stage)"``, whose results the release is to keep.
     config : str, optional
         A synthesizer and its settings, such as ``"cart:leaf=30"``. By default a search chooses.
     epsilon : float, optional
@@ -182,6 +187,7 @@ def protect(
         most_members=most_members,
         holdout=holdout,
         second_opinion=second_opinion,
+        analyses=Formula.parse_all(analyses, intake.table),
     )
     writer_for(options.out)
     for path in (options.out, options.report_path, options.recipe_path):
@@ -222,7 +228,7 @@ def _draft(job: Job, ledger: Ledger, started: float, path: Path) -> Draft:
         choice = choose(way, started + options.budget, job.workers, ledger, job.progress)
         trials = choice.trials
         if choice.config is None:
-            advice = (*advice_after(trials), WHAT_TO_CHANGE)
+            advice = tuple(advice_after(None, trials, (), searched=True))
             return Draft(
                 Protection(None, None, options.report_path, None, trials=tuple(trials), advice=advice)
             )
@@ -252,6 +258,10 @@ def _draft(job: Job, ledger: Ledger, started: float, path: Path) -> Draft:
             f"took {now - searched:,.0f}, and is never shortened."
         )
     outcome = replace(draft.outcome, trials=tuple(trials), notes=(*draft.outcome.notes, *notes))
+    if not outcome.passed:
+        audited = {str(config), str(outcome.config)}
+        advice = tuple(advice_after(outcome.audit, trials, audited, searched=options.config is None))
+        outcome = replace(outcome, advice=advice)
     return replace(draft, outcome=outcome)
 
 

@@ -59,4 +59,4 @@ def audit_case(store: CaseStore) -> AuditRow:
     found = audit(
         release, truth.train.whole, truth.test.whole, target=dataset.target, seed=case.seed, report=report
     )
-    return ledger.record_audit(subject, found, report)
+    return ledger.record_audit(subject, found, report, found.usefulness)

@@ -78,7 +78,7 @@ def repeated_draft(job: Job, config: Config, path: Path) -> Draft:
         made = replace(made, notes=(*made.notes, note))
     first, subset = found.rounds[0].release, found.procedure.evaluator(0)
     evidence = None if first is None else Evidence(first, subset.request.table, subset.test, job.settings)
-    return Draft(job.decided(outcome, made, path), evidence)
+    return Draft(job.decided(outcome, made, written, path), evidence)
 
 
 def audit_procedure(request: SynthesisRequest, settings: Settings, run: Runner) -> ProcedureAudit:

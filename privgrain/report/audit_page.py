@@ -9,9 +9,11 @@ from privgrain.audit.attacks import ATTACKS
 from privgrain.audit.result import Audit
 from privgrain.evaluate.bands import FEWEST_PEOPLE
 from privgrain.evaluate.fidelity import Fidelity
+from privgrain.report.analysis_charts import forest_plot, survival_chart
 from privgrain.report.page import render, write_page
 
 if TYPE_CHECKING:
+    from privgrain.evaluate.usefulness import Usefulness
     from privgrain.evaluate.utility import Utility
 
 MOST_DRIVERS = 10
@@ -24,12 +26,16 @@ def audit_page(
     utility: "Utility | None" = None,
     *,
     title: str = "release",
+    usefulness: "Usefulness | None" = None,
 ) -> str:
-    return render("audit.html", title=title, **audit_content(audit, fidelity, utility))
+    return render("audit.html", title=title, **audit_content(audit, fidelity, utility, usefulness))
 
 
 def audit_content(
-    audit: Audit, fidelity: Fidelity | None, utility: "Utility | None" = None
+    audit: Audit,
+    fidelity: Fidelity | None,
+    utility: "Utility | None" = None,
+    usefulness: "Usefulness | None" = None,
 ) -> dict[str, Any]:
     """What `audit.html`, and any template that extends it, is filled with."""
     return {
@@ -39,6 +45,9 @@ def audit_content(
         "fidelity": fidelity,
         "correlated": [] if fidelity is None else _most_correlated(fidelity),
         "utility": utility,
+        "usefulness": usefulness,
+        "forest_plot": forest_plot,
+        "survival_chart": survival_chart,
         "fewest_people": FEWEST_PEOPLE,
     }
 
@@ -50,8 +59,9 @@ def write_audit_page(
     utility: "Utility | None" = None,
     *,
     title: str = "release",
+    usefulness: "Usefulness | None" = None,
 ) -> None:
-    write_page(path, audit_page(audit, fidelity, utility, title=title))
+    write_page(path, audit_page(audit, fidelity, utility, title=title, usefulness=usefulness))
 
 
 def _drivers(audit: Audit) -> dict[str, list[tuple[str, float]]]:

@@ -11,7 +11,7 @@ from privgrain.store.records import SHIPPED_META_DATASET, Records, arrow_schema,
 from privgrain.store.rows import ROW_TYPES, DatasetRow, Row, StudyRow, VariantRow
 from privgrain.store.tables import CELLS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # Columns since the first release, oldest first. They come last, so that others keep their places.
 ADDED_COLUMNS: tuple[str, ...] = (

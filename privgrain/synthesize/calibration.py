@@ -23,7 +23,9 @@ MOST_STEPS = 60
 SWAP_CANDIDATES, MOST_SWAPS, PATIENCE = 128, 3000, 15
 
 
-def calibrated(named: Floats, general: Floats, steadied: Floats, count: int, random: np.random.Generator) -> Codes:
+def calibrated(
+    named: Floats, general: Floats, steadied: Floats, count: int, random: np.random.Generator
+) -> Codes:
     """Which `count` rows to keep. The matrices are rows × moments.
 
     `named` and `general` are less each moment's real mean, and where not all can be met the named come first.

@@ -26,7 +26,7 @@ class Features:
 
     real: Table
 
-    def of(self, table: Table) -> tuple[Floats, np.ndarray]:
+    def of(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
         """Rows × features, and the position of each feature's column."""
         levels = int(np.clip(MOST_FEATURES // len(self.real.columns), 1, MOST_LEVELS))
         blocks = [_features(table[real.name], real, levels) for real in self.real]

@@ -33,7 +33,7 @@ def publishable(request: SynthesisRequest, config: Config) -> Synthetic:
     rules = find_rules(examples) if stated is None else stated
     transform = Transform.of(request, rules)
     safe = screened(transform.plain, request.target, request.random)
-    unused, shown = unused | safe.left_out, transform.held_in_range(transform.restored(safe.table))
+    shown = transform.held_in_range(transform.restored(safe.table))
     notes += safe.notes
     if transform.computed:
         notes.append(f"Computed from other columns, or counted from them: {listing(transform.computed, 20)}.")
@@ -41,7 +41,7 @@ def publishable(request: SynthesisRequest, config: Config) -> Synthetic:
     rows, drawn = _row_counts(request, config, bool(transform.ranges))
     qi = request.qi and (tuple(name for name in request.qi if name in safe.table) or None)
     plain = replace(request, table=safe.table, rows=drawn, qi=qi, analyses=())
-    made = synthesize(plain, config, risky_rows(request) | safe.left_out, unused)
+    made = synthesize(plain, config, risky_rows(request) | safe.left_out, unused | safe.left_out)
     made = replace(made, table=transform.restored(made.table))
     if rows and drawn and drawn > rows:
         implausible = transform.implausible(made.table)
@@ -51,7 +51,7 @@ def publishable(request: SynthesisRequest, config: Config) -> Synthetic:
     )
     made = replace(made, table=mended, notes=(*notes, *made.notes, *repairs))
     if rows and len(mended) > rows:
-        learned = shown.take(learned_rows(request, config, np.arange(len(shown)), unused))
+        learned = shown.take(learned_rows(request, config, np.arange(len(shown)), unused | safe.left_out))
         made = _taken(made, _chosen(mended, learned, rows, request, config))
     if request.target is not None and request.has_classes:
         whole = _with_every_class(made, shown[request.target].take(~unused), request.random("classes"))
@@ -94,14 +94,18 @@ def _chosen(pool: Table, learned: Table, rows: int, request: SynthesisRequest, c
     count = int(config.settings["moments"] * min(len(learned), rows))
     if not count and not request.analyses:
         return np.arange(rows)
-    nothing = np.empty((len(pool), 0), np.float32)
-    named = np.hstack([nothing, *(analysis.moment_gaps(pool, request.table) for analysis in request.analyses)])
+    nothing: np.ndarray = np.empty((len(pool), 0), np.float32)
+    named = np.hstack(
+        [nothing, *(analysis.moment_gaps(pool, request.table) for analysis in request.analyses)]
+    )
     general, steadied = moment_gaps(pool, learned, count) if count else (nothing, nothing)
     return calibrated(named, general, steadied, rows, request.random("calibration"))
 
 
 def _taken(made: Synthetic, rows: Codes) -> Synthetic:
-    return replace(made, table=made.table.take(rows), origin=None if made.origin is None else made.origin[rows])
+    return replace(
+        made, table=made.table.take(rows), origin=None if made.origin is None else made.origin[rows]
+    )
 
 
 def _with_every_class(made: Synthetic, real: Column, random: np.random.Generator) -> Synthetic:

@@ -57,7 +57,8 @@ def synthesize(
         risky = np.ones(len(table), dtype=bool)
     elif risky is None:
         risky = risky_rows(request)
-    sources, random = np.flatnonzero(risky), request.random("rows")
+    sources: Codes = np.flatnonzero(risky)
+    random = request.random("rows")
     if 0 < len(sources) < synthesizer.fewest_rows:
         raise InputError(
             f"{table.source}: only {len(sources)} rows are to be replaced, and {config.name} needs "

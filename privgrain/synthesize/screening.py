@@ -44,7 +44,8 @@ def screened(table: Table, target: str | None, random_for: Callable[[str], np.ra
             others = np.asarray(column.codes == column.values.get_indexer([OTHER])[0])
             lone = 0 < others.sum() < random.integers(FEWEST_HOLDERS, SURE_HOLDERS + 1)
             if lone and np.mean(left_out | others) <= MOST_LEFT_OUT:
-                left_out |= others
+                # A synthesizer may still take them as neighbours, so their label must go too.
+                column, left_out = _taken_from_others(column, others, random), left_out | others
                 dropped.append(real.name)
             elif not real.values.isin(column.values).all():
                 pooled.append(real.name)
@@ -93,9 +94,11 @@ def _without_rare_gaps(column: Column, random: np.random.Generator) -> Column:
     """Where nearly everybody answers, a missing cell points to a person as a rare category does."""
     gaps = [column.kind.ordered or isinstance(cell_set, Missing) for cell_set in column.sets]
     rare = (held_by_few(column, random) & np.array([False] * len(column.values) + gaps, bool))[column.codes]
-    if not rare.any() or rare.all():
-        return column
-    return column.take(np.where(rare, random.choice(np.flatnonzero(~rare), len(rare)), np.arange(len(rare))))
+    return _taken_from_others(column, rare, random) if rare.any() and not rare.all() else column
+
+
+def _taken_from_others(column: Column, rows: Flags, random: np.random.Generator) -> Column:
+    return column.take(np.where(rows, random.choice(np.flatnonzero(~rows), len(rows)), np.arange(len(rows))))
 
 
 def _rolled_up(column: Column, hierarchy: Hierarchy | None, random: np.random.Generator) -> Column:

@@ -38,7 +38,7 @@ FARTHEST = 4.0
 
 @dataclass(frozen=True, eq=False)
 class _Inputs:
-    """The columns drawn so far, for the real rows and then the new ones. Only the first `width` are filled."""
+    """The columns drawn so far, for the real rows and then the new ones. The first `width` are filled."""
 
     cells: np.ndarray
     width: int = 0
@@ -108,7 +108,7 @@ def _donors(
     settings: SettingValues,
     random: np.random.Generator,
 ) -> tuple[Codes, Codes]:
-    """Two donors for each new row. `used` lists the real rows that have the outcome, and then the new rows."""
+    """Two donors for each new row. `used` lists the real rows with an outcome, and then the new rows."""
     people = len(outcomes)
     score, leaves, unexplained = np.zeros(len(used)), np.zeros(len(used), int), 1.0
     if outcomes.shape[1] and terms.shape[1]:
@@ -188,5 +188,12 @@ SYNTHESIZER = Synthesizer(
         "labels": LABELS,
         "moments": Setting(0.05, 0, 1),
     },
-    grid(alpha=(0.1,), moments=(0.05,)),
+    [
+        *grid(moments=(0.05, 0.15)),
+        *grid(labels=("own",)),
+        *grid(alpha=(0.01,), moments=(0.02,)),
+        *grid(alpha=(0.001,), moments=(0,), labels=("own",)),
+        *grid(alpha=(0.01,), share=(0.5,)),
+        *grid(alpha=(0.01,), share=(0.25,), labels=("own",)),
+    ],
 )

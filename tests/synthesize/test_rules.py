@@ -104,7 +104,7 @@ def test_a_gap_that_few_people_have_is_not_released():
 def test_stated_rules_replace_the_found_ones():
     table = replace(read_table(stays()), facts=Constraints((Rule(RuleKind.BEFORE, ("room", "care")),)))
     made = made_from(table)
-    assert (made["room"] <= made["care"]).all() and (made["admitted"] > made["left"]).any()
+    assert (made["room"] <= made["care"]).all() and (made["city"].map(COUNTRY) != made["country"]).any()
 
 
 def test_rules_that_contradict_each_other_are_refused():

@@ -11,7 +11,17 @@ import pandas as pd
 
 from privgrain.table.column import Codes, Column, value_index
 from privgrain.table.constraints import OTHER
-from privgrain.table.sets import UNKNOWN, CellSet, Flags, Floats, Interval, Members, Missing, Unexplained, as_numbers
+from privgrain.table.sets import (
+    UNKNOWN,
+    CellSet,
+    Flags,
+    Floats,
+    Interval,
+    Members,
+    Missing,
+    Unexplained,
+    as_numbers,
+)
 from privgrain.table.style import Kind
 
 # Blank cells this many times commoner than among the real people were blanked on purpose.

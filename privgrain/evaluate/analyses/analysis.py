@@ -26,12 +26,12 @@ class Analysis:
     real: Table
 
     @classmethod
-    def named(cls, text: str, real: Table) -> "Analysis":
+    def named(cls, formula: Formula, real: Table) -> "Analysis":
         """The analysis that a user wrote, once it is known to work on the real table."""
-        analysis = cls(Formula.parse(text, real), real)
+        analysis = cls(formula, real)
         if not analysis.shown:
             raise InputError(
-                f'{real.source}: the analysis "{text}" cannot be estimated from the '
+                f'{real.source}: the analysis "{formula.text}" cannot be estimated from the '
                 f"{analysis.sample.rows.sum():,} rows that have all its columns. Its outcome must vary and "
                 f"not follow from its terms, and a term needs {SURE_HOLDERS} people."
             )
@@ -66,7 +66,9 @@ class Analysis:
         """The sample's inputs for the real fit's coefficients. One that it lacks is zero."""
         assert self.fit is not None
         padded = np.pad(sample.inputs, ((0, 0), (0, 1)))
-        return padded[:, [sample.names.index(name) if name in sample.names else -1 for name in self.fit.names]]
+        return padded[
+            :, [sample.names.index(name) if name in sample.names else -1 for name in self.fit.names]
+        ]
 
     def agreement(self, release: Table, named: bool) -> Agreement:
         """`release` has the real table's names and kinds."""
@@ -82,9 +84,16 @@ class Analysis:
         widening = np.sqrt(len(release) / len(self.real))
         terms = []
         for name in self.shown:
-            real, released = self.fit.names.index(name), (None, None)
+            real = self.fit.names.index(name)
+            released: tuple[float | None, float | None] = None, None
             if theirs and name in theirs.names and np.isfinite(theirs.errors[j := theirs.names.index(name)]):
                 released = float(theirs.estimates[j]), float(theirs.errors[j] * widening)
-            terms.append(Coefficient(name, float(self.fit.estimates[real]), float(self.fit.errors[real]), *released))
-        curves = survival_curves(self.design, self.sample, release, sample) if sample and self.formula.is_survival else ()
+            terms.append(
+                Coefficient(name, float(self.fit.estimates[real]), float(self.fit.errors[real]), *released)
+            )
+        curves = (
+            survival_curves(self.design, self.sample, release, sample)
+            if sample and self.formula.is_survival
+            else ()
+        )
         return Agreement(self.formula.text, named, self.design.model, self.design.event, tuple(terms), curves)

@@ -62,7 +62,10 @@ class Design:
         factors = {factor: self._factor(factor, table) for term in self.formula.terms for factor in term}
         events = None
         if self.model == "cox":
-            outcome, events = evaluate(self._survival_parts[0], table), self._flags(self._survival_parts[1], table)
+            outcome, events = (
+                evaluate(self._survival_parts[0], table),
+                self._flags(self._survival_parts[1], table),
+            )
             outcome = np.where((outcome >= 0) & np.isfinite(events), outcome, np.nan)
         else:
             outcome = (evaluate if self.model == "linear" else self._flags)(self.formula.outcome, table)
@@ -84,7 +87,8 @@ class Design:
 
     @cached_property
     def _survival_parts(self) -> tuple[Node, ...]:
-        assert isinstance(outcome := self.formula.outcome, Call)
+        outcome = self.formula.outcome
+        assert isinstance(outcome, Call)
         if len(outcome.arguments) != 2 or self._event(outcome.arguments[1]) is None:
             raise InputError(
                 f'The analysis "{self.formula.text}" needs Surv(time, event), with an event that has two '
@@ -160,7 +164,9 @@ class Design:
         skipped = self._references[factor] if set(term) - {factor} in present else None
         levels = _levels(cells).index
         # Without the reference level the others would be measured against something else.
-        return [(factor, level) for level in levels if level != skipped and (skipped is None or skipped in levels)]
+        return [
+            (factor, level) for level in levels if level != skipped and (skipped is None or skipped in levels)
+        ]
 
 
 def _name(node: Node) -> str:
@@ -173,11 +179,14 @@ def _labels(node: Node, table: Table) -> np.ndarray:
     """Each row's value as text, or None."""
     if isinstance(node, Call) and node.function in ("C", "factor") and len(node.arguments) == 1:
         return _labels(node.arguments[0], table)
-    column = table[node.column] if isinstance(node, Name) else Column.exact("", Kind.NUMBER, evaluate(node, table))
+    column = (
+        table[node.column] if isinstance(node, Name) else Column.exact("", Kind.NUMBER, evaluate(node, table))
+    )
     if column.kind is Kind.NUMBER:
         column = replace(column, style=replace(column.style, least_decimals=0))
     labels = column.entry_labels().to_numpy(zero_copy_only=False)
-    return np.where(column.entry_grains() == Grain.MISSING, None, labels)[column.codes]
+    labels[column.entry_grains() == Grain.MISSING] = None
+    return labels[column.codes]
 
 
 def _levels(labels: np.ndarray) -> pd.Series:

@@ -54,7 +54,7 @@ def fit(model: str, sample: Sample) -> Fit | None:
 
 def _independent(inputs: Floats) -> list[int]:
     """The inputs that the earlier ones do not determine."""
-    rest, kept = np.linalg.qr(inputs, mode="r"), []
+    rest, kept = np.asarray(np.linalg.qr(inputs, mode="r")), []
     sizes = np.linalg.norm(rest, axis=0)
     for position in range(rest.shape[1]):
         if (size := np.linalg.norm(rest[:, position])) > _COLLINEAR * sizes[position]:

@@ -1,5 +1,6 @@
 """A model formula in R's notation, as an outcome and a list of terms."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from privgrain.errors import InputError
@@ -35,6 +36,11 @@ class Formula:
         if not any(terms) and (formula.is_survival or not terms):
             raise InputError(f"{place} has nothing to estimate. Name a column after the ~.")
         return formula
+
+    @classmethod
+    def parse_all(cls, texts: str | Iterable[str] | None, table: Table) -> tuple["Formula", ...]:
+        listed = [texts] if isinstance(texts, str) else texts or ()
+        return tuple(cls.parse(text, table) for text in dict.fromkeys(listed))
 
     @property
     def is_survival(self) -> bool:
@@ -86,7 +92,9 @@ class _Expander:
         if isinstance(node, Name):
             return [(node,)]
         if isinstance(node, Constant) or node.function in ("^", "/", "~", "|", "Surv"):
-            raise InputError(f"{self.place} has the term {spelled(node)}. Put arithmetic in I(), as in I(age^2).")
+            raise InputError(
+                f"{self.place} has the term {spelled(node)}. Put arithmetic in I(), as in I(age^2)."
+            )
         if node.function == "(":
             return self.terms(node.arguments[0], [])
         if node.function in ("*", ":"):

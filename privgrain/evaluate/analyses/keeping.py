@@ -34,7 +34,11 @@ class Kept:
         foreign = [name not in analysis.sample.names for name in sample.names]
         sample = sample.among(~sample.inputs[:, foreign].any(axis=1))
         ours, theirs = _moments(analysis, sample), _moments(analysis, analysis.sample)
-        return ((ours - theirs.mean(axis=0)) / theirs.std(axis=0).clip(min=1e-300)).clip(-1e3, 1e3).astype(np.float32)[:, theirs.std(axis=0) > 0]
+        return (
+            ((ours - theirs.mean(axis=0)) / theirs.std(axis=0).clip(min=1e-300))
+            .clip(-1e3, 1e3)
+            .astype(np.float32)[:, theirs.std(axis=0) > 0]
+        )
 
 
 def _moments(analysis: Analysis, sample: Sample) -> Floats:
@@ -49,10 +53,15 @@ def _moments(analysis: Analysis, sample: Sample) -> Floats:
         chances = expit(inputs @ estimates)
         scores, others = inputs * (sample.outcome - chances)[:, None], (chances * (1 - chances))[:, None]
     else:
-        errors, spread = sample.outcome - inputs @ estimates, np.std(analysis.sample.outcome - real @ estimates)
+        errors, spread = (
+            sample.outcome - inputs @ estimates,
+            np.std(analysis.sample.outcome - real @ estimates),
+        )
         scores, others = inputs * errors[:, None], (errors / spread).clip(-FARTHEST, FARTHEST)[:, None] ** 2
     spreads = real.std(axis=0)
-    scaled = ((inputs - real.mean(axis=0)) / np.where(spreads > 0, spreads, 1)).clip(-FARTHEST, FARTHEST)[:, shown]
+    scaled = ((inputs - real.mean(axis=0)) / np.where(spreads > 0, spreads, 1)).clip(-FARTHEST, FARTHEST)[
+        :, shown
+    ]
     found = np.hstack([scores[:, shown], scaled, scaled**2, others, np.ones((len(inputs), 1))])
     moments = np.zeros((len(sample.rows), found.shape[1]))
     moments[sample.rows] = found
@@ -66,7 +75,10 @@ def _cox_scores(
     assert real.events is not None and sample.events is not None
     order = np.argsort(real.outcome)
     times, deaths = np.unique(real.outcome[real.events == 1], return_counts=True)
-    risks, first = np.exp((real_inputs @ estimates).clip(-30, 30))[order], np.searchsorted(real.outcome[order], times)
+    risks, first = (
+        np.exp((real_inputs @ estimates).clip(-30, 30))[order],
+        np.searchsorted(real.outcome[order], times),
+    )
     totals = np.cumsum(risks[::-1])[::-1][first]
     means = np.cumsum((risks[:, None] * real_inputs[order])[::-1], axis=0)[::-1][first] / totals[:, None]
     hazard = np.append(0, np.cumsum(deaths / totals))

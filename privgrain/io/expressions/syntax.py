@@ -87,7 +87,10 @@ class _Parser:
         found = (
             (m.lastgroup or "", m[m.lastgroup or 0], m.start(m.lastgroup or 0)) for m in _TOKEN.finditer(text)
         )
-        self._tokens = [*((kind, "^" if t == "**" else t, at) for kind, t, at in found), ("sign", "", len(text))]
+        self._tokens = [
+            *((kind, "^" if t == "**" else t, at) for kind, t, at in found),
+            ("sign", "", len(text)),
+        ]
         self._functions, self._place, self._next = functions, place, 0
 
     def expression(self, binding: int, depth: int) -> Node:

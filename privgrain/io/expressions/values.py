@@ -35,8 +35,12 @@ _OF_TWO: dict[str, Callable[[Floats, Floats], Floats]] = {
     "&": lambda a, b: np.where((a == 0) | (b == 0), 0, np.abs(np.sign(a * b))),
     "|": lambda a, b: np.where((np.abs(a) > 0) | (np.abs(b) > 0), 1, a + b),
 }
-_COMPARE = dict(
-    zip(COMPARISONS, (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal), strict=True)
+_COMPARE: dict[str, Callable[..., np.ndarray]] = dict(
+    zip(
+        COMPARISONS,
+        (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal),
+        strict=True,
+    )
 )
 RULE_FUNCTIONS = ("is.na", "log", "log1p", "sqrt", "exp", "abs", "floor", "round")
 
@@ -75,7 +79,7 @@ def _value(node: Node, table: Table) -> Floats:
     known = _OF_ONE if len(arguments) == 1 else _OF_TWO if len(arguments) == 2 else {}
     if function not in known:
         raise InputError(f"{table.source}: {spelled(node)} cannot be computed here. Check its arguments.")
-    return known[function](*(_value(argument, table) for argument in arguments))  # type: ignore[call-arg]
+    return known[function](*(_value(argument, table) for argument in arguments))
 
 
 def _compared(node: Call, table: Table) -> Floats:

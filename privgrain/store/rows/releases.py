@@ -29,6 +29,11 @@ class AuditRow(VerdictRow):
     """The risk of each attack that ran, by its name."""
     design: str | None = None
     """`repeated` or `holdout`. None where there was no control."""
+    usefulness: str | None = None
+    usefulness_reasons: list[str] | None = None
+    overlap: float | None = None
+    named_overlaps: dict[str, float] | None = None
+    """The verdict on usefulness, and the overlap of random regressions and of each named one."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +56,11 @@ class ReleaseRow(VerdictRow):
     fingerprint: str | None = None
     bare_fingerprint: str | None = None
     """The table's, whole and without identifiers and free text. A second release is recognized by them."""
+    usefulness: str | None = None
+    usefulness_reasons: list[str] | None = None
+    overlap: float | None = None
+    named_overlaps: dict[str, float] | None = None
+    """As in `audits`."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -106,7 +106,11 @@ def _thresholds(columns: Sequence[Column], states: Sequence[_State]) -> Iterator
                 continue
             low, high = codes.min(), codes.max()
             for sign, code, beyond in (("<", low, counts[:low]), (">", high, counts[high + 1 :])):
-                if len(beyond) > 1 and beyond.sum() >= FEWEST_CELLS and np.sum(codes == code) >= FEWEST_HOLDERS:
+                if (
+                    len(beyond) > 1
+                    and beyond.sum() >= FEWEST_CELLS
+                    and np.sum(codes == code) >= FEWEST_HOLDERS
+                ):
                     condition = f"{spelled(Name(column.name))} {sign} {_spelled_value(column, code)}"
                     evidence = -beyond.sum() * math.log(effect.rows[exact].mean())
                     yield evidence, _rule(condition, [column.name], effect.column, effect.value)

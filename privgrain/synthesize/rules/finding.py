@@ -63,7 +63,9 @@ def _fixes(columns: Sequence[Column], surprise: float) -> Iterator[Rule]:
     for source in sorted(columns, key=lambda column: -len(column.values)):
         counts = source.entry_counts()[: len(source.values)]
         # A number counts only as a code that many share, and not if a finer code says all that it does.
-        is_code = counts[counts >= FEWEST_HOLDERS].sum() - counts.max() >= SHARED * (counts.sum() - counts.max())
+        is_code = counts[counts >= FEWEST_HOLDERS].sum() - counts.max() >= SHARED * (
+            counts.sum() - counts.max()
+        )
         if not source.kind.ordered or (is_code and source.name not in explained):
             for rule in _fixed_by(source, columns, surprise):
                 explained.add(rule.columns[1])

@@ -118,14 +118,19 @@ class _Mender:
             table = self._table(rule)
             return applies_to(rule, table) & ~has_due_value(rule, table)
         if rule.kind is RuleKind.ONE_OF:
-            yes, no = np.array([[said[c.codes] for said in answers(c)] for c in (first, *rest)]).swapaxes(0, 1)
+            yes, no = np.array([[said[c.codes] for said in answers(c)] for c in (first, *rest)]).swapaxes(
+                0, 1
+            )
             return (yes.sum(axis=0) > 1) | (no.all(axis=0) & rule.strict)
         if rule.kind is RuleKind.PRESENT_WITH:
             return ~first.is_absent & rest[0].is_absent
         if rule.kind is RuleKind.BEFORE:
             return (np.greater_equal if rule.strict else np.greater)(first.numbers(), rest[0].numbers())
         values = self._allowed[rest[0].name].values
-        due, held = self._due(rule, values), np.append(values.get_indexer(rest[0].values), [-1] * len(rest[0].sets))
+        due, held = (
+            self._due(rule, values),
+            np.append(values.get_indexer(rest[0].values), [-1] * len(rest[0].sets)),
+        )
         return (due != -2) & rest[0].is_exact & ((due == -1) | (due != held[rest[0].codes]))
 
     def replace_broken(self, rules: Sequence[Rule]) -> Flags:
@@ -178,7 +183,9 @@ class _Mender:
                 raise InputError(f"{table.source}: the rule {rule} gives the column a value of another kind.")
             self.columns[column.name] = column.with_values([due], np.where(rows, 0, -1))
         elif column.kind.ordered:
-            self.columns[column.name] = column.with_numbers(column.style.round(due_numbers(rule, table)), rows)
+            self.columns[column.name] = column.with_numbers(
+                column.style.round(due_numbers(rule, table)), rows
+            )
         else:
             labels = [f"{number:.15g}" for number in due_numbers(rule, table)[rows]]
             self.columns[column.name] = column.with_values(labels, np.where(rows, np.cumsum(rows) - 1, -1))
@@ -231,7 +238,7 @@ class _Mender:
                 fixed.values[commonest["value"]], source.values[commonest["key"]]
             )
         mapping, source = self._mappings[rule], self.columns[rule.columns[0]]
-        # A rare number is not screened out as a rare category is, so it takes the nearest value that may show.
+        # Rare numbers are not pooled as rare categories are, so they take the nearest value that may show.
         nearest = source.kind.ordered and self.columns[rule.columns[1]].kind.ordered and len(values)
         shown = values.get_indexer(pd.Index(mapping), method="nearest" if nearest else None)
         places = np.append(shown, -2)[mapping.index.get_indexer(source.values)]

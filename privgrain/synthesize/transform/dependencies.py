@@ -19,7 +19,7 @@ from privgrain.table.table import Table
 MOST_ORPHANS = 0.01
 FIRST_LOOK = 200
 # A gap stands in for a column if it spreads less than this share of what the column does.
-NARROW = {Kind.DATE: 1.0, Kind.NUMBER: 0.3}
+NARROW = {Kind.DATE: 0.9, Kind.NUMBER: 0.3}
 OFTEN_EQUAL = 0.1
 LONG_GAP_DAYS = 3
 
@@ -66,12 +66,28 @@ def _of_rules(free: Free, rules: Sequence[Rule]) -> Iterator[Dependency]:
     while waiting:
         needed = {name for rule in waiting for name in rule.columns[1:]}
         waiting.remove(rule := next((rule for rule in waiting if rule.columns[0] not in needed), waiting[0]))
-        yield Dependency(rule.columns[0], rule.columns[1:], partial(due_numbers, rule), True)
+        child = rule.columns[0]
+        if rule.kind is RuleKind.SUM:
+            # The column with the most values is the one that was computed, which may be a difference.
+            child = max(
+                (n for n in rule.columns if n in free), key=lambda n: len(free[n].values), default=child
+            )
+        parents = tuple(name for name in rule.columns if name != child)
+        yield Dependency(child, parents, partial(_by_rule, rule, child), True)
+
+
+def _by_rule(rule: Rule, child: str, table: Table) -> Floats:
+    if child == rule.columns[0]:
+        return due_numbers(rule, table)
+    total, *parts = (table[name].numbers() for name in rule.columns if name != child)
+    return total - np.sum(parts, axis=0)
 
 
 def _of_equations(free: Free) -> Iterator[Dependency]:
     def dependency(equation: Equation) -> Dependency:
-        return Dependency(equation.child, equation.parents, equation.predict, equation.exact, equation.of_logs)
+        return Dependency(
+            equation.child, equation.parents, equation.predict, equation.exact, equation.of_logs
+        )
 
     for of_logs in (False, True):
         yield from map(dependency, find_equations(free, of_logs))
@@ -98,7 +114,9 @@ def _monotone(free: Free) -> Iterator[Dependency]:
 def _could_follow(child: Column) -> bool:
     counts = child.entry_counts()[: len(child.values)]
     # A computed category is not screened, so none of them may be rare.
-    return counts.sum() - counts.max(initial=0) >= FEWEST_CELLS and (child.kind.ordered or counts.min() >= SURE_HOLDERS)
+    return counts.sum() - counts.max(initial=0) >= FEWEST_CELLS and (
+        child.kind.ordered or counts.min() >= SURE_HOLDERS
+    )
 
 
 def _follows(child: Column, parent: Column, order: np.ndarray) -> bool:
@@ -122,7 +140,9 @@ def _gaps(free: Free, rules: Sequence[Rule]) -> Iterator[Dependency]:
     ordered = {rule.columns for rule in rules if rule.kind is RuleKind.BEFORE}
     named = {name for pair in ordered for name in pair}
     numbers = {
-        c.name: c.numbers() for c in free.values() if c.kind is Kind.DATE or (c.kind.ordered and c.name in named)
+        c.name: c.numbers()
+        for c in free.values()
+        if c.kind is Kind.DATE or (c.kind.ordered and c.name in named)
     }
     latest_first = sorted(numbers, key=lambda name: -np.nanmean(numbers[name]))
     for child in latest_first:
@@ -136,7 +156,9 @@ def _gaps(free: Free, rules: Sequence[Rule]) -> Iterator[Dependency]:
             # A time to recurrence often is the time to death, and else is shorter.
             tied = np.mean(gaps == 0) >= OFTEN_EQUAL + 5 * free[child].entry_counts().max() / len(free[child])
             if spread < NARROW[kind] or (tied and (parent, child) in ordered):
-                options.append((spread, parent, kind is Kind.DATE and np.nanmedian(np.abs(gaps)) > LONG_GAP_DAYS))
+                options.append(
+                    (spread, parent, kind is Kind.DATE and np.nanmedian(np.abs(gaps)) > LONG_GAP_DAYS)
+                )
         if options:
             _, parent, by_day = min(options)
             yield Dependency(child, (parent,), partial(_start, parent, by_day), False)

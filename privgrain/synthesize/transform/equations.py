@@ -37,14 +37,15 @@ class Equation:
 
 
 def find_equations(free: Mapping[str, Column], of_logs: bool) -> Iterator[Equation]:
-    """The last column of an equation is its child. The caller takes each one that it accepts out of `free`."""
+    """An equation's child is its column with most values. The caller takes those it accepts out of `free`."""
     columns = [c for c in free.values() if c.kind.ordered and np.abs(c.values).max() < LARGEST]
     names, sample = _complete_sample(columns, of_logs)
     if len(names) < 2:
         return
     correlations = np.corrcoef(sample)
     unexplained = 1 / np.diag(np.linalg.inv(correlations + 1e-9 * np.eye(len(names))))
-    for position in np.flatnonzero(unexplained < UNEXPLAINED)[::-1]:
+    candidates = np.flatnonzero(unexplained < UNEXPLAINED)[::-1]
+    for position in sorted(candidates, key=lambda position: -len(free[names[position]].values)):
         others = [j for j, name in enumerate(names) if j != position and name in free]
         if len(free[names[position]].values) < FEWEST_VALUES:
             continue
@@ -56,11 +57,18 @@ def find_equations(free: Mapping[str, Column], of_logs: bool) -> Iterator[Equati
 
 def _complete_sample(columns: list[Column], of_logs: bool) -> tuple[list[str], Floats]:
     """As many of the fullest columns as leave enough rows that have them all, in the table's order."""
-    numbers = np.array([_scaled(column, of_logs) for column in columns]).reshape(len(columns), -1) if columns else np.empty((0, 0))
+    numbers = (
+        np.array([_scaled(column, of_logs) for column in columns]).reshape(len(columns), -1)
+        if columns
+        else np.empty((0, 0))
+    )
     known = np.isfinite(numbers)
-    rows, chosen = np.ones(numbers.shape[1], dtype=bool), []
+    rows = np.ones(numbers.shape[1], dtype=bool)
+    chosen: list[int] = []
     for position in np.argsort(-known.sum(axis=1), kind="stable"):
-        if np.sum(left := rows & known[position]) >= max(FEWEST_ROWS + ROWS_PER_COLUMN * len(chosen), len(rows) / 10):
+        if np.sum(left := rows & known[position]) >= max(
+            FEWEST_ROWS + ROWS_PER_COLUMN * len(chosen), len(rows) / 10
+        ):
             rows = left
             chosen.append(position)
     sample = numbers[:, np.flatnonzero(rows)[:: 1 + rows.sum() // MOST_ROWS]]
@@ -87,8 +95,8 @@ def _fitted(free: Mapping[str, Column], child: str, parents: list[str], of_logs:
     # One huge value can be all of a column's variance, so the typical row must fit too.
     if _typical(left) > np.sqrt(UNEXPLAINED) * _typical(outcome):
         return None
-    for decimals in range(3):
-        rest = outcome - (simple := weights.round(decimals)) @ np.array([*inputs.values()])
+    for places in range(3):
+        rest = outcome - (simple := weights.round(places)) @ np.array([*inputs.values()])
         if rest.var() <= 1.01 * left.var() + 1e-20 * outcome.var():
             weights, left = simple, rest
             break
@@ -98,7 +106,9 @@ def _fitted(free: Mapping[str, Column], child: str, parents: list[str], of_logs:
     real, due = free[child].numbers(), equation.predict(free)
     decimals = free[child].style.decimals
     tolerance = 1e-9 * np.abs(real) + (0 if decimals is None else 0.6 * 10.0**-decimals)
-    if not np.any(np.abs(real - due) > tolerance) and (decimals is None or np.mean(np.abs(real - due) > tolerance / 1.2) < 0.05):
+    if not np.any(np.abs(real - due) > tolerance) and (
+        decimals is None or np.mean(np.abs(real - due) > tolerance / 1.2) < 0.05
+    ):
         return replace(equation, exact=True)
     return replace(equation, weights=np.append(weights, 0))
 

@@ -38,13 +38,23 @@ class Grid:
             lambda index: np.interp(np.round(index), np.arange(len(points)), points),
         )
 
+    def through(self, values: Floats) -> "Grid":
+        """With these very floats as its points, where start + step × index misses their last digits."""
+        places = np.round(self.index(values))
+
+        def point(index: Floats) -> Floats:
+            found = np.searchsorted(places, np.round(index)).clip(max=len(places) - 1)
+            return np.where(places[found] == np.round(index), values[found], self.point(index))
+
+        return Grid(self.index, point) if len(values) else self
+
     def nearest(self, numbers: Floats) -> Floats:
         return self.point(self.index(numbers))
 
 
 def numbered(column: Column, grid: Grid | None) -> ColumnChange | None:
     """The column as the numbers of its grid's points."""
-    return grid and rescaled(column, grid.index, grid.point, 0)
+    return None if grid is None else rescaled(column, grid.index, grid.point, 0)
 
 
 def declared_grid(domain: Domain | None) -> Grid | None:
@@ -61,7 +71,9 @@ def found_grid(column: Column, random: np.random.Generator) -> Grid | None:
     """The grid that the column's cells keep to, if it is coarser than their precision."""
     if len(column.values) < 2:
         return None
-    return _listed(column, random) or (_calendar(column) if column.kind is Kind.DATE else None) or _steps(column)
+    return (
+        _listed(column, random) or (_calendar(column) if column.kind is Kind.DATE else None) or _steps(column)
+    )
 
 
 def _listed(column: Column, random: np.random.Generator) -> Grid | None:
@@ -91,8 +103,12 @@ def _steps(column: Column) -> Grid | None:
             places = (values - start) / step
             fitting = (np.abs(places - np.round(places)) < 1e-4) & (np.abs(places) < 1e9)
             evidence = (fitting.sum() - 2) * math.log(step / unit if unit and step > unit else 1e3)
-            if step > 1.5 * unit and evidence > SURPRISE and min(fitting.mean(), counts @ fitting / counts.sum()) >= ON_GRID:
-                return Grid.of_steps(start, step)
+            if (
+                step > 1.5 * unit
+                and evidence > SURPRISE
+                and min(fitting.mean(), counts @ fitting / counts.sum()) >= ON_GRID
+            ):
+                return Grid.of_steps(start, step).through(values[fitting & (counts >= FEWEST_HOLDERS)])
     return None
 
 

@@ -12,6 +12,7 @@ from privgrain.synthesize.transform.dependencies import find_dependencies
 from privgrain.synthesize.transform.grids import Grid, declared_grid, found_grid, numbered
 from privgrain.synthesize.transform.one_hot import as_categories
 from privgrain.synthesize.transform.remainders import Remainder, outside, plausible_range
+from privgrain.synthesize.transform.roundness import as_round
 from privgrain.synthesize.transform.stage import Undo, each_ordered
 from privgrain.synthesize.transform.tails import compressed
 from privgrain.table.column import Column
@@ -53,12 +54,13 @@ class Transform:
             remainder = Remainder(dependency, child, grid_of(child) if child.kind.ordered else None, random)
             # An exact function of one column is in range whenever that column is.
             if child.kind.ordered and not (dependency.exact and len(dependency.parents) == 1):
-                ranges[child.name] = plausible_range(child, real[child.name], random)
+                ranges[child.name] = plausible_range(child, real[child.name], remainder.grid, random)
             table = remainder.taken(table)
             undos.append(remainder.restored)
             computed.append(child.name)
         apply(days_and_times)
         apply(each_ordered, heaps)
+        apply(each_ordered, lambda c: None if grid_of(c) else as_round(c, request.random(f"round {c.name}")))
         apply(each_ordered, lambda column: numbered(column, grid_of(column)))
         apply(each_ordered, compressed)
         return cls(real, table, undos, [name for name in computed if name in real], ranges)
@@ -76,7 +78,9 @@ class Transform:
     def held_in_range(self, restored: Table) -> Table:
         return restored.replaced(
             *(
-                column.with_numbers(column.numbers().clip(*ends), outside(column, ends, self.real[column.name]))
+                column.with_numbers(
+                    column.numbers().clip(*ends), outside(column, ends, self.real[column.name])
+                )
                 for column, ends in ((restored[name], ends) for name, ends in self.ranges.items())
             )
         )

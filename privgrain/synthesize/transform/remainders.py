@@ -45,7 +45,9 @@ class Remainder:
             # What it follows from is withheld.
             return made.replaced(made[dependency.parents[0]].renamed(real.name))
         if not real.kind.ordered:
-            return made.replaced(column.with_values(real.values, np.where(column.is_exact, numbers, -1).astype(int)))
+            return made.replaced(
+                column.with_values(real.values, np.where(column.is_exact, numbers, -1).astype(int))
+            )
         if not dependency.exact:
             numbers = numbers * column.numbers() if dependency.as_ratio else numbers + column.numbers()
         return made.replaced(like(real, column, self.grid.nearest(numbers) if self.grid else numbers))
@@ -58,13 +60,16 @@ class Remainder:
         return numbers
 
 
-def plausible_range(column: Column, whole: Column, random: np.random.Generator) -> tuple[float, float]:
+def plausible_range(
+    column: Column, whole: Column, grid: Grid | None, random: np.random.Generator
+) -> tuple[float, float]:
     """Where a computed value may lie. `whole` is the column with its special codes."""
     low, high = caps(column, random)
     slack, values, counts = SLACK * (high - low), whole.values.to_numpy(), whole.entry_counts()
     floor = values[0] if counts[0] >= FEWEST_HOLDERS else 0 if low >= 0 else -np.inf
     ceiling = values[-1] if counts[len(values) - 1] >= FEWEST_HOLDERS else np.inf
-    ends = whole.style.round(np.array([max(low - slack, floor), min(high + slack, ceiling)]))
+    ends = np.array([max(low - slack, floor), min(high + slack, ceiling)])
+    ends = whole.style.round(grid.nearest(ends) if grid else ends)
     return ends[0], ends[1]
 
 
