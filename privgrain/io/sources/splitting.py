@@ -14,10 +14,12 @@ _QUOTED = rb'"(?:[^"]++|"")*+"'
 
 
 def unpadded(data: bytes, separator: str) -> bytes:
-    """Without spaces at the start of a cell. After one, Arrow would take a quote for part of the text."""
+    """Without the spaces before an opening quote, after which Arrow would take it for part of the text."""
     inside = rb"[^\r\n%b]" % re.escape(separator.encode())
-    if separator == " " or (b' "' in data and re.search(rb' (?<!%b ) *+"' % inside, data)):
+    if separator == " ":
         return re.sub(rb'(?<!%b)(?: +|(?="))(%b)?' % (inside, _QUOTED), rb"\1", data)
+    if b' "' in data and re.search(rb' (?<!%b ) *+"' % inside, data):
+        return re.sub(rb'(?<!%b) *+(?=")(%b)?' % (inside, _QUOTED), rb"\1", data)
     return data
 
 
