@@ -78,7 +78,7 @@ def utility(release: Table, original: Table, control: Table | None, target: str,
 
 def numbered_classes(column: Column, real: Column) -> Column:
     """The column as classes, if the `real` one holds so few numbers that they must be codes."""
-    if real.kind is not Kind.NUMBER or len(real.values) > MOST_NUMBERED_CLASSES:
+    if real.kind is not Kind.NUMBER or real.style.time_format or len(real.values) > MOST_NUMBERED_CLASSES:
         return column
     labels = real.style.spell(real.kind, column.values).to_pylist()
     style = replace(real.style, code_width=0 if real.style.decimals == 0 else None)

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from privgrain.io.cells.missing import MISSING_WORDS
 from privgrain.table.column import Column
 from privgrain.table.sets import Floats, Missing
+from privgrain.table.style import SECONDS_PER_DAY, Kind, Style
 from privgrain.table.table import Table
+from privgrain.table.zones import moved
 
 # One reader takes these for gaps and another for answers.
 _GAPS = {word.casefold() for word in MISSING_WORDS} | {"none"}
@@ -42,9 +44,30 @@ def fingerprint(table: Table) -> str:
 
 
 def _entry_hashes(column: Column) -> NDArray[np.uint64]:
-    values = _of_numbers(column.values.to_numpy()) if column.kind.ordered else _of_labels(column.values)
+    style = column.style
+    if column.kind is Kind.DATE:
+        values = _of_numbers(_as_first_read(column.values.to_numpy(), style))
+    elif (
+        column.kind is Kind.NUMBER
+        and style.time_format
+        and not style.source_type.arrow.startswith("duration")
+    ):
+        values = _of_labels(pd.Index(style.spell(column.kind, column.values).to_pylist(), dtype=object))
+    else:
+        values = _of_numbers(column.values.to_numpy()) if column.kind.ordered else _of_labels(column.values)
     sets = ["" if isinstance(cell_set, Missing) else cell_set.label for cell_set in column.sets]
     return np.concatenate([values, _of_labels(pd.Index(sets, dtype=object))])
+
+
+def _as_first_read(days: Floats, style: Style) -> Floats:
+    """In UTC, and with two-digit years from 1969 on, so that a home knows the tables of older releases."""
+    if "%y" in style.date_format:
+        dates = days.astype("datetime64[D]")
+        months = dates.astype("datetime64[M]")
+        centuries = (months.astype("datetime64[Y]").astype(int) + 1970 - Style.first_year) // 100
+        shifted = (months - 1200 * centuries).astype("datetime64[D]") - months.astype("datetime64[D]")
+        days = np.round((days + shifted.astype(int)) * SECONDS_PER_DAY) / SECONDS_PER_DAY
+    return moved(days, style.zone, "")
 
 
 def _of_labels(labels: pd.Index) -> NDArray[np.uint64]:

@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow.compute as pc
 
 from privgrain.errors import InputError
-from privgrain.io.cells import conventions
+from privgrain.io.cells import calendars, conventions, times
 from privgrain.io.cells.alone import category_schema, spelling_alone
 from privgrain.io.cells.categories import read_categories, read_words
 from privgrain.io.cells.conventions import Clues, FileHabits
+from privgrain.io.cells.dates import Calendar
 from privgrain.io.cells.headings import Heading
 from privgrain.io.cells.identifiers import is_declared_identifier
-from privgrain.io.cells.kinds import infer_kind, mixes_months_and_years
+from privgrain.io.cells.kinds import infer_kind, mixes_months_and_years, spells_a_number_twice
 from privgrain.io.cells.numbers import Notation
 from privgrain.io.cells.ordered import Spelling, commonest_unit, read_ordered
 from privgrain.io.cells.survey import Survey
@@ -23,12 +24,17 @@ from privgrain.io.hierarchies.groups import build_hierarchy, kind_by_file, kind_
 from privgrain.io.options import ReadOptions
 from privgrain.io.schema import ColumnSchema
 from privgrain.io.sources.raw import RawColumn, TypedNumbers
+from privgrain.io.types import zone_in
 from privgrain.table.column import Column
 from privgrain.table.constraints import Domain
 from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.sets import CellSet, Missing, Unexplained
 from privgrain.table.style import EXACT_WHOLE_NUMBERS, Kind, Style, decimals_of
+from privgrain.table.times import ELAPSED
 from privgrain.table.wording import counted
+
+# With more labels than this, two spellings of a number are more likely carelessness than two codes.
+_MOST_CLASSES, _MOST_CODES = 100, 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +57,8 @@ class ColumnReader:
     domain: Domain | None = None
     private: bool = False
     """No cell may change how another is read, except through what `ColumnReading.inferred` reports."""
+    is_outcome: bool = False
+    """It is to be predicted, be it classes or a number."""
 
     @property
     def place(self) -> str:
@@ -73,6 +81,12 @@ class ColumnReader:
         if self.known:
             return self.known.kind
         grouping = self.grouping
+        if self._is_duration or (
+            self.raw.source_type.arrow.startswith(("time32", "time64")) and times.time_format_of(self.survey)
+        ):
+            return Kind.NUMBER
+        if self.is_outcome and grouping is None and self._merges_labels(_MOST_CLASSES):
+            return Kind.CATEGORY
         if isinstance(self.raw, TypedNumbers) and grouping is None:
             numbers = self.raw.numbers[~np.isnan(self.raw.numbers)]
             if not len(numbers) or np.any(
@@ -91,8 +105,25 @@ class ColumnReader:
         return Kind.NUMBER if grouping.levels and kind is not Kind.DATE else kind
 
     @cached_property
+    def time_format(self) -> str:
+        """The format, if the column's numbers are times of day or durations."""
+        if self.kind is not Kind.NUMBER:
+            return ""
+        if self.known and self.known.style:
+            return self.known.style.time_format
+        if self.known and self.known.time_format is not None:
+            if not times.is_time_format(self.known.time_format):
+                raise InputError(
+                    f'{self.place}: set time_format in the --schema file to one such as "%H:%M".'
+                )
+            return self.known.time_format
+        if self._is_duration:
+            return "" if self.known and self._reads_alone else ELAPSED
+        return times.time_format_of(self.survey) if isinstance(self.raw, RawColumn) else ""
+
+    @cached_property
     def clues(self) -> Clues:
-        is_text = self.kind is Kind.NUMBER and isinstance(self.raw, RawColumn)
+        is_text = self.kind is Kind.NUMBER and isinstance(self.raw, RawColumn) and not self.time_format
         return Clues.of(self.survey) if is_text else Clues(frozenset(), False)
 
     @cached_property
@@ -100,6 +131,11 @@ class ColumnReader:
         return conventions.day_order(self.survey) if self.kind is Kind.DATE else frozenset()
 
     def read(self, habits: FileHabits) -> ColumnReading:
+        reading = self._read(habits)
+        style = replace(reading.column.style, source_type=self.raw.source_type)
+        return replace(reading, column=replace(reading.column, style=style))
+
+    def _read(self, habits: FileHabits) -> ColumnReading:
         known = replace(self.known or ColumnSchema(self.raw.name, self.kind), kind=self.kind)
         if self.known and self.known.kind is not self.kind:
             known = ColumnSchema(known.name, known.kind, missing=known.missing)
@@ -107,7 +143,7 @@ class ColumnReader:
             return ColumnReading(read_words(self.survey, known))
         spelling, notes = self._spelling(known, habits)
         hierarchy, inferred = None, None
-        if self.private or (self.domain is not None and self.domain.is_declared):
+        if self._reads_alone:
             known, spelling, inferred = self._alone(known, spelling)
         if not self.is_target:
             hierarchy, hierarchy_notes = self._hierarchy(spelling, known.style or Style())
@@ -129,6 +165,9 @@ class ColumnReader:
         alone, assumed = spelling_alone(
             spelling, told, bool(self.day_orders), isinstance(self.raw, TypedNumbers)
         )
+        setting = "day_first" if self.kind is Kind.DATE else "decimal"
+        if self.time_format and not (self.known and self.known.time_format):
+            setting, assumed = "time_format", f"times written as {self.time_format}"
         if not self.private:
             same = replace(spelling, notation=alone.notation, alone=True) == alone and not assumed
             return (
@@ -137,12 +176,23 @@ class ColumnReader:
                 else (known, spelling, None)
             )
         if self.known and assumed:
-            setting = "day_first" if self.kind is Kind.DATE else "decimal"
             raise InputError(
                 f"{self.place}: under --epsilon, one cell must not decide how the others are read. Set "
                 f"{setting} for this column in the --schema file."
             )
         return known, alone, "" if self.known else f"{self.kind.value}{assumed and ', '}{assumed}"
+
+    @property
+    def _reads_alone(self) -> bool:
+        return self.private or (self.domain is not None and self.domain.is_declared)
+
+    @property
+    def _is_duration(self) -> bool:
+        return self.raw.source_type.arrow.startswith("duration")
+
+    def _merges_labels(self, most_labels: int) -> bool:
+        is_few = isinstance(self.raw, RawColumn) and len(self.raw.labels) <= most_labels
+        return is_few and spells_a_number_twice(self.survey.labels)
 
     @property
     def _declared(self) -> ColumnSchema | None:
@@ -171,7 +221,11 @@ class ColumnReader:
             order = conventions.settle_day_order(
                 self.survey, self.day_orders, self._told_day_first, self.known, habits, self.place
             )
-            return Spelling(self.kind, day_first=order), []
+            calendar, remarks = self._calendar()
+            notes = [f"{self.place}: {remark}" for remark in remarks]
+            return Spelling(self.kind, day_first=order, calendar=calendar), notes
+        if self.time_format:
+            return Spelling(self.kind, time_format=self.time_format), []
         if self.kind is Kind.CATEGORY or isinstance(self.raw, TypedNumbers):
             return Spelling(self.kind), []
         notation, notes = conventions.settle_notation(
@@ -179,6 +233,24 @@ class ColumnReader:
         )
         unit = known.style.unit if known.style else commonest_unit(self.survey, notation)
         return Spelling(self.kind, notation, unit=unit), notes
+
+    def _calendar(self) -> tuple[Calendar, list[str]]:
+        labels, heading, source_type = self.survey.labels, self.survey.heading, self.raw.source_type
+        typed = zone_in(source_type.arrow)
+        if style := self.known and self.known.style:
+            bare = style.zone and not typed and calendars.lacks_offsets(labels)
+            remarks = [f"times with no offset were taken to be in {style.zone}."] if bare else []
+            return Calendar(style.first_year, style.zone, bool(typed)), remarks
+        if self._reads_alone:
+            bounds = self.domain.bounds if self.domain else None
+            zone = "" if source_type.inferred else typed
+            return Calendar(calendars.first_year_alone(heading, bounds), zone, bool(typed)), []
+        first_year = calendars.first_year(labels, heading)
+        zone, fits = (typed, True) if typed else calendars.zone_of(labels)
+        remarks = (
+            [] if fits else ["its offsets fit no one time zone, so all times were moved to the commonest."]
+        )
+        return Calendar(first_year, zone, bool(typed)), remarks
 
     def _hierarchy(self, spelling: Spelling, style: Style) -> tuple[Hierarchy | None, list[str]]:
         if isinstance(self.grouping, HierarchyRows):
@@ -192,7 +264,7 @@ class ColumnReader:
             self._require_few(len(self.survey.labels))
             listed = [] if hierarchy is None or hierarchy.listed is None else hierarchy.listed.tolist()
             return read_categories(self.survey, known, _groups(hierarchy), listed, is_target=self.is_target)
-        in_bulk = self.kind is Kind.NUMBER and not spelling.alone
+        in_bulk = self.kind is Kind.NUMBER and not spelling.alone and not spelling.time_format
         if isinstance(self.raw, TypedNumbers) and in_bulk and _is_ready(self.raw, known):
             return _typed_column(self.raw, known), []
         return read_ordered(self.survey, spelling, known, _groups(hierarchy), self._require_few)
@@ -217,6 +289,11 @@ class ColumnReader:
             remarks.append(
                 "labels like 2020-01 may be months or spans of years here, so they were kept as categories. "
                 'Set kind = "date" or "number" in a --schema file.'
+            )
+        if inferred and column.kind is Kind.NUMBER and self._merges_labels(_MOST_CODES):
+            remarks.append(
+                "labels that differ only in a last zero, as 1.1 and 1.10 do, were read as one number. If "
+                'they are codes or classes, set kind = "category" in a --schema file.'
             )
         if inferred and _may_be_serial_dates(column):
             remarks.append(

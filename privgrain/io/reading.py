@@ -52,6 +52,7 @@ def read_table(
     schema: SchemaSource | None = None,
     options: ReadOptions | None = None,
     private: bool = False,
+    outcome: str | None = None,
 ) -> Table:
     """Read a CSV, Excel, Parquet or ARFF file, or a frame, as a table whose cells are sets.
 
@@ -73,6 +74,8 @@ def read_table(
         The sheet, separator, encoding and limits, where the file does not settle them.
     private : bool
         No cell changes how another is read, as a differentially private release needs.
+    outcome : str, optional
+        A target that may hold numbers. It is read as labels if numbers would merge ``1.1`` and ``1.10``.
 
     Examples
     --------
@@ -86,7 +89,7 @@ def read_table(
                 [f"{source.source} is read already, so its hierarchies, schema and options stay as they are."]
             )
         return source
-    table = parse_table(source, target, hierarchies, schema, options, private)
+    table = parse_table(source, target, hierarchies, schema, options, private, outcome)
     warn(table.notes)
     return table
 
@@ -113,8 +116,31 @@ def parse_table(
     schema: SchemaSource | None = None,
     options: ReadOptions | None = None,
     private: bool = False,
+    outcome: str | None = None,
 ) -> Table:
     """`read_table` without its warnings, for a table of our own making."""
+    return _parse(source, target, hierarchies, schema, options, private, outcome)[0]
+
+
+def read_verbatim(
+    source: Any, hierarchies: HierarchySource | None, schema: SchemaSource | None, options: ReadOptions | None
+) -> tuple[Table, RawTable]:
+    """`read_table` of a file or a frame, and its cells as it holds them."""
+    table, raw = _parse(source, None, hierarchies, schema, options, verbatim=True)
+    warn(table.notes)
+    return table, raw
+
+
+def _parse(
+    source: Any,
+    target: str | None,
+    hierarchies: HierarchySource | None,
+    schema: SchemaSource | None,
+    options: ReadOptions | None,
+    private: bool = False,
+    outcome: str | None = None,
+    verbatim: bool = False,
+) -> tuple[Table, RawTable]:
     options = options or ReadOptions()
     if not isinstance(schema, Schema):
         schema = Schema(()) if schema is None else load_schema(Path(schema))
@@ -122,7 +148,7 @@ def parse_table(
     in_memory = is_frame(source)
     name = "the DataFrame" if in_memory else _path_name(source)
     expected = schema.names if target is None else (*schema.names, target)
-    request = ReadRequest(name, options, expected, keep_empty_rows=schema.is_fitted, private=private)
+    request = ReadRequest(name, options, expected, schema.is_fitted, private, verbatim)
     raw = read_any_frame(source, request) if in_memory else read_file(Path(source), request)
     _require_cells(raw, request, rows_needed=not (schema.is_fitted and in_memory))
 
@@ -130,6 +156,7 @@ def parse_table(
     names = _as_known(names, schema.names)
     columns = {name: replace(column, name=name) for name, column in zip(names, raw.columns, strict=True)}
     target = None if target is None else resolve_name(target, names, name)
+    outcome = None if outcome is None else resolve_name(clean(column_name(outcome)), names, name)
     groupings, grouping_notes = _groupings(hierarchies, columns, name, options, private)
     notes = [*raw.notes, *renaming, *grouping_notes]
 
@@ -145,6 +172,7 @@ def parse_table(
             key == target,
             facts.domains.get(key),
             private,
+            key == outcome,
         )
         for key, column in columns.items()
     ]
@@ -157,7 +185,7 @@ def parse_table(
     found = {reading.column.name: reading.hierarchy for reading in readings if reading.hierarchy}
     alone = {reading.column.name: reading.inferred for reading in readings if reading.inferred is not None}
     read = tuple(reading.column for reading in readings)
-    return Table(read, found, name, tuple(notes), facts, raw.unread, {} if raw.swayed else alone)
+    return Table(read, found, name, tuple(notes), facts, raw.unread, {} if raw.swayed else alone), raw
 
 
 def require_listed(table: Table) -> None:

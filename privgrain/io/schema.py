@@ -1,6 +1,6 @@
 """How each column is to be read, so that other rows are read the same way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from privgrain.errors import listing
 from privgrain.io.cells.missing import MISSING_WORDS
@@ -10,7 +10,7 @@ from privgrain.io.sources.raw import among, matching
 from privgrain.table.column import Column
 from privgrain.table.constraints import Constraints
 from privgrain.table.sets import CellSet, Interval, Missing, Unexplained
-from privgrain.table.style import Kind, Style
+from privgrain.table.style import UNTYPED, Kind, Style
 from privgrain.table.table import Table
 
 FORMAT_VERSION = 1
@@ -35,6 +35,8 @@ class ColumnSchema:
     day_first: bool | None = None
     upper_excluded: bool | None = None
     """Whether `30-40` leaves 40 out."""
+    time_format: str | None = None
+    """That numbers are times of day or durations, and how they are written."""
 
     @classmethod
     def of(cls, column: Column) -> "ColumnSchema":
@@ -42,7 +44,8 @@ class ColumnSchema:
         return cls(
             column.name,
             column.kind,
-            column.style,
+            # Other rows bring their own type, and this one may name rare categories.
+            replace(column.style, source_type=UNTYPED),
             column.sets,
             _lookalikes(column),
             decimal="," if column.style.decimal_mark == "," else None,
@@ -50,6 +53,7 @@ class ColumnSchema:
             if date_format[:2] in ("%d", "%m") and "%m" in date_format
             else None,
             upper_excluded=any(map(_leaves_out_its_bound, column.sets)),
+            time_format=column.style.time_format or None,
         )
 
     def declared_sets(self) -> dict[str, CellSet]:

@@ -26,6 +26,7 @@ _GUIDE = """\
 #   decimal      "." or ","
 #   day_first    true or false, for dates like 01/02/2024
 #   upper_bound  "included" or "excluded", for ranges like 30-40
+#   time_format  how a number that is a time of day or a duration is written, such as "%H:%M" or "%M:%S"
 """
 _CHOICES: dict[str, tuple[Any, ...]] = {
     "kind": tuple(kind.value for kind in Kind),
@@ -74,6 +75,7 @@ def _settings(column: ColumnSchema) -> dict[str, Any]:
         "values": [value for value in column.values if value.lower() not in ("true", "false")] or None,
         "decimal": column.decimal,
         "day_first": column.day_first,
+        "time_format": column.time_format,
     }
     return {key: value for key, value in settings.items() if value is not None}
 
@@ -81,13 +83,13 @@ def _settings(column: ColumnSchema) -> dict[str, Any]:
 def _column(name: str, settings: dict[str, Any], path: Path) -> ColumnSchema:
     place = f'{path}, column "{name}"'
     for key, value in ({"kind": None} | settings).items():
-        if key in constraints_file.DOMAIN_SETTINGS:
+        if key in (*constraints_file.DOMAIN_SETTINGS, "time_format"):
             continue
         if key in _LISTS:
             if not isinstance(value, list):
                 raise InputError(f'{place}: write {key} as a list, such as {key} = ["NA"].')
         elif key not in _CHOICES:
-            known = [*_CHOICES, *_LISTS, *constraints_file.DOMAIN_SETTINGS]
+            known = [*_CHOICES, *_LISTS, "time_format", *constraints_file.DOMAIN_SETTINGS]
             raise InputError(f'{place}: "{key}" is no setting. Use {listing(known)}.')
         elif value not in _CHOICES[key]:
             raise InputError(
@@ -101,5 +103,6 @@ def _column(name: str, settings: dict[str, Any], path: Path) -> ColumnSchema:
         missing=tuple(clean(str(label)) for label in settings.get("missing", ())),
         decimal=settings.get("decimal"),
         day_first=settings.get("day_first"),
+        time_format=settings.get("time_format"),
         upper_excluded=upper_bound and upper_bound == "excluded",
     )

@@ -54,14 +54,14 @@ def _value_examples(column: Column) -> list[str]:
 def _set_examples(column: Column) -> list[str]:
     order = np.argsort(-column.entry_counts()[len(column.values) :], kind="stable")
     sets = [column.sets[position] for position in order if not isinstance(column.sets[position], Missing)]
-    return [_explained(cell_set, column.kind) for cell_set in sets[:_EXAMPLES]]
+    return [_explained(cell_set, column.kind, column.style.time_format) for cell_set in sets[:_EXAMPLES]]
 
 
-def _explained(cell_set: CellSet, kind: Kind) -> str:
+def _explained(cell_set: CellSet, kind: Kind, time_format: str) -> str:
     meaning = cell_set.label
     if isinstance(cell_set, Interval):
-        meaning = _days_label(cell_set) if kind is Kind.DATE else plain_label(cell_set)
-    elif isinstance(cell_set, Members) and kind is not Kind.DATE:
+        meaning = _days_label(cell_set) if kind is Kind.DATE else plain_label(cell_set, time_format)
+    elif isinstance(cell_set, Members) and kind is not Kind.DATE and not time_format:
         meaning = members_label(cell_set.members)
     elif isinstance(cell_set, Unexplained):
         meaning = "any value"

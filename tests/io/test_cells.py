@@ -221,7 +221,7 @@ def test_an_unknown_label_among_numbers_is_counted_and_not_quoted():
         "January 31, 2024",
         "31-Jan-24",
         "2024-01-31T00:00:00",
-        "2024-01-31 01:00+01:00",
+        "2024-01-31 00:00+01:00",
         "1/31/2024 12:00 AM",
     ],
 )

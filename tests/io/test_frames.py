@@ -22,7 +22,7 @@ COLUMNS = {
     "categorical": (pl.Series(["11", None, "25"], dtype=pl.Categorical), ["11", ABSENT, "25"]),
     "enum": (pl.Series(["b", None, "a"], dtype=pl.Enum(["a", "b", "c"])), ["b", ABSENT, "a"]),
     "date": (pl.Series([datetime.date(1970, 1, 31), None]), [30, ABSENT]),
-    "moment": (pl.Series([NOON, None]).dt.convert_time_zone("Asia/Tokyo"), [1.5, ABSENT]),
+    "moment": (pl.Series([NOON, None]).dt.convert_time_zone("Asia/Tokyo"), [1 + 21 / 24, ABSENT]),
     "decimal": (pl.Series([Decimal("1.25"), None, Decimal("-3.50")]), [1.25, ABSENT, -3.5]),
     "float32": (pl.Series([0.1, None, float("nan")], dtype=pl.Float32), [0.1, ABSENT, ABSENT]),
     "boolean": (pl.Series([True, None, False]), ["True", ABSENT, "False"]),

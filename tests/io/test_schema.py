@@ -96,9 +96,9 @@ def test_booleans_match_in_any_case():
         (pd.Series([" a", None, "a "], dtype="string"), "category", ["a", "", "a"]),
         (pd.Series([{"b", "a"}, "a", ["c", "d"]]), "category", ["{a, b}", "a", "{c, d}"]),
         (pd.Series(pd.to_datetime(["2024-01-31", None])), "date", ["2024-01-31", ""]),
-        (pd.Series(pd.to_datetime(["2024-01-31 12:30+01:00"])), "date", ["2024-01-31 11:30:00"]),
+        (pd.Series(pd.to_datetime(["2024-01-31 12:30+01:00"])), "date", ["2024-01-31 12:30:00+01:00"]),
         (pd.Series([datetime.date(2024, 1, 31)]), "date", ["2024-01-31"]),
-        (pd.Series(pd.to_timedelta([90, 30], "s")), "number", ["90", "30"]),
+        (pd.Series(pd.to_timedelta([90, 30], "s")), "number", ["0:01:30", "0:00:30"]),
     ],
 )
 def test_dtypes(series, kind, labels):

@@ -39,7 +39,7 @@ def test_parquet_keeps_whole_numbers_whole(tmp_path):
 
 @pytest.fixture
 def risky():
-    return read_table(pd.DataFrame({"=name()": FORMULAS, "n": ["-5", "-10--5", "-1.5", "2", "3", "4"]}))
+    return read_table(pd.DataFrame({"=name()": FORMULAS, "n": [-5, "-10--5", -1.5, 2, 3, 4]}))
 
 
 def test_formulas_stay_text_in_csv(tmp_path, risky):

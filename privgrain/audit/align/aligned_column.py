@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from privgrain.io.styles import in_zone_of
 from privgrain.table.column import Codes, Column, value_index
 from privgrain.table.sets import UNKNOWN, CellSet, Flags, Floats, Interval, Missing, Unexplained, as_numbers
 from privgrain.table.style import Kind
@@ -170,7 +171,7 @@ def align(released: Column, real: Column) -> AlignedColumn:
 def conform(column: Column, like: Column) -> Column:
     """The column in `like`'s kind and spelling, so that `1.0` and `1`, or `Yes` and `yes`, are one value."""
     if like.kind.ordered and column.kind.ordered:
-        return replace(column, name=like.name, kind=like.kind)
+        return replace(in_zone_of(column, like), name=like.name, kind=like.kind)
     if like.kind.ordered:
         numbers = _as_days(column.values) if like.kind is Kind.DATE else as_numbers(column.values)
         unread = np.flatnonzero(np.isnan(numbers))

@@ -44,4 +44,5 @@ def spelling_alone(
         return replace(found, alone=True), assumed
     commas = found.notation is Notation.COMMA and not typed
     notation = Notation.COMMA if commas else Notation.GROUPED
-    return Spelling(found.kind, notation, alone=True), "decimal commas" if commas and told is None else ""
+    alone = Spelling(found.kind, notation, alone=True, time_format=found.time_format)
+    return alone, "decimal commas" if commas and told is None else ""

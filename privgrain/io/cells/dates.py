@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache, lru_cache, partial
 
@@ -11,15 +12,18 @@ import pyarrow as pa
 
 from privgrain.io.cells.numbers import LONGEST_LABEL
 from privgrain.io.cells.ranges import Bound, Span, parse_span
-from privgrain.io.sources.raw import matching
+from privgrain.io.sources.raw import matching, spread
 from privgrain.table.sets import Floats
-from privgrain.table.style import SECONDS_PER_DAY
+from privgrain.table.style import SECONDS_PER_DAY, Style
+from privgrain.table.zones import offset_at
 
 ISO_DAY = "%Y-%m-%d"
 COMPACT_DAY = "%Y%m%d"
 DAY_AND_MONTH = r"^([0-9]{1,2})[-/.]([0-9]{1,2})[-/.][0-9]{2}"
 """The pattern of a date like 01/02/2024, in which the day or the month may come first."""
+WITH_OFFSET = r"^[0-9-]{10}[T ][0-9:.]{5,}(Z| ?[-+][0-9:]+)$"
 
+_STYLE_LABELS = 2000
 _ANY_ISO = "ISO 8601"
 _ZONE = r"(Z| ?[-+][0-9]{2}(:?[0-9]{2})?)?"
 _ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?" + _ZONE + ")?"
@@ -44,15 +48,34 @@ _UTC_EPOCH = _EPOCH.replace(tzinfo=UTC)
 _DIGITS_ALIKE = str.maketrans("0123456789", "0" * 10)
 
 
-def parse_date(label: str, day_first: bool) -> float | None:
-    return _day_count(label, _format_of(label, day_first))
+@dataclass(frozen=True)
+class Calendar:
+    """Where a column's labels lie in time. `first_year` and `zone` are those of `Style`."""
+
+    first_year: int = Style.first_year
+    zone: str = ""
+    in_utc: bool = False
+    """Labels with no offset are in UTC, as a typed source gives them, and not on the zone's clock."""
 
 
-def parse_dates(labels: pa.Array, day_first: bool) -> tuple[Floats, str | None]:
+PLAIN_CALENDAR = Calendar()
+
+
+def parse_date(label: str, day_first: bool, calendar: Calendar = PLAIN_CALENDAR) -> float | None:
+    return _day_count(calendar, label, _format_of(label, day_first))
+
+
+def short_year(label: str) -> int:
+    return int(label.partition(" ")[0][-2:])
+
+
+def parse_dates(
+    labels: pa.Array, day_first: bool, calendar: Calendar = PLAIN_CALENDAR
+) -> tuple[Floats, str | None]:
     """What `parse_date` gives for each label, with NaN for None, and the format that most labels have."""
     texts = labels.to_pylist()
     formats = [_format_of(text, day_first) for text in texts]
-    days = np.array(list(map(_day_count, texts, formats)), dtype=np.float64)
+    days = np.array(list(map(partial(_day_count, calendar), texts, formats)), dtype=np.float64)
     found, counts = Counter(formats), Counter[str]()
     for name in filter(found.get, _shapes(day_first)):
         spelled = _iso_format(labels.filter(matching(labels, f"^{_ISO}$"))) if name == _ANY_ISO else name
@@ -78,18 +101,18 @@ def parse_period(label: str) -> Bound | None:
     return None
 
 
-def date_span(label: str, day_first: bool) -> Span | None:
+def date_span(label: str, day_first: bool, calendar: Calendar = PLAIN_CALENDAR) -> Span | None:
     if len(label) > LONGEST_LABEL:
         return None
     if period := parse_period(label):
         return Span(period.start, period.end)
     if found := re.fullmatch(r"([0-9]{3})(\*|0s)", label):
         label = f"{found[1]}0-{found[1]}9"
-    return parse_span(label, partial(_date_bound, day_first))
+    return parse_span(label, partial(_date_bound, day_first, calendar))
 
 
-def _date_bound(day_first: bool, text: str, joint: str) -> Bound | None:
-    if (day := parse_date(text, day_first)) is None:
+def _date_bound(day_first: bool, calendar: Calendar, text: str, joint: str) -> Bound | None:
+    if (day := parse_date(text, day_first, calendar)) is None:
         return parse_period(text)
     return Bound(day, day if ":" in text else math.nextafter(day + 1, -math.inf))
 
@@ -100,16 +123,41 @@ def _months(year: int, month: int, count: int) -> Bound:
     return Bound(start, math.nextafter(end, -math.inf))
 
 
-def _day_count(label: str, date_format: str | None) -> float | None:
+def _day_count(calendar: Calendar, label: str, date_format: str | None) -> float | None:
     if date_format is None:
         return None
     try:
         is_iso = date_format == _ANY_ISO
         moment = datetime.fromisoformat(label) if is_iso else datetime.strptime(label, date_format)
+        if "%y" in date_format:
+            moment = moment.replace(year=calendar.first_year + (moment.year - calendar.first_year) % 100)
     except ValueError:
         return None
     elapsed = moment - (_UTC_EPOCH if moment.tzinfo else _EPOCH)
-    return (elapsed.days * SECONDS_PER_DAY + elapsed.seconds) / SECONDS_PER_DAY
+    seconds: float = elapsed.days * SECONDS_PER_DAY + elapsed.seconds
+    if calendar.zone and (moment.tzinfo or calendar.in_utc):
+        seconds += offset_at(seconds, calendar.zone)
+    return seconds / SECONDS_PER_DAY
+
+
+def unpadded_fields(labels: pa.Array, date_format: str) -> str:
+    """The letters of the format's fields that these labels write without a leading zero."""
+    if date_format.startswith((ISO_DAY, COMPACT_DAY)):
+        return ""
+    labels, unpadded = spread(labels, _STYLE_LABELS), ""
+    for letter in re.findall("%([dmHI])", date_format):
+        before, _, after = date_format.partition(f"%{letter}")
+        short, filled = (
+            matching(labels, f"^{_shape(before)}{digits}{_shape(after)}$").sum()
+            for digits in ("[1-9]", "0[1-9]")
+        )
+        unpadded += letter * bool(short > filled)
+    return unpadded
+
+
+def has_capitals(labels: pa.Array) -> bool:
+    labels = spread(labels, _STYLE_LABELS)
+    return bool(matching(labels, "[A-Z]{3}").sum() > len(labels) / 2)
 
 
 def _format_of(label: str, day_first: bool) -> str | None:
@@ -127,8 +175,14 @@ def _iso_format(labels: pa.Array) -> str:
     if not len(timed):
         return ISO_DAY
     seconds = ":%S" if matching(timed, r"^.{16}:").any() else ""
-    zone = "Z" if matching(timed[:1], r"^.{16}.*[-+Z]")[0] else ""
-    return f"{ISO_DAY}{timed[0].as_py()[10]}%H:%M{seconds}{zone}"
+    first = timed[0].as_py()
+    # Fractions of a second are not read, and zeros keep their place for whatever parses the format.
+    fraction = re.sub("[0-9]", "0", "".join(re.findall(r"\.[0-9]+", first)))
+    offsets = timed.filter(matching(timed, r"^.{16}.*[-+]"))
+    zone = "Z" if first.endswith("Z") else ""
+    if len(offsets) and (found := re.search(r"( ?)[-+][0-9]{2}(:|[0-9]|)[0-9]*$", offsets[0].as_py())):
+        zone = found[1] + {":": "%:z", "": "%:::z"}.get(found[2], "%z")
+    return f"{ISO_DAY}{first[10]}%H:%M{seconds}{fraction}{zone}"
 
 
 @cache

@@ -35,6 +35,10 @@ _CONTACTS = _words(
 )
 _PROSE = _words("note notes comment comments remark remarks description text feedback review message summary")
 _DATES = _words("date dob datum birthdate birthday fecha when born")
+_BIRTHS = _words("birth born dob birthdate birthday bday dateofbirth geburtsdatum naissance nacimiento")
+_DEADLINES = _words("due expiry expires expiration maturity matures deadline until")
+_TIMES = _words("time duration elapsed arrival departure start end wait clock")
+_PAIRS = _words("score scores result ratio odds titer titre dilution scale verse")
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,24 @@ class Heading:
     @property
     def date(self) -> bool:
         return self._has(_DATES)
+
+    @property
+    def birth(self) -> bool:
+        return self._has(_BIRTHS)
+
+    @property
+    def deadline(self) -> bool:
+        return self._has(_DEADLINES)
+
+    @property
+    def time(self) -> bool:
+        """Not `half_time`, which is a score."""
+        return self._has(_TIMES) and not self._has(_PAIRS | {"half", "full"})
+
+    @property
+    def pair(self) -> bool:
+        """A name for two numbers around a colon."""
+        return self._has(_PAIRS)
 
     def _has(self, words: frozenset[str]) -> bool:
         return not words.isdisjoint(self.words)

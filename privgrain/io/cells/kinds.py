@@ -6,6 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from privgrain.io.cells.dates import date_span, parse_date
 from privgrain.io.cells.identifiers import is_declared_identifier, is_row_number, kind_of_words
@@ -14,6 +16,8 @@ from privgrain.io.cells.missing import is_missing_number
 from privgrain.io.cells.numbers import LONGEST_LABEL, Notation, parse_number
 from privgrain.io.cells.ranges import SHORT_YEARS, number_span
 from privgrain.io.cells.survey import Survey
+from privgrain.io.cells.times import holds_times
+from privgrain.io.sources.raw import matching
 from privgrain.table.labels import split_members
 from privgrain.table.style import Kind
 
@@ -47,7 +51,7 @@ def infer_kind(survey: Survey, groups: Collection[str] = ()) -> Kind:
         return Kind.CATEGORY
     if _holds_dates(survey, groups):
         return Kind.DATE
-    if survey.only_comma_numbers and not survey.heading.code:
+    if (survey.only_comma_numbers and not survey.heading.code) or holds_times(survey):
         return Kind.NUMBER
     tally = _tally(survey, groups)
     if not _holds_numbers(survey, tally):
@@ -59,6 +63,12 @@ def mixes_months_and_years(survey: Survey) -> bool:
     """Beside `2020-24`, `2020-01` may be a month or the start of other spans of years."""
     endings = [int(found[3]) for label in survey.others if (found := SHORT_YEARS.fullmatch(label))]
     return len({1 <= ending <= 12 for ending in endings}) == 2
+
+
+def spells_a_number_twice(labels: pa.Array) -> bool:
+    """Whether labels such as `1.1` and `1.10` would be one number. `1` and `1.0` are one code anyway."""
+    fractions = labels.filter(matching(labels, r"^[-+]?[0-9]*[.,][0-9]*[1-9]0*$")).unique()
+    return len(pc.ascii_rtrim(fractions, "0").unique()) < len(fractions)
 
 
 def _holds_dates(survey: Survey, groups: Collection[str]) -> bool:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from privgrain.io.cells import dates, numbers
+from privgrain.io.cells import calendars, dates, numbers, times
 from privgrain.io.cells.masks import is_mask
 from privgrain.io.cells.missing import is_missing_number
 from privgrain.io.cells.numbers import Notation
@@ -20,6 +21,7 @@ from privgrain.table.column import Column
 from privgrain.table.labels import split_members
 from privgrain.table.sets import CellSet, Floats, Mask, Members, Missing, Unexplained
 from privgrain.table.style import Kind, Style, decimals_of, spell_numbers
+from privgrain.table.times import fitting_format
 
 
 @dataclass(frozen=True)
@@ -32,25 +34,34 @@ class Spelling:
     unit: str = ""
     alone: bool = False
     """Each label is parsed by itself. Reading in bulk takes short cuts that depend on the others."""
+    calendar: dates.Calendar = dates.PLAIN_CALENDAR
+    time_format: str = ""
+    """Set among times and durations. A plain number is then a count of seconds."""
 
     def value(self, label: str) -> float | None:
         if self.kind is Kind.DATE:
-            return dates.parse_date(label, self.day_first)
+            return dates.parse_date(label, self.day_first, self.calendar)
+        if self.time_format and (seconds := times.parse_time(label, self.time_format)) is not None:
+            return seconds
         quantity = numbers.parse_number(label, self.notation)
         return quantity.number + 0.0 if quantity and self._accepts(quantity.unit) else None
 
     def span(self, label: str) -> Span | None:
         if self.kind is Kind.DATE:
-            return dates.date_span(label, self.day_first)
+            return dates.date_span(label, self.day_first, self.calendar)
+        if self.time_format and (span := times.time_span(label, self.time_format)):
+            return span
         span = number_span(label, self.notation)
         return span if span and self._accepts(span.unit) else None
 
     def bulk_values(self, survey: Survey) -> tuple[Floats, str | None]:
         """Each label's value, as far as that can be read in bulk, and the format of dates."""
         if self.kind is Kind.DATE:
-            return dates.parse_dates(survey.labels, self.day_first)
+            return dates.parse_dates(survey.labels, self.day_first, self.calendar)
         if self.alone:
             return np.full(len(survey.labels), np.nan), None
+        if self.time_format:
+            return survey.plain.copy(), None
         values, marked = survey.plain.copy(), survey.is_other.copy()
         if self.notation is Notation.COMMA:
             plain = survey.labels.filter(survey.is_plain)
@@ -60,7 +71,7 @@ class Spelling:
         return values, None
 
     def _accepts(self, unit: str) -> bool:
-        return not unit or not self.unit or unit == self.unit
+        return not unit or unit == self.unit or not (self.unit or self.time_format)
 
 
 def commonest_unit(survey: Survey, notation: Notation) -> str:
@@ -84,13 +95,14 @@ def read_ordered(
         values[among(survey.labels, absent)] = np.nan
     rest = np.flatnonzero(np.isnan(values))
     encoded = survey.labels.take(rest).dictionary_encode()
-    require_few(0 if spelling.alone else len(encoded.dictionary))
+    require_few(0 if spelling.alone or spelling.time_format else len(encoded.dictionary))
     labels, which = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
 
     stated = {**groups, **declared}
     late = [None if isinstance(declared.get(label), Missing) else spelling.value(label) for label in labels]
     values[rest] = np.array(late, dtype=np.float64)[which]
     unread = [label for label, value in zip(labels, late, strict=True) if value is None]
+    require_few(0 if spelling.alone else len(unread))
     sets, remarks = interpret(
         [label for label in unread if label not in stated], spelling, known.upper_excluded
     )
@@ -101,8 +113,14 @@ def read_ordered(
     exact = ~np.isnan(values)
     style = _style(chosen(survey.labels, exact), values[exact], spelling, date_format, known.style)
     column = Column.build(known.name, spelling.kind, values, meanings, entries[survey.raw.codes], style)
-    if date_format and "%y" in date_format:
-        remarks.append("years of two digits were read as 1969 to 2068. If that is wrong, write them in full.")
+    if spelling.kind is Kind.DATE and calendars.has_short_years(survey.labels):
+        first = spelling.calendar.first_year
+        remarks.append(
+            f"years of two digits were read as {first} to {first + 99}. If that is wrong, write them in "
+            "full, or give the column's bounds in a --schema file."
+        )
+    if spelling.kind is Kind.DATE and (survey.raw.cut or calendars.has_fractions(survey.labels)):
+        remarks.append("its times are read to the second, so their fractions of a second are dropped.")
     return column, remarks
 
 
@@ -163,6 +181,12 @@ def _style(
 ) -> Style:
     if known and not len(values):
         return known
+    if spelling.time_format:
+        fractions = pc.utf8_length(pc.replace_substring_regex(labels, r"^.*:[0-9]+\.([0-9]+).*$|.*", r"\1"))
+        style = known or Style(least_decimals=pc.min(fractions).as_py() or 0)
+        # Under privacy, one cell with seconds must not change how all are written.
+        fitting = spelling.time_format if spelling.alone else fitting_format(spelling.time_format, values)
+        return replace(style, decimals=decimals_of(values) if len(values) else None, time_format=fitting)
     if spelling.kind is Kind.NUMBER:
         mark = spelling.notation.mark
         style = known or Style(
@@ -170,11 +194,23 @@ def _style(
         )
         return replace(style, decimals=decimals_of(values) if len(values) else None)
     whole_days = bool(np.all(values == np.floor(values)))
-    date_format = (known.date_format if known else date_format or dates.ISO_DAY).replace("%y", "%Y")
+    calendar = spelling.calendar
+    date_format = known.date_format if known else date_format or dates.ISO_DAY
+    style = known or Style(
+        unpadded=dates.unpadded_fields(labels, date_format), capitals=dates.has_capitals(labels)
+    )
+    if not known and calendar.in_utc:
+        date_format = dates.ISO_DAY + " %H:%M:%S%:z"
     if (
         not whole_days
         and "%S" not in date_format
         and ("%M" not in date_format or np.any(np.round(values * 86_400) % 60))
     ):
-        date_format = date_format.split(" %H")[0].split("T%H")[0].split(" %I")[0] + " %H:%M:%S"
-    return Style(0 if whole_days else None, date_format)
+        date_format = re.split("[ T]%[HI]", date_format)[0] + " %H:%M:%S" + "%:z" * date_format.endswith("z")
+    return replace(
+        style,
+        decimals=0 if whole_days else None,
+        date_format=date_format,
+        zone=calendar.zone,
+        first_year=calendar.first_year,
+    )

@@ -1,6 +1,7 @@
 """Arrow data, be it from a Parquet file, a pyarrow table or a polars DataFrame."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from privgrain.errors import InputError
 from privgrain.io.sources.frames import read_frame, read_series
 from privgrain.io.sources.layout import ReadRequest
 from privgrain.io.sources.raw import RawColumn, RawTable, TypedNumbers, clean
+from privgrain.io.types import portable, types_of_table
 
 _INDEX = "__index_level_"
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())
@@ -42,7 +44,7 @@ def read_any_frame(frame: object, request: ReadRequest) -> RawTable:
         # Arrow's own message may quote a cell.
         raise _unreadable(frame, request) from None
     indexed = any(map(is_telling_index, table.column_names, table.columns))
-    return RawTable(columns, unread=("an index",) * indexed)
+    return RawTable(columns, unread=("an index",) * indexed, cells=cells_of(table, request))
 
 
 def _unreadable(frame: object, request: ReadRequest) -> InputError:
@@ -53,12 +55,17 @@ def _unreadable(frame: object, request: ReadRequest) -> InputError:
 
 
 def columns_of(table: pa.Table) -> list[RawColumn | TypedNumbers]:
-    intervals = _interval_columns(table.schema)
+    intervals, types = _interval_columns(table.schema), types_of_table(table)
     return [
-        _column(clean(name), cells, intervals.get(name))
-        for name, cells in zip(table.column_names, table.columns, strict=True)
+        replace(_column(clean(name), cells, intervals.get(name)), source_type=source_type)
+        for name, cells, source_type in zip(table.column_names, table.columns, types, strict=True)
         if not name.startswith(_INDEX)
     ]
+
+
+def cells_of(table: pa.Table, request: ReadRequest) -> list[pa.ChunkedArray]:
+    pairs = zip(table.column_names, table.columns, strict=True) if request.verbatim else ()
+    return [cells.cast(portable(cells.type)) for name, cells in pairs if not name.startswith(_INDEX)]
 
 
 def is_telling_index(name: str, cells: pa.ChunkedArray) -> bool:

@@ -64,11 +64,13 @@ def read_delimited(data: bytes, request: ReadRequest) -> RawTable:
         note = f"{request.source}: set aside the text below the table, from line {footer}."
         layout = replace(layout, notes=(*layout.notes, note), unread=(*layout.unread, "text below the table"))
     raw = (RawColumn.of("", texts) for texts in cells)
-    table = tidy([column.relabelled(unguarded(column.labels)) for column in raw], layout, request)
-    names = unguarded(pa.array([column.name for column in table.columns], pa.string())).to_pylist()
+    table = tidy([column.relabelled(unguarded(column.labels)) for column in raw], layout, request, cells)
+    header = tuple(column.name for column in table.columns)
+    names = unguarded(pa.array(header, pa.string())).to_pylist()
     named = [replace(column, name=name) for column, name in zip(table.columns, names, strict=True)]
     doubts = _swallowed_rows(named, splitter, request.source) if b'"' in data else []
-    return replace(table, columns=named, notes=(*table.notes, *doubts), separator=separator)
+    notes = (*table.notes, *doubts)
+    return replace(table, columns=named, notes=notes, separator=separator, is_text=True, header=header)
 
 
 def _separator(head: bytes, request: ReadRequest) -> str | None:

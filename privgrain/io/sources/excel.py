@@ -6,14 +6,16 @@ import zipfile
 import zlib
 from dataclasses import replace
 
+import numpy as np
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from privgrain.errors import InputError, listing
 from privgrain.io.sources.layout import SAMPLE_ROWS, ReadRequest, find_layout
-from privgrain.io.sources.objects import cell_text
+from privgrain.io.sources.objects import cell_text, has_fractions
 from privgrain.io.sources.raw import RawColumn, RawTable
 from privgrain.io.sources.tidying import tidy
 from privgrain.io.sources.workbook_parts import unread_parts
+from privgrain.io.types import type_of_sheet_cells
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})([0-9]{1,9})"[^<>]*(?<!/)>')
 _BYTES_PER_CELL = 32
@@ -39,12 +41,15 @@ def read_workbook(data: bytes, request: ReadRequest) -> RawTable:
             "other archive. Save the table as .xlsx or CSV."
         ) from None
     margin = sheet.start[1] if sheet.start else 0
-    texts = [[cell_text(cell) for cell in row[margin:]] for row in rows]
-    layout = find_layout(texts[:SAMPLE_ROWS], request)
-    body = texts[layout.first_row :]
-    columns = [RawColumn.of("", [row[position] for row in body]) for position in range(len(texts[0]))]
-    table = tidy(columns, layout, request)
+    layout = find_layout([list(map(cell_text, row[margin:])) for row in rows[:SAMPLE_ROWS]], request)
+    cells = np.array(rows, dtype=object)[layout.first_row :, margin:].T
+    table = tidy(list(map(_column, cells)), layout, request, list(cells))
     return replace(table, notes=notes + table.notes, unread=(*unread, *table.unread))
+
+
+def _column(cells: np.ndarray) -> RawColumn:
+    column = RawColumn.of("", list(map(cell_text, cells)))
+    return replace(column, source_type=type_of_sheet_cells(cells), cut=has_fractions(cells))
 
 
 def _require_small(data: bytes, request: ReadRequest) -> None:

@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 
 from privgrain.io.sources.layout import ReadRequest
-from privgrain.io.sources.objects import cell_text
+from privgrain.io.sources.objects import cell_text, has_fractions
 from privgrain.io.sources.raw import RawColumn, RawTable, TypedNumbers, clean
+from privgrain.io.types import type_of_series
 from privgrain.table.style import EXACT_WHOLE_NUMBERS
 
 _MOST_SAMPLED_FROM = 1000
@@ -16,8 +17,16 @@ _MOST_SAMPLED_FROM = 1000
 
 def read_frame(frame: pd.DataFrame, request: ReadRequest) -> RawTable:
     request.require_shape(*frame.shape)
-    columns = [read_series(clean(str(name)), series) for name, series in frame.items()]
-    return RawTable(columns, unread=("an index",) if len(frame) and not _counts_rows(frame.index) else ())
+    columns = [
+        replace(read_series(clean(str(name)), series), source_type=type_of_series(series))
+        for name, series in frame.items()
+    ]
+    unread = ("an index",) if len(frame) and not _counts_rows(frame.index) else ()
+    return RawTable(columns, unread=unread, cells=[_cells(x) for _, x in frame.items() if request.verbatim])
+
+
+def _cells(series: pd.Series) -> pa.Array | np.ndarray:
+    return pa.array(series) if type_of_series(series).arrow else series.to_numpy(object, na_value="")
 
 
 def _counts_rows(index: pd.Index) -> bool:
@@ -41,7 +50,14 @@ def read_series(name: str, series: pd.Series) -> RawColumn | TypedNumbers:
     except (TypeError, pa.ArrowNotImplementedError):
         codes, distinct = pd.factorize(np.array([cell_text(cell) for cell in series], dtype=object))
     entries = RawColumn.of(name, [*_texts(distinct), ""])
-    return replace(entries.take(codes), nominal=isinstance(series.dtype, pd.CategoricalDtype))
+    nominal = isinstance(series.dtype, pd.CategoricalDtype)
+    return replace(entries.take(codes), nominal=nominal, cut=_has_fractions(distinct))
+
+
+def _has_fractions(distinct: pd.Index | np.ndarray) -> bool:
+    if isinstance(distinct, pd.DatetimeIndex):
+        return bool(distinct.microsecond.to_numpy().any() or distinct.nanosecond.to_numpy().any())
+    return has_fractions(distinct)
 
 
 def _texts(distinct: pd.Index | np.ndarray) -> list[str]:

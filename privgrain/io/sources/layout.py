@@ -30,6 +30,8 @@ class ReadRequest:
     keep_empty_rows: bool = False
     private: bool = False
     """No row may change how another is read."""
+    verbatim: bool = False
+    """`RawTable.cells` are wanted."""
 
     def require_shape(self, rows: int = 0, columns: int = 0) -> None:
         self.options.require_within("max_rows", rows, self.source, "rows")

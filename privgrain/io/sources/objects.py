@@ -1,6 +1,7 @@
 """Python objects in a cell, as the text that a file would hold."""
 
 import datetime
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -31,3 +32,8 @@ def cell_text(value: Any) -> str:
         members = sorted({cell_text(member) for member in np.atleast_1d(np.array(list(value), dtype=object))})
         return members_label(members) if members else ""
     return str(value)
+
+
+def has_fractions(cells: Iterable[Any]) -> bool:
+    """Whether `cell_text` drops a fraction of a second from any of them."""
+    return any(isinstance(cell, datetime.datetime) and cell.microsecond > 0 for cell in cells)

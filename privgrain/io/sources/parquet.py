@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from privgrain.errors import InputError
-from privgrain.io.sources.arrow import columns_of, is_telling_index
+from privgrain.io.sources.arrow import cells_of, columns_of, is_telling_index
 from privgrain.io.sources.layout import ReadRequest
 from privgrain.io.sources.raw import RawTable
 
@@ -22,7 +22,9 @@ def read_parquet(data: bytes, request: ReadRequest) -> RawTable:
         file = pq.ParquetFile(pa.BufferReader(data))
         table = _within_limits(file, request)
         unread = _unread(table, file.metadata.metadata or {})
-        return RawTable(columns_of(table), unread=tuple(dict.fromkeys(unread)))
+        return RawTable(
+            columns_of(table), unread=tuple(dict.fromkeys(unread)), cells=cells_of(table, request)
+        )
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from privgrain.table.column import Codes
 from privgrain.table.sets import PLAIN_NUMBER, Flags, Floats
-from privgrain.table.style import spell_numbers
+from privgrain.table.style import UNTYPED, SourceType, spell_numbers
 
 PADDING = " \t\r\n\v\f\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
 
@@ -29,6 +29,10 @@ class RawColumn:
     codes: Codes
     nominal: bool = False
     """The source declares it to hold categories."""
+    source_type: SourceType = UNTYPED
+    """Durations are labelled in seconds, and timestamps with a zone in UTC."""
+    cut: bool = False
+    """Its timestamps had fractions of a second, which the labels lack."""
 
     @classmethod
     def of(cls, name: str, texts: pa.Array | pa.ChunkedArray | Sequence[str | None]) -> "RawColumn":
@@ -72,6 +76,7 @@ class TypedNumbers:
 
     name: str
     numbers: Floats
+    source_type: SourceType = UNTYPED
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -80,7 +85,7 @@ class TypedNumbers:
         encoded = pa.array(self.numbers + 0.0, from_pandas=True).dictionary_encode(null_encoding="encode")
         distinct = encoded.dictionary.to_numpy(zero_copy_only=False)
         labels = pc.if_else(np.isnan(distinct), "", spell_numbers(distinct))
-        return RawColumn(self.name, labels, encoded.indices.to_numpy())
+        return RawColumn(self.name, labels, encoded.indices.to_numpy(), source_type=self.source_type)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +97,11 @@ class RawTable:
     """What the source holds beside the columns."""
     swayed: bool = False
     """Some rows affected how others were read: the encoding was guessed, or units or totals set aside."""
+    cells: Sequence[Any] = ()
+    """If asked for, each column untrimmed and in its own type, as an Arrow array or an array of objects."""
+    is_text: bool = False
+    header: tuple[str, ...] = ()
+    """The names as a text file spells them."""
 
 
 def flags(answers: pa.Array) -> Flags:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -18,8 +20,10 @@ _TOTAL = re.compile(r"(?i)(grand |sub)?totals?:?|sum:?|summe:?|gesamt:?")
 _UNIT = re.compile(rf"(?i)[(\[]?({UNIT}|units?|-)[)\]]?|[(\[][^\d,]{{1,20}}[)\]]")
 
 
-def tidy(columns: Sequence[RawColumn], layout: Layout, request: ReadRequest) -> RawTable:
-    """The columns under their names, and notes on what was set aside."""
+def tidy(
+    columns: Sequence[RawColumn], layout: Layout, request: ReadRequest, cells: Sequence[Any] = ()
+) -> RawTable:
+    """The columns under their names, and notes on what was set aside. `cells` are what they came from."""
     header = list(layout.header or ())
     header += [""] * (len(columns) - len(header))
     columns = [replace(column, name=name) for column, name in zip(columns, header, strict=False)]
@@ -42,8 +46,9 @@ def tidy(columns: Sequence[RawColumn], layout: Layout, request: ReadRequest) -> 
         aside["units"] = filled[: int(len(filled) > 1 and _is_units_row(columns, filled[0]))]
         aside["totals or footnotes"] = filled[_end_of_data(columns, filled) :]
     dropped = np.concatenate(list(aside.values()))
+    kept = np.delete(np.arange(len(empty)), dropped)
+    cells = [x.take(kept) for x in compress(cells, in_use)] if request.verbatim else ()
     if len(dropped):
-        kept = np.delete(np.arange(len(empty)), dropped)
         columns = [column.take(kept) for column in columns]
     notes = [
         f"{request.source}: set aside {counted(len(rows), 'row')} ({what})."
@@ -51,7 +56,9 @@ def tidy(columns: Sequence[RawColumn], layout: Layout, request: ReadRequest) -> 
         if len(rows)
     ]
     unread = [f"rows of {what}" for what in ("units", "totals or footnotes") if len(aside.get(what, ()))]
-    return RawTable(columns, (*layout.notes, *notes), unread=(*layout.unread, *unread), swayed=bool(unread))
+    return RawTable(
+        columns, (*layout.notes, *notes), unread=(*layout.unread, *unread), swayed=bool(unread), cells=cells
+    )
 
 
 def _rows_holding(columns: Sequence[RawColumn], labels: Sequence[str]) -> Flags:
