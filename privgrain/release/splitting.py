@@ -10,10 +10,13 @@ from privgrain.audit.identifiers.identities import DECLARE, Identities
 from privgrain.errors import InputError, listing
 from privgrain.evaluate.splits import control_rows
 from privgrain.files import FilePath, check_output
+from privgrain.io.casting import as_series
+from privgrain.io.copying import SourceRows
 from privgrain.io.options import ReadOptions
-from privgrain.io.reading import HierarchySource, SchemaSource, TableSource, read_table
+from privgrain.io.reading import HierarchySource, SchemaSource, TableSource, read_table, read_verbatim
 from privgrain.io.writing import as_frame, write_table, writer_for
 from privgrain.notes import warn
+from privgrain.table.table import Table
 
 
 def split_table(
@@ -39,7 +42,7 @@ def split_table(
     person : str, optional
         The column that names the person. All of a person's rows go to one side.
     original, control : path, optional
-        Files to write the two parts to.
+        Files to write the two parts to. Each cell is written as the source holds it.
     hierarchies, schema, read_options
         How to read `source`. See `read_table`.
     seed : int
@@ -57,11 +60,19 @@ def split_table(
     for path in outputs.values():
         check_output(path, source, hierarchies, schema)
         writer_for(path)
-    table = read_table(source, hierarchies=hierarchies, schema=schema, options=read_options)
+    if isinstance(source, Table):
+        table, raw = read_table(source, hierarchies=hierarchies, schema=schema, options=read_options), None
+    else:
+        table, raw = read_verbatim(source, hierarchies, schema, read_options)
+    given = raw and SourceRows.of(raw, table.names)
     in_control = control_rows(table, control_share, person, seed)
-    parts = table.take(~in_control), table.take(in_control)
+    sides = ~in_control, in_control
+    parts = table.take(sides[0]), table.take(sides[1])
     for side, path in outputs.items():
-        write_table(parts[side], path)
+        if given:
+            given.write(sides[side], path)
+        else:
+            write_table(parts[side], path)
     if person is None and (repeating := repeating_identifiers(table)):
         warn([f"The identifier {listing(repeating)} repeats. If it names people, split again with --person."])
     found = Identities.of(table, person=person)
@@ -75,4 +86,8 @@ def split_table(
         warn([too_few])
     if isinstance(source, pd.DataFrame):
         return source[~in_control], source[in_control]
-    return as_frame(parts[0]), as_frame(parts[1])
+    frames = as_frame(parts[0]), as_frame(parts[1])
+    for name, cells in given.beyond_reading(table).items() if given else ():
+        for frame, rows in zip(frames, sides, strict=True):
+            frame[name] = as_series(cells.filter(rows), table[name].style.source_type.backend)
+    return frames
