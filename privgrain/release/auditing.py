@@ -118,7 +118,7 @@ def audit(
     page = Path(report) if report else None
     if page:
         check_output(page, release, original, control, hierarchies, schema)
-    whole = read_table(original, hierarchies=hierarchies, schema=schema, options=read_options)
+    whole = read_table(original, hierarchies=hierarchies, schema=schema, options=read_options, outcome=target)
     whole = _called("the original", original, whole)
     reading = Schema.of(whole), hierarchies, schema, read_options
     held_out = None if control is None else _called("the control", control, read_like(control, *reading))

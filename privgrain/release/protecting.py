@@ -156,7 +156,12 @@ def protect(
                 f"{source.source} is read already. Give the schema to `read_table`, or give the file."
             )
         table = read_table(
-            source, hierarchies=hierarchies, schema=schema, options=read_options, private=private
+            source,
+            hierarchies=hierarchies,
+            schema=schema,
+            options=read_options,
+            private=private,
+            outcome=target,
         )
         ledger = Ledger.of_file(Home.open(home), table)
     if isinstance(out, str) and out in table and not Path(out).suffix:
