@@ -7,6 +7,7 @@ import numpy as np
 
 from privgrain.errors import InputError, without_values
 from privgrain.evaluate.holdout import HoldoutEvaluator
+from privgrain.io.styles import with_public_styles
 from privgrain.io.writing import write_table
 from privgrain.release.draft import Draft, make_release
 from privgrain.release.guarantee import Guarantee, require_read_alone
@@ -28,6 +29,7 @@ def private_draft(intake: Intake, config: Config, options: ReleaseOptions, path:
     evaluator = HoldoutEvaluator(sample, whole.take(in_control), options.settings(intake))
 
     made = make_release(request if options.all_rows else sample, config, options)
+    made = replace(made, table=with_public_styles(made.table, whole))
     write_table(made.table, path)
     provenance = (
         "The release was made from all rows. The procedure was audited, and this file was not: the figures "

@@ -10,7 +10,8 @@ from privgrain.synthesize.dp.budget import PrivacyBudget
 from privgrain.table.column import Column
 from privgrain.table.constraints import Domain
 from privgrain.table.sets import Floats
-from privgrain.table.style import Kind
+from privgrain.table.style import SECONDS_PER_DAY, Kind
+from privgrain.table.times import is_time_of_day
 
 MOST_PARTS = 16
 DECLARED_PARTS = 8
@@ -30,6 +31,9 @@ def interval_bins(
     if domain.kind is Kind.NUMBER and domain.decimals is None:
         decimals, rounds = _noisy_decimals(column, budget, noise), rounds - 1
     units, edges = in_units(column, decimals), _first_grid(domain, decimals)
+    if is_time_of_day(column.style.time_format) and not domain.bounds:
+        hours = np.linspace(0, SECONDS_PER_DAY * 10.0**decimals, DECLARED_PARTS + 1)
+        edges = np.union1d(edges.clip(0, hours[1]), hours)
     kept, gaps = edges if domain.bounds else np.array([]), 0.0
     for number in range(rounds):
         size = len(edges) - 1

@@ -12,6 +12,7 @@ from privgrain.table.style import Kind
 
 MOST_CUTS = 32
 _MOST_DIGITS = 12
+_ROUND_SECONDS = (86_400, 6 * 3600, 3600, 1800, 900, 300, 60, 15)
 
 
 def round_cuts(column: Column) -> tuple[float, ...]:
@@ -28,8 +29,9 @@ def round_cuts(column: Column) -> tuple[float, ...]:
     marks = np.arange(len(values)) if len(values) <= MOST_CUTS else np.searchsorted(weights, steps)
     ends = values[np.unique(marks.clip(max=len(values) - 1))].tolist()
     cuts, behind = [], 0
+    numbers = _round_times if column.style.time_format else _round_numbers
     for low, high in pairwise(ends):
-        for cut in (_round_days if column.kind is Kind.DATE else _round_numbers)(low, high):
+        for cut in (_round_days if column.kind is Kind.DATE else numbers)(low, high):
             people = below[np.searchsorted(values, cut)]
             if cut not in rare and min(people - behind, total - people) >= FEWEST_HOLDERS:
                 cuts.append(cut)
@@ -47,6 +49,13 @@ def _round_numbers(low: float, high: float) -> Iterator[float]:
             for multiple in range(last, last - 5, -1):
                 if low < (cut := round(multiple * step, 1 - exponent) + 0.0) <= high:
                     yield cut
+
+
+def _round_times(low: float, high: float) -> Iterator[float]:
+    for step in _ROUND_SECONDS:
+        seconds = (high // step - np.arange(5)) * step
+        yield from seconds[seconds > low].tolist()
+    yield from _round_numbers(low, high)
 
 
 def _round_days(low: float, high: float) -> Iterator[float]:
