@@ -25,7 +25,8 @@ def bar_chart(figures: Mapping[str, float], title: str) -> dg.MetadataValue:
 def audit_metadata(row: AuditRow) -> dict[str, Any]:
     figures = {name: value for name, value in vars(row).items() if name not in ("dataset", "reasons")}
     verdict = f"outdated ({row.verdict} by an older audit)" if row.outdated else row.verdict
-    figures["usefulness_reasons"] = " ".join(row.usefulness_reasons or ())
+    # They may name a category.
+    del figures["usefulness_reasons"]
     return figures | {"verdict": verdict, "outdated": row.outdated, "reasons": " ".join(row.reasons)}
 
 

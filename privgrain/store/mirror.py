@@ -17,7 +17,7 @@ FORMAT_VERSION = 3
 ADDED_COLUMNS: tuple[str, ...] = (
     *("audit_version", "outdated", "first_audit_version", "design", "fingerprint", "bare_fingerprint"),
     *("linkability_source", "paper_linkability", "paper_linkability_source", "paper_linkability_note"),
-    "trial_chance",
+    *("trial_chance", "usefulness", "usefulness_reasons", "overlap", "named_overlaps", "predictability"),
 )
 
 # The views of each dataset's rows, and their files within the folder of its current version.

@@ -9,7 +9,7 @@ from privgrain.synthesize.transform.dependencies import Dependency
 from privgrain.synthesize.transform.grids import Grid
 from privgrain.synthesize.transform.stage import like
 from privgrain.table.column import Column
-from privgrain.table.sets import Flags, Floats
+from privgrain.table.sets import WITHHELD, Flags, Floats
 from privgrain.table.style import Style, decimals_of
 from privgrain.table.table import Table
 
@@ -42,8 +42,8 @@ class Remainder:
     def restored(self, made: Table) -> Table:
         real, dependency, column = self.real, self.dependency, made[self.real.name]
         if not np.isfinite(numbers := self._filled(dependency.predict(made))).any():
-            # What it follows from is withheld.
-            return made.replaced(made[dependency.parents[0]].renamed(real.name))
+            # No row has what it follows from.
+            return made.replaced(column.with_sets([WITHHELD], np.where(column.is_exact, 0, -1)))
         if not real.kind.ordered:
             return made.replaced(
                 column.with_values(real.values, np.where(column.is_exact, numbers, -1).astype(int))
