@@ -144,3 +144,12 @@ def test_people_of_a_rare_category_are_suppressed_where_the_limit_has_room():
     astronauts = {0, 1, 2}
     assert not astronauts & set(released(staff())[1].origin)
     assert astronauts <= set(released(staff(), "mondrian:suppress=0")[1].origin)
+
+
+def test_a_dominant_category_is_published_exactly():
+    """Cut late, it has too few others beside it to be set apart, and everyone reads `*`."""
+    random = np.random.default_rng(0)
+    frame = staff(2000).assign(born=random.choice(["here", *"abcdefgh"], 2000, p=[0.92, *[0.01] * 8]))
+    real, made = released(frame, "mondrian:k=5")
+    dominant = real.take(made.origin).to_frame()["born"] == "here"
+    assert made.table["born"].is_exact[dominant].mean() > 0.9

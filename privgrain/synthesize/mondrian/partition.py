@@ -19,6 +19,10 @@ from privgrain.table.sets import Flags, Floats
 
 # A cut follows the target only on strong evidence. Else it would record the labels of a few people.
 BY_CHANCE = 1e-4
+# How many whole columns, made exact, a nat of knowledge about the target is worth.
+TARGET_WORTH = 50
+# Nats that any cut is taken to cost, so that peeling off k people at a time does not look free.
+LEAST_COST = 0.1
 MOST_PREFIXES = 32
 
 
@@ -46,17 +50,17 @@ def partition(
 ) -> list[Region]:
     """`bins` is rows × scales. Up to `strays` rows, whose gaps are too few for a region, may be left out."""
     cutter = _Cutter(scales, bins, classes, class_count + 1, demand)
-    everything = tuple(tuple(range(scale.size)) for scale in scales)
+    everything = tuple(np.arange(scale.size + 1) < scale.size for scale in scales)
     regions: list[Region] = []
-    queue = deque([(0, np.arange(len(bins)), everything, np.ones(len(scales)), -1)])
+    queue = deque([(0, np.arange(len(bins)), everything, -1)])
     while queue:
-        parent, rows, extent, widths, unfinished = queue.popleft()
-        if len(rows) < 2 * demand.k or not (cut := cutter.best(rows, widths, strays, unfinished)):
+        parent, rows, extent, unfinished = queue.popleft()
+        if len(rows) < 2 * demand.k or not (cut := cutter.best(rows, extent, strays, unfinished)):
             continue
         position, side, gap_stands = cut
         scale, cells = scales[position], bins[rows, position]
-        first = tuple(b for b in extent[position] if b in side)
-        rest = tuple(b for b in extent[position] if b not in side)
+        within = np.flatnonzero(extent[position]).tolist()
+        first, rest = tuple(b for b in within if b in side), tuple(b for b in within if b not in side)
         strays -= 0 if gap_stands else int(np.sum(cells == scale.size))
         for part in (first, rest, (scale.size,) if gap_stands else ()):
             inside = np.zeros(scale.size + 1, dtype=bool)
@@ -64,12 +68,10 @@ def partition(
             if not len(own := rows[inside[cells]]):
                 continue
             regions.append(Region(parent, position, part))
-            narrowed = widths.copy()
-            narrowed[position] = cutter.shares[position][inside].sum()
             # What is left of a group has no label of its own, so its other members are cut off next.
             loose = part is rest and scale.groups and all(part != held for _, held in scale.groups)
-            extents = (*extent[:position], part, *extent[position + 1 :])
-            queue.append((len(regions), own, extents, narrowed, position if loose else -1))
+            extents = (*extent[:position], inside, *extent[position + 1 :])
+            queue.append((len(regions), own, extents, position if loose else -1))
     return regions
 
 
@@ -83,7 +85,8 @@ class _Cutter:
         self._demand, self._width, self._gaps = demand, width, starts[1:] - 1
         self._keys = (bins + starts[:-1]) * width + classes[:, None]
         by_scale = np.split(self._counts(np.arange(len(bins))), starts[1:-1])
-        self.shares = [counts.sum(axis=1) / len(bins) for counts in by_scale]
+        self._starts, self._spans = starts[:-1], np.array([max(1, scale.size - 1) for scale in scales])
+        self._labelled = np.array([bool(scale.groups) for scale in scales])
         sides = [(p, side) for p, scale in enumerate(scales) for side in _sides(scale, by_scale[p])]
         self._owner, self._sides = np.array([p for p, _ in sides]), [frozenset(side) for _, side in sides]
         columns = [starts[p] + b for p, side in sides for b in side]
@@ -92,7 +95,7 @@ class _Cutter:
         self._evidence = chi2.isf(BY_CHANCE, max(1, width - 2))
 
     def best(
-        self, rows: Codes, widths: Floats, strays: int, unfinished: int
+        self, rows: Codes, extent: Sequence[Flags], strays: int, unfinished: int
     ) -> tuple[int, frozenset[int], bool] | None:
         """The scale, the bins of one side, and whether the scale's gaps make a region."""
         counts, met_by, owner = self._counts(rows), self._demand.met_by, self._owner
@@ -104,14 +107,27 @@ class _Cutter:
         if not len(choices := np.flatnonzero(allowed)):
             return None
         first, rest, owner = first[choices], rest[choices], owner[choices]
-        share = first.sum(axis=1) / len(rows)
-        gains = 2 * (_fit(first) + _fit(rest) + _fit(gaps)[owner] - _fit(whole))
+        shares = np.stack([first, rest, gaps[owner]]).sum(axis=2) / len(rows)
         if (owner == unfinished).any():
-            scores = share * (owner == unfinished)
+            scores = shares[0] * (owner == unfinished)
         else:
-            scores = gains if gains.max() > self._evidence else share * (1 - share) * widths[owner]
+            gains = _fit(first) + _fit(rest) + _fit(gaps)[owner] - _fit(whole)
+            told = np.where(2 * gains > self._evidence, gains / len(rows), 0)
+            # Only log(rows / k) nats can be spent on the way to a group. A lopsided cut spends few, so a
+            # dominant value is set apart early, while the others are still enough for a region.
+            cost = LEAST_COST - xlogy(shares, shares).sum(axis=0)
+            scores = self._narrowing(extent, choices, shares) / cost + TARGET_WORTH * told
         chosen = int(np.argmax(scores))
         return int(owner[chosen]), self._sides[choices[chosen]], bool(stands[owner[chosen]])
+
+    def _narrowing(self, extent: Sequence[Flags], choices: Codes, shares: Floats) -> Floats:
+        """The share of its column's bins that each cut takes out of the average cell."""
+        inside, owner = np.concatenate(extent).astype(float), self._owner[choices]
+        first = (self._matrix @ inside)[choices]
+        rest = np.add.reduceat(inside, self._starts)[owner] - first
+        # Under a hierarchy the rest keeps the label of the whole, unless it is a single bin.
+        narrows = ~self._labelled[owner] | (rest == 1)
+        return (shares[0] * rest + shares[1] * first * narrows) / self._spans[owner]
 
     def _counts(self, rows: Codes) -> Floats:
         size = (self._gaps[-1] + 1) * self._width

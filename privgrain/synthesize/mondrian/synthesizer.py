@@ -100,5 +100,5 @@ SYNTHESIZER = Synthesizer(
     [*grid(k=(5, 10, 25, 50)), *grid(k=(10,), l=(2,))],
     own_rules=True,
     recodes=True,
-    version="2",
+    version="3",
 )
