@@ -63,10 +63,10 @@ def make(request: SynthesisRequest, sources: Codes, rows: int, settings: Setting
     binned = {b.name: (b.encode(table[b.name], random), b.size) for b in varying}
     target = request.target if request.target in binned and len(binned) > 1 else None
     classes = (np.zeros(len(table), int), 1) if target is None else binned.pop(target)
-    model = fit_marginals(list(binned.values()), classes, budget, rho * (1 - share))
+    fitted = fit_marginals(list(binned.values()), classes, budget, rho * (1 - share), random)
 
-    count = request.rows or max(1, round(model.classes.sum() / request.sampled_share))
-    labels, bins = model.sample(count, random)
+    count = request.rows or max(1, round(fitted.model.rows / request.sampled_share))
+    labels, bins = fitted.sample(count, random)
     drawn = dict(zip(binned, bins, strict=True)) | ({} if target is None else {target: labels})
     columns = (binning.decode(drawn.get(binning.name, np.zeros(count, int)), random) for binning in binnings)
     made = Table(tuple(columns), source=table.source)
@@ -93,6 +93,6 @@ SYNTHESIZER = Synthesizer(
     grid(epsilon=(0.5, 1, 3, 10)),
     needs="dp",
     own_rules=True,
-    version="2",
+    version="3",
     private=True,
 )
