@@ -121,6 +121,41 @@ def test_only_rules_declared_public_are_obeyed(found):
 
 
 @pytest.mark.full
+def test_declared_steps_and_rules_hold_and_an_analysis_is_only_checked(tmp_path):
+    random, frame = np.random.default_rng(0), people(6000)
+    frame["pay"] = 250 + 500 * random.binomial(8, 0.4, 6000)
+    frame["dose"] = 0.25 * random.integers(0, 9, 6000)
+    frame["joined"] = [f"2021-{month:02}-01" for month in random.integers(1, 13, 6000)]
+    frame["yearly"] = 12 * frame["pay"]
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    (tmp_path / "s.toml").write_text(
+        """
+        rules = [{ kind = "derived", column = "yearly", formula = "12 * pay" }]
+        [columns]
+        pay = { kind = "number", bounds = [250, 4500], step = 500 }
+        dose = { kind = "number", step = 0.25 }
+        joined = { kind = "date", step = "month" }
+        """
+    )
+    outcome = protect(
+        tmp_path / "t.csv",
+        tmp_path / "o.csv",
+        target="outcome",
+        epsilon=5,
+        schema=tmp_path / "s.toml",
+        analyses="hours ~ age",
+    )
+    release = pd.read_csv(tmp_path / "o.csv")
+    assert set(release["pay"].dropna()) <= set(range(250, 4500, 500))
+    assert release["pay"].mean() == pytest.approx(frame["pay"].mean(), abs=80)
+    assert (release["dose"].dropna() % 0.25 == 0).all() and (release["dose"] % 0.5 > 0).mean() > 0.3
+    assert release["joined"].dropna().str.endswith("-01").all()
+    assert release["joined"].str.startswith("2021").mean() > 0.9
+    assert (release["yearly"] - 12 * release["pay"]).abs().max() == 0
+    assert [one.named for one in outcome.usefulness.analyses].count(True) == 1
+
+
+@pytest.mark.full
 def test_protect_keeps_to_the_schema_reports_it_and_writes_whatever_the_audit_says(cli, tmp_path):
     people(1500).assign(seen=np.resize(["2019-05-01", "2020-06-13"], 1500)).to_csv(
         tmp_path / "t.csv", index=False

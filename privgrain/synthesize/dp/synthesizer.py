@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from privgrain.errors import InputError, listing
+from privgrain.synthesize.dp.steps import in_steps
 from privgrain.synthesize.interface import (
     Setting,
     SettingValues,
@@ -32,7 +33,10 @@ def make(request: SynthesisRequest, sources: Codes, rows: int, settings: Setting
     from privgrain.synthesize.dp.marginals import fit_marginals
 
     table, random = request.table, np.random.default_rng()
-    domains = {column.name: declared_domain(table, column) for column in table}
+    domains, undo = {}, {}
+    for column in request.table:
+        (counted, undo[column.name]), domains[column.name] = in_steps(column, declared_domain(table, column))
+        table = table.replaced(counted)
     weights = {
         name: 1
         if d.is_declared or d.kind.ordered
@@ -68,9 +72,9 @@ def make(request: SynthesisRequest, sources: Codes, rows: int, settings: Setting
     count = request.rows or max(1, round(fitted.model.rows / request.sampled_share))
     labels, bins = fitted.sample(count, random)
     drawn = dict(zip(binned, bins, strict=True)) | ({} if target is None else {target: labels})
-    columns = (binning.decode(drawn.get(binning.name, np.zeros(count, int)), random) for binning in binnings)
+    columns = (undo[b.name](b.decode(drawn.get(b.name, np.zeros(count, int)), random)) for b in binnings)
     made = Table(tuple(columns), source=table.source)
-    public_rules = [rule for rule in table.facts.rules or () if not rule.found]
+    public_rules = [rule for rule in request.table.facts.rules or () if not rule.found]
     made, notes = obeying(made, public_rules, made, made, request.target, random)
     if lost := [b.name for b in binnings if len(b.counts) < (1 if b.kind.ordered else 2)]:
         notes.append(
