@@ -118,7 +118,8 @@ def _summary(rows: pd.DataFrame) -> str:
     return (
         f"{len(passed)} of {len(rows)} pass. AUC kept: median {kept.median():.1%}, lowest {kept.min():.1%}. "
         f"Overlap of unseen regressions: median {passed['unseen_overlap'].median():.2f}, and a bootstrap's "
-        f"{passed['bootstrap_overlap'].median():.2f}. Discriminator's AUC up to {MOST_NARROW_COLUMNS} columns: "
+        f"{passed['bootstrap_overlap'].median():.2f}. "
+        f"Discriminator's AUC up to {MOST_NARROW_COLUMNS} columns: "
         f"median {narrow['discriminator_auc'].median():.3f}. "
         f"Usefulness: {passed['usefulness'].value_counts().to_dict()}. "
         f"Processor seconds: median {rows['seconds'].median():.0f}, most {rows['seconds'].max():.0f}. "

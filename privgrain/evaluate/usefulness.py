@@ -114,7 +114,7 @@ def usefulness(
     """Judge a release against the `real` table. The `named` analyses are of that table too."""
     release = match_columns(release, real).release
     real = real.with_columns(column for column in real if column.kind.learnable)
-    release = release.with_columns(column for column in release if column.name in real)
+    release = release.select([name for name in real.names if name in release])
     found = differences(release, real)
     shared = real.select(release.names)
     others = [one.agreement(release, False) for one in panel(shared, generator(seed, "verdict's panel"))]
@@ -174,9 +174,10 @@ def _panel_use(agreements: Sequence[Agreement]) -> Iterator[Use]:
         )
         return
     terms = [term for found in agreements for term in found.effects]
+    changed = sum(bool(term.change) for term in terms)
     reason = (
         f"In {len(agreements)} random regressions the intervals overlap the real ones by a median "
-        f"{overlap:.2f}, and {sum(bool(term.change) for term in terms)} of {len(terms)} effects change in significance."
+        f"{overlap:.2f}, and {changed} of {len(terms)} effects change in significance."
     )
     yield Use(purpose, graded(overlap, PANEL_OVERLAP), (reason,))
 

@@ -45,7 +45,10 @@ def test_a_pass_exits_0_with_the_contracts_keys_a_report_and_utility(cli, folder
     assert [a["name"] for a in found["attacks"]] == ["linkability", "singling_out", "inference", "membership"]
     assert all(a["status"] == "pass" and a["low"] <= a["risk"] <= a["high"] < 0.2 for a in found["attacks"])
     assert found["utility"]["auc"] == pytest.approx(found["utility"]["auc_original"], abs=0.1)
-    assert "How useful it is" in (folder / "a.html").read_text()
+    page = (folder / "a.html").read_text()
+    assert (
+        "How well the target is learned" in page and f"Usefulness: {found['usefulness']['verdict']}" in page
+    )
 
 
 def test_a_reformatted_copy_exits_1(cli, folder):

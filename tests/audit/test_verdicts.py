@@ -247,4 +247,9 @@ def test_a_quick_audit_says_so_and_tells_a_leak_from_fresh_rows():
 def test_the_same_seed_gives_the_same_figures_whatever_the_order_of_the_release():
     release = made(leaks.leaked(0.1))
     again = shuffled(release).select(release.names[::-1])
-    assert audit(release, ORIGINAL, CONTROL).to_dict() == audit(again, ORIGINAL, CONTROL).to_dict()
+    first, second = (audit(table, ORIGINAL, CONTROL).to_dict() for table in (release, again))
+    # A regression sums its rows in their order, which changes the last digits.
+    overlaps = [
+        {a["formula"]: a["overlap"] for a in x.pop("usefulness")["analyses"]} for x in (first, second)
+    ]
+    assert first == second and overlaps[0] == pytest.approx(overlaps[1])

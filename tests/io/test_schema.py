@@ -151,7 +151,7 @@ def test_corrections(tmp_path, settings, cells, expected):
     ("text", "message"),
     [
         ("a,b\n", "not a schema file"),
-        ("format_version = 2\n", "format 2"),
+        ("format_version = 3\n", "format 3"),
         ("columns = 3\n", r"\[columns.age\]"),
         ('[columns.a]\nkind = "numbr"\n', 'column "a": set kind to one of "number"'),
         ('[columns.a]\nkind = "text"\nmising = []\n', '"mising" is no setting'),
