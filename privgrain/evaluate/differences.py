@@ -3,7 +3,7 @@
 It looks at every column and every strong relation alike, so it also catches faults that nothing foresaw.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -23,6 +23,8 @@ FALSE_ALARMS = 0.01
 # What is enough to matter: a share of the rows, standard deviations, and Fisher's z.
 LEAST_SHARE, LEAST_SHIFT, LEAST_Z = 0.03, 0.1, 0.2
 STRONG, FEW_VALUES = 0.5, 20
+# Of a relation with a category: the share of the rows that would have to move to end it, or to restore it.
+STRONG_DEPENDENCE, LEAST_DEPENDENCE = 0.2, 0.05
 LEAST_SPREAD_RATIO = 1.5
 MOST_CORRELATED_ROWS = 20_000
 MOST_STEP_DECIMALS, ON_A_PLACE = 3, 3
@@ -51,7 +53,7 @@ def differences(release: Table, real: Table) -> list[Difference]:
             sound.append(column.name)
     relations = {
         d.columns: d
-        for d in (*_impossible(release, real, sound, bar), *_correlations(release, real, sound, bar))
+        for d in (*_cross_tables(release, real, sound, bar), *_correlations(release, real, sound, bar))
     }
     return [*found, *relations.values()]
 
@@ -95,7 +97,10 @@ def _faults(ours: Column, real: Column, bar: float) -> Iterator[str]:
         1
     ].std() > 1e-12:
         yield f"lacks its extremes: its standard deviation is {1 / ratio:.0%} of the real one"
-    distinct = [np.unique(cells) for cells in numbers]
+    distinct, holders = zip(*(np.unique(cells, return_counts=True) for cells in numbers), strict=True)
+    ties = [counts @ (counts - 1.0) / counts.sum() ** 2 for counts in holders]
+    if ties[0] > 2 * ties[1] + bar / min(sizes):
+        yield f"is heaped on {len(distinct[0]):,} values, where the real column has {len(distinct[1]):,}"
     for cycle, (released, true) in _cycles(real, distinct):
         # A grid shows as a few places in a cycle, which nearly all values share with several others.
         places, counts = np.unique(true, return_counts=True)
@@ -104,7 +109,7 @@ def _faults(ours: Column, real: Column, bar: float) -> Iterator[str]:
             yield f"has {1 - shares[0]:.0%} of its distinct values {cycle}"
 
 
-def _cycles(real: Column, numbers: list[Floats]) -> Iterator[tuple[str, list[np.ndarray]]]:
+def _cycles(real: Column, numbers: Sequence[Floats]) -> Iterator[tuple[str, list[np.ndarray]]]:
     if real.kind is Kind.DATE:
         moments = [pd.DatetimeIndex(np.round(cells * 86_400).astype("datetime64[s]")) for cells in numbers]
         for part, place in (
@@ -168,24 +173,39 @@ def _rank_correlations(table: Table, real: Table, names: list[str]) -> tuple[Flo
     return ranks.corr(min_periods=2 * FEWEST_PEOPLE).to_numpy(), known.T @ known
 
 
-def _impossible(release: Table, real: Table, names: list[str], bar: float) -> Iterator[Difference]:
-    """Pairs of bands that no real person has together, and many released rows do."""
-    people = np.arange(len(real))
+def _cross_tables(release: Table, real: Table, names: list[str], bar: float) -> Iterator[Difference]:
+    people, scale = np.arange(len(real)), 1 / len(real) + 1 / len(release)
     banded = {name: bands(align(release[name], real[name]), real[name], people) for name in names}
     for (first, a), (second, b) in combinations(banded.items(), 2):
-        unreal = _joint(a.real, b.real, a, b) == 0
+        ours, theirs = _joint(a.released, b.released, a, b), _joint(a.real, b.real, a, b)
+        unreal = theirs == 0
         for axis, found in enumerate((a, b)):
             # Blurred cells and pooled categories are no combination of values.
             np.moveaxis(unreal, axis, 0)[(found.people == 0) | (np.array(found.labels) == BLURRED)] = False
-        share = _joint(a.released, b.released, a, b)[unreal].sum() / len(release)
         # So many would have shown among the real people, had they been possible.
-        if share > max(LEAST_SHARE, (bar**2 / 2 + unreal.sum() / 2) * (1 / len(real) + 1 / len(release))):
-            yield Difference(
-                (first, second),
-                f'"{first}" and "{second}" are combined as in no real row in {share:.0%} of the rows.',
+        if (share := ours[unreal].sum()) > max(LEAST_SHARE, (bar**2 + unreal.sum()) / 2 * scale):
+            fault = f"are combined as in no real row in {share:.0%} of the rows"
+        elif not (real[first].kind.ordered and real[second].kind.ordered) and (
+            share := _other_dependence(ours, theirs, bar, scale)
+        ):
+            fault = (
+                f"go together otherwise than in the real table: {share:.0%} of the rows would have to move"
             )
+        else:
+            continue
+        yield Difference((first, second), f'"{first}" and "{second}" {fault}.')
 
 
-def _joint(rows: np.ndarray, columns: np.ndarray, first: Bands, second: Bands) -> np.ndarray:
+def _other_dependence(ours: Floats, theirs: Floats, bar: float, scale: float) -> float:
+    """How far two cross-tables depart from independence in different ways. 0 if that does not matter."""
+    released, true = (joint - np.outer(joint.sum(axis=1), joint.sum(axis=0)) for joint in (ours, theirs))
+    moved = np.abs(released - true).sum() / 2
+    noise = np.sqrt(scale) * (np.sqrt((ours + theirs) / 2).sum() + bar / 2) / 2
+    strong = max(np.abs(released).sum(), np.abs(true).sum()) / 2 > STRONG_DEPENDENCE
+    return float(moved) if strong and moved > LEAST_DEPENDENCE + noise else 0.0
+
+
+def _joint(rows: np.ndarray, columns: np.ndarray, first: Bands, second: Bands) -> Floats:
+    """The share of the rows in each pair of bands."""
     shape = len(first.labels), len(second.labels)
-    return np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape)
+    return np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape) / len(rows)

@@ -143,25 +143,28 @@ def _named_use(found: Agreement) -> Use:
         if terms := [term.term for term in found.changed if term.change == change]:
             verdicts.append(verdict)
             reasons.append(f"Significant effects {change}: {listing(terms)}.")
+    if apart := [term.term for term in found.effects if term.overlap < NAMED_OVERLAP[1]]:
+        verdicts.append(LIMITED)
+        reasons.append(f"Overlap under {NAMED_OVERLAP[1]}: {listing(apart)}.")
     return Use(f"the analysis {found.formula}", max(verdicts, key=VERDICTS.index), tuple(reasons))
 
 
 def _descriptive_uses(found: Sequence[Difference], real: Table) -> Iterator[Use]:
-    count = max(len(real.columns), 1)
-    for size, purpose, sound in (
-        (1, "describing single columns", "No column differs beyond sampling noise."),
-        (
-            2,
-            "describing strong relations",
-            "No strong relation among the sound columns differs beyond noise.",
-        ),
-    ):
+    def use(size: int, purpose: str, sound: str) -> Use:
         own = [difference for difference in found if len(difference.columns) == size]
         reasons = [difference.sentence for difference in own[:MOST_NAMED_DIFFERENCES]]
         if more := len(own) - len(reasons):
             reasons.append(f"{more:,} more differ; the report lists them.")
-        affected = {name for difference in own for name in difference.columns}
-        yield Use(purpose, graded(1 - len(affected) / size / count, SOUND_COLUMNS), tuple(reasons or [sound]))
+        affected = len({name for difference in own for name in difference.columns}) / size
+        verdict = graded(1 - affected / max(len(real.columns), 1), SOUND_COLUMNS)
+        return Use(purpose, verdict, tuple(reasons or [sound]))
+
+    yield (columns := use(1, "describing single columns", "No column differs beyond sampling noise."))
+    purpose = "describing strong relations"
+    if columns.verdict == POOR:
+        yield Use(purpose, POOR, ("Most columns differ by themselves, so few relations could be compared.",))
+    else:
+        yield use(2, purpose, "No strong relation among the sound columns differs beyond noise.")
 
 
 def _panel_use(agreements: Sequence[Agreement]) -> Iterator[Use]:

@@ -52,7 +52,7 @@ def publishable(request: SynthesisRequest, config: Config) -> Synthetic:
     made = replace(made, table=mended, notes=(*notes, *made.notes, *repairs))
     if rows and len(mended) > rows:
         learned = shown.take(learned_rows(request, config, np.arange(len(shown)), unused | safe.left_out))
-        made = _taken(made, _chosen(mended, learned, rows, request, config))
+        made = _taken(made, _chosen(mended, shown, learned, rows, request, config))
     if request.target is not None and request.has_classes:
         whole = _with_every_class(made, shown[request.target].take(~unused), request.random("classes"))
         if whole is not made:
@@ -90,14 +90,15 @@ def _row_counts(request: SynthesisRequest, config: Config, may_reject: bool) -> 
     return rows, round(rows * SPARE_FACTOR) if may_reject else request.rows
 
 
-def _chosen(pool: Table, learned: Table, rows: int, request: SynthesisRequest, config: Config) -> Codes:
+def _chosen(
+    pool: Table, shown: Table, learned: Table, rows: int, request: SynthesisRequest, config: Config
+) -> Codes:
+    """All moments are of screened rows: a mean that held an extreme would give it away by subtraction."""
     count = int(config.settings["moments"] * min(len(learned), rows))
     if not count and not request.analyses:
         return np.arange(rows)
     nothing: np.ndarray = np.empty((len(pool), 0), np.float32)
-    named = np.hstack(
-        [nothing, *(analysis.moment_gaps(pool, request.table) for analysis in request.analyses)]
-    )
+    named = np.hstack([nothing, *(analysis.moment_gaps(pool, shown) for analysis in request.analyses)])
     general, steadied = moment_gaps(pool, learned, count) if count else (nothing, nothing)
     return calibrated(named, general, steadied, rows, request.random("calibration"))
 

@@ -123,6 +123,19 @@ def test_calibration_keeps_named_analyses(config):
     assert len(found[2].curves) == 3 and everybody.released == pytest.approx(everybody.real, abs=0.04)
 
 
+def test_a_named_mean_does_not_give_an_extreme_away():
+    def released_total(extreme):
+        frame = trial()
+        frame.loc[0, "weight"] = extreme
+        intake = Intake.of(read_table(frame), "died")
+        request = intake.request(analyses=(Kept(Formula.parse("weight ~ 0 + site", intake.table)),))
+        return (
+            publishable(request, Config.parse("gaussian_copula:labels=own")).table["weight"].numbers().sum()
+        )
+
+    assert released_total(1000) == pytest.approx(released_total(150), abs=100)
+
+
 def test_moments_keep_regressions_that_nobody_named():
     intake = Intake.of(read_table(trial()), "died")
     plain, calibrated = (
@@ -148,6 +161,7 @@ def later(dates, days):
     [
         (lambda f: f.assign(weight=70.0), ("weight",), "another distribution"),
         (lambda f: f.assign(dose=f["dose"] + f["age"] % 3 - 1), ("dose",), "off the real steps"),
+        (lambda f: f.assign(weight=f["weight"] // 0.7 * 0.7 + 0.3), ("weight",), "is heaped on"),
         (lambda f: f.assign(site=f["site"].replace("west", "east")), ("site",), "other shares"),
         (lambda f: f.assign(age=f["age"].mask(f.index % 5 == 0)), ("age",), "blank"),
         (lambda f: f.drop(columns="dose"), ("dose",), "is missing"),
@@ -161,6 +175,32 @@ def later(dates, days):
 def test_the_guard_names_what_differs(damage, columns, words):
     (found,) = differences(read_table(damage(trial(1))), read_table(trial()))
     assert found.columns == columns and words in found.sentence
+
+
+def test_the_guard_sees_a_relation_between_categories():
+    def ward(seed, agreeing):
+        random = np.random.default_rng(seed)
+        illness, other = random.choice(list("abcde"), (2, 1200))
+        drug = np.where(random.random(1200) < agreeing, illness, other)
+        return read_table(pd.DataFrame({"illness": illness, "drug": drug}))
+
+    assert differences(ward(1, 0.8), ward(0, 0.8)) == []
+    (found,) = differences(ward(1, 0.3), ward(0, 0.8))
+    assert found.columns == ("illness", "drug") and "go together otherwise" in found.sentence
+
+
+def test_one_wrong_coefficient_among_many_is_named():
+    frame = trial().assign(site=np.resize([f"s{j}" for j in range(25)], 1200))
+    tripled = frame.assign(weight=frame["weight"] + 6 * (frame["arm"] == "treated"))
+    named = [analysis_of("weight ~ arm + site", frame)]
+    found = usefulness(read_table(tripled), read_table(frame), named, None, 0)
+    assert found.analyses[0].overlap > 0.9 and found.uses[0].verdict == "limited"
+    assert "arm = treated" in found.uses[0].reasons[-1]
+
+
+def test_relations_among_faulty_columns_are_not_called_sound():
+    found = usefulness(read_table(trial()[["age", "arm"]]), read_table(trial()), (), None, 0)
+    assert [use.verdict for use in found.uses if "relations" in use.purpose] == ["poor"]
 
 
 def test_verdicts_and_warnings():

@@ -121,6 +121,21 @@ def test_skip_patterns_and_censoring_hold(config):
     assert (made["to_relapse"] == made["followed"])[made["relapsed"] == "0"].all()
 
 
+def test_a_computed_column_repeats_nobodys_own_number():
+    income = np.random.default_rng(6).lognormal(10.5, 0.6, ROWS).round(2)
+    real, made, notes = released({"income": income, "tax": (0.37 * (income - 70_000).clip(0)).round(2)})
+    assert any("Computed" in note and '"tax"' in note for note in notes)
+    income, tax = (made[name].astype(float) for name in ("income", "tax"))
+    assert (tax - 0.37 * (income - 70_000))[income > 72_000].abs().max() < 0.02
+    assert tax[tax > 0].isin(real["tax"].astype(float)).mean() < 0.1
+
+
+@pytest.mark.parametrize("people_a_day", [5, 8, 12, 20])
+def test_ordinary_days_are_not_taken_for_a_list(people_a_day):
+    real, made, _ = released({"seen": days(np.random.default_rng(7), span=ROWS // people_a_day)})
+    assert made["seen"].nunique() > 0.85 * real["seen"].nunique()
+
+
 def test_a_schema_of_rules_alone_states_a_derived_column_and_a_condition(tmp_path):
     random = np.random.default_rng(4)
     a, b = random.integers(1, 60, (2, ROWS))

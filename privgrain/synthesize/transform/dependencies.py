@@ -11,7 +11,7 @@ from privgrain.synthesize.screening import FEWEST_CELLS, SURE_HOLDERS
 from privgrain.synthesize.transform.equations import Equation, find_equations
 from privgrain.table.column import Column
 from privgrain.table.constraints import Rule, RuleKind
-from privgrain.table.sets import Floats
+from privgrain.table.sets import Flags, Floats
 from privgrain.table.style import Kind
 from privgrain.table.table import Table
 
@@ -106,7 +106,9 @@ def _monotone(free: Free) -> Iterator[Dependency]:
             if not _could_follow(child.take(order)):
                 continue
             results = child.numbers() if child.kind.ordered else child.codes
-            smooth = child.kind.ordered and 2 * len(child.values) > len(parent.values)
+            # A number that few people hold is no step of a staircase, and to look it up would publish it.
+            smooth = child.entry_counts()[child.codes[order]] < SURE_HOLDERS
+            smooth = child.kind.ordered & (smooth | (2 * len(child.values) > len(parent.values)))
             predict = partial(_looked_up, parent.name, parent.numbers()[order], results[order], smooth)
             yield Dependency(child.name, (parent.name,), predict, True)
 
@@ -127,12 +129,10 @@ def _follows(child: Column, parent: Column, order: np.ndarray) -> bool:
     return len(order) > 0 and (not child.kind.ordered or bool(np.all(steps >= 0) or np.all(steps <= 0)))
 
 
-def _looked_up(parent: str, keys: Floats, results: Floats, smooth: bool, table: Table) -> Floats:
+def _looked_up(parent: str, keys: Floats, results: Floats, smooth: Flags, table: Table) -> Floats:
     numbers = table[parent].numbers()
-    if smooth:
-        return np.interp(numbers, keys, results)
     nearest = np.searchsorted(keys[:-1] / 2 + keys[1:] / 2, numbers)
-    return np.where(np.isnan(numbers), np.nan, results[nearest])
+    return np.where(smooth[nearest] | np.isnan(numbers), np.interp(numbers, keys, results), results[nearest])
 
 
 def _gaps(free: Free, rules: Sequence[Rule]) -> Iterator[Dependency]:

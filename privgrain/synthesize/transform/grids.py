@@ -79,10 +79,10 @@ def found_grid(column: Column, random: np.random.Generator) -> Grid | None:
 def _listed(column: Column, random: np.random.Generator) -> Grid | None:
     """Scattered values that many people hold each, such as the midpoints of income bands."""
     values, counts = column.values.to_numpy(), column.entry_counts()[: len(column.values)]
-    common = counts >= FEWEST_HOLDERS
+    common = ~held_by_few(column, random)[: len(values)]
     if counts[common].sum() - counts.max() < LISTED * (counts.sum() - counts.max()):
         return None
-    points = values[~held_by_few(column, random)[: len(values)]]
+    points = values[common]
     if len(points) < 2 or (len(points) > 2 and np.median(np.diff(points)) <= 1.5 * np.diff(values).min()):
         # Neighbouring points are steps, unless the list is too short to tell.
         return Grid.of_points(points) if 2 <= len(points) == len(values) else None
