@@ -10,6 +10,7 @@ from privgrain.evaluate.analyses.agreement import Agreement, Coefficient
 from privgrain.evaluate.analyses.design import Design, Sample
 from privgrain.evaluate.analyses.fitting import Fit, fit
 from privgrain.evaluate.analyses.formula import Formula
+from privgrain.evaluate.analyses.support import off_mode, rests_on_few
 from privgrain.evaluate.analyses.survival import survival_curves
 from privgrain.synthesize.screening import SURE_HOLDERS
 from privgrain.table.table import Table
@@ -32,8 +33,8 @@ class Analysis:
         if not analysis.shown:
             raise InputError(
                 f'{real.source}: the analysis "{formula.text}" cannot be estimated from the '
-                f"{analysis.sample.rows.sum():,} rows that have all its columns. Its outcome must vary and "
-                f"not follow from its terms, and a term needs {SURE_HOLDERS} people."
+                f"{analysis.sample.rows.sum():,} rows that have all its columns. Its outcome must not follow "
+                f"from its terms. It must vary in {SURE_HOLDERS} people or more, and so must a term."
             )
         return analysis
 
@@ -54,8 +55,12 @@ class Analysis:
         """The coefficients that can be estimated, and that rest on too many people to speak of any one."""
         if self.fit is None:
             return []
-        inputs, outcome = self.inputs_of(self.sample), self.sample.outcome
-        usable = np.isfinite(self.fit.errors) & (np.count_nonzero(inputs, axis=0) >= SURE_HOLDERS)
+        inputs, outcome, events = self.inputs_of(self.sample), self.sample.outcome, self.sample.events
+        if (len(off_mode(outcome)) if events is None else events.sum()) < SURE_HOLDERS:
+            return []
+        # A Cox model's baseline hazard stands for an intercept.
+        whole = inputs if events is None else np.column_stack([inputs, np.ones(len(inputs))])
+        usable = np.isfinite(self.fit.errors) & ~rests_on_few(whole)[: inputs.shape[1]]
         if self.design.model == "linear":
             usable &= np.var(outcome - inputs @ self.fit.estimates) > LEAST_UNEXPLAINED * np.var(outcome)
         else:
