@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
-from privgrain import InputError, read_table
+from privgrain import InputError, protect, read_table
 from privgrain.evaluate.analyses.analysis import Analysis
 from privgrain.evaluate.analyses.formula import Formula
 from tests.evaluate.test_usefulness import analysis_of, trial
@@ -45,3 +47,21 @@ def test_nor_on_the_few_whom_two_common_inputs_set_apart():
 def test_an_analysis_of_one_person_is_refused():
     with pytest.raises(InputError, match="15 people"):
         analysis_of("weight ~ insured", trial().assign(insured=np.sign(ROW)))
+
+
+@pytest.mark.parametrize(("rows", "widening", "change"), [(40, 1, "lost"), (1200, 1, None), (4800, 2, None)])
+def test_only_a_larger_release_has_its_errors_scaled(rows, widening, change):
+    release = pd.concat([trial()] * 4).head(rows)
+    found = analysis_of("weight ~ arm", trial()).agreement(read_table(release), True).terms[1]
+    assert found.released_error == pytest.approx(
+        widening * smf.ols("weight ~ arm", release).fit().bse.iloc[1]
+    )
+    assert found.change == change
+
+
+def test_a_holdout_leaves_the_errors_of_a_full_sized_release_alone(tmp_path):
+    options = {"config": "gaussian_copula", "holdout": True, "force": True, "seed": 0, "home": tmp_path}
+    outcome = protect(trial(), tmp_path / "out.csv", analyses="weight ~ arm", **options)
+    theirs = smf.ols("weight ~ arm", pd.read_csv(tmp_path / "out.csv")).fit()
+    assert theirs.nobs == 1200
+    assert [t.released_error for t in outcome.usefulness.analyses[0].terms] == pytest.approx(list(theirs.bse))

@@ -85,8 +85,8 @@ class Analysis:
             # Its cells are not what the formula needs, such as groups in place of numbers.
             sample = None
         theirs = sample and fit(self.design.model, sample)
-        # As wide as from a release of the real table's size. More rows know no more than their source.
-        widening = np.sqrt(len(release) / len(self.real))
+        # More rows know no more than their source. Fewer rows have the errors that their recipient gets.
+        widening = np.sqrt(max(1, len(release) / len(self.real)))
         terms = []
         for name in self.shown:
             real = self.fit.names.index(name)
