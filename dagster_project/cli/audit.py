@@ -141,7 +141,8 @@ def show_usefulness(found: "Usefulness | None") -> None:
     for reason in found.reasons:
         say(f"- {reason}")
     for analysis in (analysis for analysis in found.analyses if analysis.named):
-        say(f"\n{analysis.formula} ({analysis.model}, overlap {analysis.overlap:.2f})")
+        event = "" if analysis.event is None else f", event {analysis.event}"
+        say(f"\n{analysis.formula} ({analysis.model}{event}, overlap {analysis.overlap:.2f})")
         print_table(
             ["term", "real", "released", "overlap", "significance"],
             (

@@ -3,9 +3,11 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
+from dagster_project.cli.audit import show_usefulness
 from privgrain import InputError, protect, read_table
 from privgrain.evaluate.analyses.analysis import Analysis
 from privgrain.evaluate.analyses.formula import Formula
+from privgrain.evaluate.usefulness import usefulness
 from tests.evaluate.test_usefulness import analysis_of, trial
 
 ROW = np.arange(1200)
@@ -65,3 +67,42 @@ def test_a_holdout_leaves_the_errors_of_a_full_sized_release_alone(tmp_path):
     theirs = smf.ols("weight ~ arm", pd.read_csv(tmp_path / "out.csv")).fit()
     assert theirs.nobs == 1200
     assert [t.released_error for t in outcome.usefulness.analyses[0].terms] == pytest.approx(list(theirs.bse))
+
+
+def coded(no, yes):
+    return trial().assign(st=lambda frame: frame["died"].map({0: no, 1: yes}))
+
+
+@pytest.mark.parametrize(
+    ("no", "yes", "written", "event"),
+    [
+        (1, 2, "st", "st = 2"),
+        ("no", "Yes", "st", "st = Yes"),
+        (False, True, "st", "st = True"),
+        ("survived", "died", "st == 'died'", "st == 'died'"),
+    ],
+)
+def test_the_event_of_a_cox_model(no, yes, written, event):
+    found = analysis_of(f"Surv(days, {written}) ~ arm", coded(no, yes))
+    assert found.design.event == event
+    assert found.sample.events.tolist() == trial()["died"].tolist()
+
+
+@pytest.mark.parametrize(("no", "yes"), [("survived", "died"), (0, 2), (9, 1)])
+def test_an_event_is_never_guessed(no, yes):
+    with pytest.raises(InputError, match=r"Surv\(days, st == 'label'\)") as error:
+        analysis_of("Surv(days, st) ~ arm", coded(no, yes))
+    assert "survived" not in str(error.value)
+
+
+def test_the_terminal_names_the_event(capsys):
+    frame = coded("survived", "died")
+    texts = "st ~ age", "I(st == 'died') ~ age", "Surv(days, died) ~ age", "weight ~ age"
+    table = read_table(frame)
+    show_usefulness(usefulness(table, table, [analysis_of(text, frame) for text in texts], None, 0))
+    assert [line for line in capsys.readouterr().out.splitlines() if line.startswith(texts)] == [
+        "st ~ age (logistic, event st = survived, overlap 1.00)",
+        "I(st == 'died') ~ age (logistic, event st == 'died', overlap 1.00)",
+        "Surv(days, died) ~ age (cox, event died = 1, overlap 1.00)",
+        "weight ~ age (linear, overlap 1.00)",
+    ]

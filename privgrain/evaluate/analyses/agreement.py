@@ -50,7 +50,7 @@ class Agreement:
     model: str
     """`linear`, `logistic` or `cox`."""
     event: str | None
-    """The outcome's value whose log odds or log hazard the coefficients are of."""
+    """What the coefficients are the log odds or log hazards of, such as `died = 1`."""
     terms: tuple[Coefficient, ...]
     curves: tuple[Curve, ...] = ()
 

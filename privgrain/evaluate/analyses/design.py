@@ -10,7 +10,7 @@ import pandas as pd
 
 from privgrain.errors import InputError
 from privgrain.evaluate.analyses.formula import Formula, Term
-from privgrain.io.expressions.syntax import Call, Name, Node, spelled
+from privgrain.io.expressions.syntax import COMPARISONS, Call, Name, Node, spelled
 from privgrain.io.expressions.values import evaluate, numbers_of
 from privgrain.synthesize.screening import SURE_HOLDERS
 from privgrain.table.column import Column, Grain
@@ -20,6 +20,8 @@ from privgrain.table.table import Table
 
 INTERCEPT = "(Intercept)"
 MOST_COEFFICIENTS = 300
+# The codings that say which value is the event: the second. R reads 1 and 2 so.
+EVENT_CODINGS = ([0, 1], [1, 2], ["no", "yes"], ["false", "true"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +55,14 @@ class Design:
 
     @cached_property
     def event(self) -> str | None:
-        """The outcome's value whose odds or hazard the model gives."""
+        """What the model gives the odds or the hazard of, such as `died = 1` or `status == 'D'`."""
         node = self._survival_parts[1] if self.formula.is_survival else self.formula.outcome
-        return self._event(node)
+        if (value := self._event(node)) is None:
+            return None
+        while isinstance(node, Call) and node.function in ("I", "("):
+            node = node.arguments[0]
+        is_condition = isinstance(node, Call) and node.function in (*COMPARISONS, "&", "|", "!", "is.na")
+        return spelled(node) if is_condition else f"{_name(node)} = {value}"
 
     def sample(self, table: Table) -> Sample:
         table = table.with_columns(self._as_read(table[name]) for name in self.formula.columns)
@@ -89,12 +96,17 @@ class Design:
     def _survival_parts(self) -> tuple[Node, ...]:
         outcome = self.formula.outcome
         assert isinstance(outcome, Call)
-        if len(outcome.arguments) != 2 or self._event(outcome.arguments[1]) is None:
+        place = f'The analysis "{self.formula.text}"'
+        if len(outcome.arguments) != 2:
+            raise InputError(f"{place} needs Surv(time, event). Late entry and intervals are not supported.")
+        time, event = outcome.arguments
+        if _coding(_levels(_labels(event, self._real)).index) not in EVENT_CODINGS:
+            column = spelled(event) if isinstance(event, Name) else "status"
             raise InputError(
-                f'The analysis "{self.formula.text}" needs Surv(time, event), with an event that has two '
-                "values. Pick one out as in Surv(time, status == 2)."
+                f"{place} needs an event with the two values 0 and 1, 1 and 2, no and yes, or false and "
+                f"true. Say which value is the event, as in Surv({spelled(time)}, {column} == 'label')."
             )
-        return outcome.arguments
+        return time, event
 
     def _is_banded(self, name: str) -> bool:
         return bool(np.mean(self.real[name].grains() == Grain.GENERALIZED) > 0.5)
@@ -192,5 +204,14 @@ def _labels(node: Node, table: Table) -> np.ndarray:
 def _levels(labels: np.ndarray) -> pd.Series:
     """How many rows have each label, in the order of the labels, or of their numbers."""
     counts = pd.Series(labels, dtype=object).value_counts().sort_index()
+    if _coding(counts.index[::-1]) in EVENT_CODINGS:
+        # "Yes" sorts before "no".
+        return counts.iloc[::-1]
     numbers = numbers_of(Column.exact("", Kind.TEXT, counts.index))
     return counts if numbers is None else counts.iloc[np.argsort(numbers, kind="stable")]
+
+
+def _coding(levels: pd.Index) -> list[float] | list[str]:
+    """The levels' numbers, or their words in lower case."""
+    numbers = numbers_of(Column.exact("", Kind.TEXT, levels))
+    return [level.lower() for level in levels] if numbers is None else numbers.tolist()
