@@ -106,3 +106,30 @@ def test_the_terminal_names_the_event(capsys):
         "Surv(days, died) ~ age (cox, event died = 1, overlap 1.00)",
         "weight ~ age (linear, overlap 1.00)",
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("died ~ age + I(site == 'wset')", """looks for 'wset' in "site\""""),
+        ("died ~ age + I(site == 'east' | 'West' == site)", "looks for 'West'"),
+        ("Surv(days, arm != 'placebo') ~ age", "looks for 'placebo'"),
+        ("died ~ age + dose > 100", r"outside I\(\)"),
+        ("died ~ age + !x", r"outside I\(\)"),
+        ("died ~ dose + age:0", "age:0 has a side with no term"),
+        ("died ~ age + I(dose > 1000)", r'check for "I\(dose > 1000\)"\.'),
+        ("died ~ age + I(2 * age)", r'check for "I\(2 \* age\)"\.'),
+        ("weight ~ age + x:arm", r'check for "x:arm"\.'),
+        ("weight ~ age + I(1 - x)", r'check for "\(Intercept\)", "I\(1 - x\)"\.'),
+    ],
+)
+def test_no_term_vanishes(text, message):
+    with pytest.raises(InputError, match=message) as error:
+        analysis_of(text, trial().assign(x=(ROW < 5).astype(int)))
+    assert "north" not in str(error.value)
+
+
+def test_the_reference_is_a_level_of_the_rows_that_are_fitted():
+    frame = trial()
+    frame.loc[(frame["site"] == "east") & (ROW > 10), "weight"] = np.nan
+    assert analysis_of("weight ~ site", frame).shown == ["(Intercept)", "site = west"]

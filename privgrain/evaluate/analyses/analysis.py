@@ -5,13 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from privgrain.errors import InputError
+from privgrain.errors import InputError, listing
 from privgrain.evaluate.analyses.agreement import Agreement, Coefficient
-from privgrain.evaluate.analyses.design import Design, Sample
+from privgrain.evaluate.analyses.design import INTERCEPT, Design, Sample
 from privgrain.evaluate.analyses.fitting import Fit, fit
 from privgrain.evaluate.analyses.formula import Formula
 from privgrain.evaluate.analyses.support import off_mode, rests_on_few
 from privgrain.evaluate.analyses.survival import survival_curves
+from privgrain.io.expressions.syntax import spelled
+from privgrain.io.expressions.values import absent_labels
 from privgrain.synthesize.screening import SURE_HOLDERS
 from privgrain.table.table import Table
 
@@ -29,12 +31,29 @@ class Analysis:
     @classmethod
     def named(cls, formula: Formula, real: Table) -> "Analysis":
         """The analysis that a user wrote, once it is known to work on the real table."""
-        analysis = cls(formula, real)
+        analysis, place = cls(formula, real), f'{real.source}: the analysis "{formula.text}"'
+        if absent := [pair for node in formula.nodes for pair in absent_labels(node, real)]:
+            column, label = absent[0]
+            raise InputError(
+                f'{place} looks for {spelled(label)} in "{column.column}", where no row has it. Spell it as '
+                "the table does."
+            )
         if not analysis.shown:
             raise InputError(
-                f'{real.source}: the analysis "{formula.text}" cannot be estimated from the '
+                f"{place} cannot be estimated from the "
                 f"{analysis.sample.rows.sum():,} rows that have all its columns. Its outcome must not follow "
                 f"from its terms. It must vary in {SURE_HOLDERS} people or more, and so must a term."
+            )
+        sample = analysis.sample
+        judged = {
+            term for name, term in zip(sample.names, sample.terms, strict=True) if name in analysis.shown
+        }
+        if lost := [t for t in formula.terms if t not in judged and (t or not formula.is_survival)]:
+            raise InputError(
+                f"{place} has no coefficient to check for "
+                f"{listing(':'.join(map(spelled, term)) or INTERCEPT for term in lost)}. Such a term is "
+                "constant, follows from the others, separates the outcome's values or rests on fewer than "
+                f"{SURE_HOLDERS} people. Leave it out, or merge its rare values."
             )
         return analysis
 

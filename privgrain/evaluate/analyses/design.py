@@ -30,6 +30,8 @@ class Sample:
 
     rows: Flags
     names: list[str]
+    terms: list[Term]
+    """The term that each named input belongs to."""
     inputs: Floats
     outcome: Floats
     """For a survival model, the time."""
@@ -39,7 +41,7 @@ class Sample:
         rows = self.rows.copy()
         rows[rows] = kept
         events = None if self.events is None else self.events[kept]
-        return Sample(rows, self.names, self.inputs[kept], self.outcome[kept], events)
+        return Sample(rows, self.names, self.terms, self.inputs[kept], self.outcome[kept], events)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,14 @@ class Design:
         return spelled(node) if is_condition else f"{_name(node)} = {value}"
 
     def sample(self, table: Table) -> Sample:
+        rows, factors, outcome, events = self._cells(table)
+        columns, terms = self._columns({f: cells[rows] for f, cells in factors.items()}, int(rows.sum()))
+        inputs = np.array([*columns.values()]).reshape(len(columns), rows.sum()).T
+        events = None if events is None else events[rows]
+        return Sample(rows, list(columns), [*terms.values()], inputs, outcome[rows], events)
+
+    def _cells(self, table: Table) -> tuple[Flags, dict[Node, np.ndarray], Floats, Floats | None]:
+        """Which rows are complete, and every row's factors, outcome and event."""
         table = table.with_columns(self._as_read(table[name]) for name in self.formula.columns)
         factors = {factor: self._factor(factor, table) for term in self.formula.terms for factor in term}
         events = None
@@ -77,9 +87,7 @@ class Design:
         else:
             outcome = (evaluate if self.model == "linear" else self._flags)(self.formula.outcome, table)
         rows = ~np.any([pd.isna(cells) for cells in (outcome, *factors.values())], axis=0)
-        columns = self._columns({factor: cells[rows] for factor, cells in factors.items()}, int(rows.sum()))
-        inputs = np.array([*columns.values()]).reshape(len(columns), rows.sum()).T
-        return Sample(rows, list(columns), inputs, outcome[rows], None if events is None else events[rows])
+        return rows, factors, outcome, events
 
     def groups(self, table: Table, most: int) -> tuple[str, np.ndarray] | None:
         """The formula's first factor that has at most so many values, and each row's value of it."""
@@ -142,14 +150,17 @@ class Design:
 
     @cached_property
     def _references(self) -> dict[Node, str]:
-        """Each category's first level that many people have."""
-        factors = {factor for term in self.formula.terms for factor in term if self._is_category(factor)}
-        counts = {factor: _levels(_labels(factor, self._real)) for factor in factors}
+        """Each category's first level that many people have, among the complete rows."""
+        rows, factors, *_ = self._cells(self.real)
+        counts = {f: _levels(cells[rows]) for f, cells in factors.items() if self._is_category(f)}
         return {f: (n >= min(SURE_HOLDERS, n.max())).idxmax() if len(n) else "" for f, n in counts.items()}
 
-    def _columns(self, factors: dict[Node, np.ndarray], rows: int) -> dict[str, Floats]:
+    def _columns(
+        self, factors: dict[Node, np.ndarray], rows: int
+    ) -> tuple[dict[str, Floats], dict[str, Term]]:
         """Treatment coding. As in R, a category keeps every level where the model lacks the term's margin."""
         columns: dict[str, Floats] = {}
+        terms: dict[str, Term] = {}
         present: list[set[Node]] = [set()] if self.model == "cox" else []
         for term in self.formula.terms:
             if term or self.model != "cox":
@@ -162,11 +173,12 @@ class Design:
                 for chosen in product(*parts):
                     cells = [factors[f] if level is None else factors[f] == level for f, level in chosen]
                     names = (_name(f) if level is None else f"{_name(f)} = {level}" for f, level in chosen)
-                    columns[" × ".join(names) or INTERCEPT] = np.prod([np.ones(rows), *cells], axis=0)
+                    name = " × ".join(names) or INTERCEPT
+                    columns[name], terms[name] = np.prod([np.ones(rows), *cells], axis=0), term
             present.append(set(term))
             if len(term) == 1 and term[0] in self._references:
                 present.append(set())
-        return columns
+        return columns, terms
 
     def _parts(
         self, factor: Node, cells: np.ndarray, term: Term, present: list[set[Node]]

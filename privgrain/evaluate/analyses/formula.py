@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from privgrain.errors import InputError
-from privgrain.io.expressions.syntax import Call, Constant, Name, Node, names_in, parse, spelled
+from privgrain.io.expressions.syntax import COMPARISONS, Call, Constant, Name, Node, names_in, parse, spelled
 from privgrain.io.expressions.values import RULE_FUNCTIONS
 from privgrain.table.table import Table
 
@@ -47,9 +47,12 @@ class Formula:
         return isinstance(self.outcome, Call) and self.outcome.function == "Surv"
 
     @property
+    def nodes(self) -> tuple[Node, ...]:
+        return self.outcome, *(factor for term in self.terms for factor in term)
+
+    @property
     def columns(self) -> list[str]:
-        nodes = (self.outcome, *(factor for term in self.terms for factor in term))
-        return list(dict.fromkeys(name for node in nodes for name in names_in(node)))
+        return list(dict.fromkeys(name for node in self.nodes for name in names_in(node)))
 
 
 def _resolved(node: Node, table: Table) -> Node:
@@ -95,10 +98,19 @@ class _Expander:
             raise InputError(
                 f"{self.place} has the term {spelled(node)}. Put arithmetic in I(), as in I(age^2)."
             )
+        if node.function in (*COMPARISONS, "&", "!"):
+            raise InputError(
+                f"{self.place} has a condition outside I(), where it takes in the terms around it. Write it "
+                "as in age + I(nodes > 0)."
+            )
         if node.function == "(":
             return self.terms(node.arguments[0], [])
         if node.function in ("*", ":"):
             left, right = (self.terms(side, []) for side in node.arguments)
+            if not (left and right):
+                raise InputError(
+                    f"{self.place}: {spelled(node)} has a side with no term. Name a column there."
+                )
             products = [tuple(dict.fromkeys(a + b)) for a in left for b in right]
             return [*left, *right, *products] if node.function == "*" else products
         if node.function != "poly":

@@ -1,6 +1,7 @@
 """An expression's value in each row of a table. True is 1, false is 0, and what is unknown is NaN."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,26 @@ def numbers_of(column: Column) -> Floats | None:
     if len(column.values) and np.isnan(as_numbers(column.values)).all():
         return None
     return column.numbers()
+
+
+def absent_labels(node: Node, table: Table) -> Iterator[tuple[Name, Constant]]:
+    """Each column that the expression tests for a label which none of its cells has, and that label."""
+    if not isinstance(node, Call):
+        return
+    if node.function in ("==", "!="):
+        for name, label in (node.arguments, node.arguments[::-1]):
+            if (
+                isinstance(name, Name)
+                and _is_label(label)
+                and 1 not in evaluate(Call("==", (name, label)), table)
+            ):
+                yield name, label
+    for argument in node.arguments:
+        yield from absent_labels(argument, table)
+
+
+def _is_label(node: Node) -> TypeGuard[Constant]:
+    return isinstance(node, Constant) and isinstance(node.value, str)
 
 
 def _value(node: Node, table: Table) -> Floats:
