@@ -64,8 +64,14 @@ def private_draft(intake: Intake, config: Config, options: ReleaseOptions, path:
     except Exception as error:
         # Whether the file exists must not depend on the rows, so nothing that reads them may stop it.
         return Draft(_noting(outcome, "The release could not be audited", error))
+    named = []
+    for formula in options.analyses:
+        try:
+            named.append(Analysis.named(formula, whole))
+        except Exception as error:
+            failure = f"The verdict on usefulness leaves out {formula.text}"
+            draft = replace(draft, outcome=_noting(draft.outcome, failure, error))
     try:
-        named = [Analysis.named(formula, whole) for formula in options.analyses]
         found = usefulness(made.table, whole, named, draft.outcome.prediction, evaluator.settings.seed)
     except Exception as error:
         return replace(draft, outcome=_noting(draft.outcome, "Its usefulness could not be judged", error))

@@ -176,3 +176,14 @@ def test_an_audit_that_breaks_does_not_stop_the_release(monkeypatch, tmp_path):
     monkeypatch.setattr(Auditor, "audit", lambda *arguments: 1 / 0)
     outcome = protect(people(1500), tmp_path / "o.csv", target="outcome", epsilon=3, all_rows=True)
     assert outcome.release.exists() and not outcome.passed and "Not audited" in outcome.report.read_text()
+
+
+@pytest.mark.full
+def test_a_formula_that_the_rows_cannot_support_is_noted_and_the_rest_judged(tmp_path):
+    unfit = ["country ~ age", "hours ~ age + I(sex == 'x')"]
+    outcome = protect(people(600), tmp_path / "o.csv", epsilon=3, analyses=[*unfit, "hours ~ age"])
+    assert outcome.release.exists()
+    assert [one.formula for one in outcome.usefulness.analyses if one.named] == ["hours ~ age"]
+    assert [note.partition(":")[0] for note in outcome.notes if "usefulness" in note] == [
+        f"The verdict on usefulness leaves out {text}" for text in unfit
+    ]
