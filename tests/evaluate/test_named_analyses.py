@@ -133,3 +133,41 @@ def test_the_reference_is_a_level_of_the_rows_that_are_fitted():
     frame = trial()
     frame.loc[(frame["site"] == "east") & (ROW > 10), "weight"] = np.nan
     assert analysis_of("weight ~ site", frame).shown == ["(Intercept)", "site = west"]
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("weight ~ (age + dose + arm)^2", "weight ~ age + dose + arm + age:dose + age:arm + dose:arm"),
+        ("weight ~ (age + dose)^9", "weight ~ age * dose"),
+        ("Surv(time = days, event = died) ~ age", "Surv(days, died) ~ age"),
+        ("weight ~ poly(age, degree = 2)", "weight ~ age + I(age^2)"),
+        ("weight ~ poly(age, 2, raw = TRUE)", "weight ~ age + I(age^2)"),
+        ("weight ~ as.factor(round(age / 20))", "weight ~ C(round(age / 20))"),
+        ("weight ~ I(died == TRUE)", "weight ~ died"),
+        ("weight ~ I(st == TRUE)", "weight ~ died"),
+        ("weight ~ I(FALSE != st)", "weight ~ died"),
+    ],
+)
+def test_the_usual_forms_of_r(text, plain):
+    ours, theirs = (analysis_of(written, coded("false", "true")).fit for written in (text, plain))
+    assert ours.estimates == pytest.approx(theirs.estimates)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("weight ~ age + (1 | site)", r"random effects are not supported. Write C\(site\)"),
+        ("weight ~ site / arm", r"nest as a \+ a:b"),
+        ("weight ~ (age + dose)^1.5", r"\(a \+ b \+ c\)\^2"),
+        ("Surv(event = died, time = days) ~ age", "in order and without names"),
+        ("weight ~ I(died = 1)", "write =="),
+        ("weight ~ I(site %in% c('east'))", "%in% and the other % operators are not supported"),
+        ("weight ~ poly(age, 2, raw = FALSE)", "powers are plain"),
+        ("weight ~ I(arm == TRUE)", 'looks for TRUE in "arm"'),
+        ("Surv(days, died) ~ 1", r"curve alone is not supported.* Surv\(days, died\) ~ arm"),
+    ],
+)
+def test_an_unsupported_form_says_what_to_write(text, message):
+    with pytest.raises(InputError, match=message):
+        analysis_of(text, trial())

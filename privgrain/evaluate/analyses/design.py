@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from privgrain.errors import InputError
-from privgrain.evaluate.analyses.formula import Formula, Term
+from privgrain.evaluate.analyses.formula import AS_CATEGORY, Formula, Term
 from privgrain.io.expressions.syntax import COMPARISONS, Call, Name, Node, spelled
 from privgrain.io.expressions.values import evaluate, numbers_of
 from privgrain.synthesize.screening import SURE_HOLDERS
@@ -130,7 +130,7 @@ class Design:
     def _is_category(self, node: Node) -> bool:
         if isinstance(node, Name):
             return numbers_of(self.real[node.column]) is None or self._is_banded(node.column)
-        return isinstance(node, Call) and node.function in ("C", "factor")
+        return isinstance(node, Call) and node.function in AS_CATEGORY
 
     def _factor(self, node: Node, table: Table) -> np.ndarray:
         return _labels(node, table) if self._is_category(node) else evaluate(node, table)
@@ -194,14 +194,14 @@ class Design:
 
 
 def _name(node: Node) -> str:
-    if isinstance(node, Call) and node.function in ("C", "factor"):
+    if isinstance(node, Call) and node.function in AS_CATEGORY:
         return _name(node.arguments[0])
     return node.column if isinstance(node, Name) else spelled(node)
 
 
 def _labels(node: Node, table: Table) -> np.ndarray:
     """Each row's value as text, or None."""
-    if isinstance(node, Call) and node.function in ("C", "factor") and len(node.arguments) == 1:
+    if isinstance(node, Call) and node.function in AS_CATEGORY and len(node.arguments) == 1:
         return _labels(node.arguments[0], table)
     column = (
         table[node.column] if isinstance(node, Name) else Column.exact("", Kind.NUMBER, evaluate(node, table))

@@ -8,7 +8,8 @@ from privgrain.io.expressions.syntax import COMPARISONS, Call, Constant, Name, N
 from privgrain.io.expressions.values import RULE_FUNCTIONS
 from privgrain.table.table import Table
 
-FUNCTIONS = ("C", "factor", "I", "poly", "Surv", *RULE_FUNCTIONS)
+AS_CATEGORY = ("C", "factor", "as.factor")
+FUNCTIONS = (*AS_CATEGORY, "I", "poly", "Surv", *RULE_FUNCTIONS)
 MOST_TERMS = 200
 MOST_DEGREE = 4
 
@@ -33,7 +34,12 @@ class Formula:
         rest = [c.name for c in table if c.kind.learnable and c.name not in set(names_in(outcome))]
         terms = _Expander(place, rest).terms(model, [()])
         formula = cls(text.strip(), outcome, tuple(sorted(terms, key=len)))
-        if not any(terms) and (formula.is_survival or not terms):
+        if formula.is_survival and not any(terms):
+            raise InputError(
+                f"{place} has no term, and a survival curve alone is not supported. Name a column, as in "
+                f"{spelled(outcome)} ~ arm; the report then draws everybody's curve too."
+            )
+        if not terms:
             raise InputError(f"{place} has nothing to estimate. Name a column after the ~.")
         return formula
 
@@ -60,9 +66,15 @@ def _resolved(node: Node, table: Table) -> Node:
         return replace(node, arguments=tuple(_resolved(argument, table) for argument in node.arguments))
     if not isinstance(node, Name) or node.column == ".":
         return node
+    if node.column in ("TRUE", "FALSE") and node.column not in table:
+        return Constant(node.column == "TRUE")
     if not (column := table[node.column]).kind.learnable:
         raise InputError(f'{table.source}: "{column.name}" is an identifier or free text. Leave it out.')
     return Name(column.name)
+
+
+def _products(left: list[Term], right: list[Term]) -> list[Term]:
+    return [tuple(dict.fromkeys(a + b)) for a in left for b in right]
 
 
 @dataclass(frozen=True)
@@ -82,10 +94,27 @@ class _Expander:
             return [term for term in before if set(term) not in removed]
         if node == Constant(0.0):
             return [term for term in before if term]
-        terms = list({frozenset(term): term for term in (*before, *self._own(node))}.values())
-        if len(terms) > MOST_TERMS:
+        return self._distinct([*before, *self._own(node)])
+
+    def _distinct(self, terms: list[Term]) -> list[Term]:
+        first: dict[frozenset[Node], Term] = {}
+        for term in terms:
+            first.setdefault(frozenset(term), term)
+        if len(first) > MOST_TERMS:
             raise InputError(f"{self.place} has more than {MOST_TERMS} terms. Shorten it.")
-        return terms
+        return list(first.values())
+
+    def _crossed(self, base: Node, power: Node) -> list[Term]:
+        """`(a + b + c)^2`: the terms and their interactions, up to that order."""
+        terms = crossed = self.terms(base, [])
+        if len(terms) < 2 or not isinstance(power, Constant) or power.value not in range(1, MOST_TERMS):
+            raise InputError(
+                f"{self.place} has the term {spelled(Call('^', (base, power)))}. Write a power as I(age^2), "
+                "and all interactions of two as (a + b + c)^2."
+            )
+        for _ in range(min(int(power.value or 0), len(terms)) - 1):
+            crossed = self._distinct([*crossed, *_products(crossed, terms)])
+        return crossed
 
     def _own(self, node: Node) -> list[Term]:
         if node == Constant(1.0):
@@ -94,10 +123,19 @@ class _Expander:
             return [(Name(name),) for name in self.rest]
         if isinstance(node, Name):
             return [(node,)]
-        if isinstance(node, Constant) or node.function in ("^", "/", "~", "|", "Surv"):
+        if isinstance(node, Constant) or node.function in ("~", "Surv"):
+            raise InputError(f"{self.place}: {spelled(node)} cannot be a term. Name a column in its place.")
+        if node.function == "/":
             raise InputError(
-                f"{self.place} has the term {spelled(node)}. Put arithmetic in I(), as in I(age^2)."
+                f"{self.place} has {spelled(node)}. Write a ratio as I(a / b), and nest as a + a:b."
             )
+        if node.function == "|":
+            raise InputError(
+                f"{self.place} has {spelled(node)}, and random effects are not supported. Write C(site) for "
+                "an effect of each group, or I(a | b) for a condition."
+            )
+        if node.function == "^":
+            return self._crossed(*node.arguments)
         if node.function in (*COMPARISONS, "&", "!"):
             raise InputError(
                 f"{self.place} has a condition outside I(), where it takes in the terms around it. Write it "
@@ -111,12 +149,15 @@ class _Expander:
                 raise InputError(
                     f"{self.place}: {spelled(node)} has a side with no term. Name a column there."
                 )
-            products = [tuple(dict.fromkeys(a + b)) for a in left for b in right]
+            products = _products(left, right)
             return [*left, *right, *products] if node.function == "*" else products
         if node.function != "poly":
             return [(node,)]
-        degrees = [Constant(float(degree)) for degree in range(1, MOST_DEGREE + 1)]
-        if len(node.arguments) != 2 or node.arguments[1] not in degrees:
-            raise InputError(f"{self.place}: give poly a column and a degree up to {MOST_DEGREE}.")
+        degrees: list[Node] = [Constant(float(degree)) for degree in range(1, MOST_DEGREE + 1)]
+        if node.arguments[1:] not in [(d, *raw) for d in degrees for raw in ((), (Constant(True),))]:
+            raise InputError(
+                f"{self.place}: give poly a column and a degree up to {MOST_DEGREE}. Its powers are plain, "
+                "as with raw = TRUE."
+            )
         base, powers = node.arguments[0], degrees[1 : degrees.index(node.arguments[1]) + 1]
         return [(base,), *((Call("I", (Call("^", (Call("(", (base,)), power)),)),) for power in powers)]

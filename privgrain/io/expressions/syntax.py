@@ -19,6 +19,11 @@ COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _BINDING = {"~": 1, "|": 2, "&": 3, **dict.fromkeys(COMPARISONS, 5), "+": 6, "-": 6, "*": 7, "/": 7, ":": 8}
 _BINDING["^"] = 10
 _PREFIX_BINDING = {"!": 4, "-": 9}
+_PARAMETERS = {"Surv": ("time", "event"), "poly": ("x", "degree", "raw")}
+_UNSUPPORTED = {
+    "=": "To compare, write ==. Give arguments in order and without names, as in Surv(days, died).",
+    "%": "%in% and the other % operators are not supported. Write a == 'x' | a == 'y'.",
+}
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Name:
 @dataclass(frozen=True)
 class Constant:
     value: float | str | None
-    """None is `NA`."""
+    """None is `NA`. A formula's `TRUE` and `FALSE` are bools."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,8 @@ def spelled(node: Node) -> str:
     if isinstance(node, Constant):
         if isinstance(node.value, str):
             return _quoted(node.value, "'")
+        if isinstance(node.value, bool):
+            return str(node.value).upper()
         return "NA" if node.value is None else repr(float(node.value)).removesuffix(".0")
     parts = [spelled(argument) for argument in node.arguments]
     if node.function in _BINDING and len(parts) == 2:
@@ -123,14 +130,22 @@ class _Parser:
             if self._sign() != "(":
                 return Constant(None) if text == "NA" else Name(text)
             if text not in self._functions:
-                raise InputError(f'{self._place}: "{text}" is no function. Use {listing(self._functions)}.')
+                known = listing(self._functions, len(self._functions))
+                raise InputError(f'{self._place}: "{text}" is no function. Use {known}.')
             self._next += 1
-        arguments = [self.expression(0, depth)]
+        arguments = [self._argument(text, 0, depth)]
         while self._sign() == "," and text != "(":
             self._next += 1
-            arguments.append(self.expression(0, depth))
+            arguments.append(self._argument(text, len(arguments), depth))
         self.expect(")")
         return Call(text, tuple(arguments))
+
+    def _argument(self, function: str, position: int, depth: int) -> Node:
+        """An argument may carry the name that its position has."""
+        ahead = [text for _, text, _ in self._tokens[self._next : self._next + 2]]
+        if len(ahead) == 2 and ahead == [*_PARAMETERS.get(function, ())[position : position + 1], "="]:
+            self._next += 2
+        return self.expression(0, depth)
 
     def _sign(self) -> str:
         kind, text, _ = self._tokens[self._next]
@@ -139,7 +154,5 @@ class _Parser:
     def _unreadable(self) -> InputError:
         _, text, at = self._tokens[self._next]
         where = f"cannot be read at character {at + 1}" if text else "ends too soon"
-        return InputError(
-            f"{self._place} {where}. Write it as in R, with `backticks` around a column's name that has "
-            "spaces or signs."
-        )
+        usual = "Write it as in R, with `backticks` around a column's name that has spaces or signs."
+        return InputError(f"{self._place} {where}. {_UNSUPPORTED.get(text, usual)}")

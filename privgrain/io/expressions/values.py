@@ -77,7 +77,7 @@ def absent_labels(node: Node, table: Table) -> Iterator[tuple[Name, Constant]]:
 
 
 def _is_label(node: Node) -> TypeGuard[Constant]:
-    return isinstance(node, Constant) and isinstance(node.value, str)
+    return isinstance(node, Constant) and isinstance(node.value, str | bool)
 
 
 def _value(node: Node, table: Table) -> Floats:
@@ -106,13 +106,17 @@ def _value(node: Node, table: Table) -> Floats:
 def _compared(node: Call, table: Table) -> Floats:
     sides = list(node.arguments)
     for position, (name, label) in enumerate((sides, sides[::-1])):
-        if not (isinstance(name, Name) and isinstance(label, Constant) and isinstance(label.value, str)):
+        if not (isinstance(name, Name) and _is_label(label)):
             continue
-        column = table[name.column]
-        if column.kind is Kind.DATE and (day := parse_date(label.value, True)) is not None:
+        column, text = table[name.column], str(label.value)
+        if isinstance(label.value, bool):
+            if numbers_of(column) is not None:
+                continue
+            text = next((word for word in column.values if word.lower() == text.lower()), text)
+        if column.kind is Kind.DATE and (day := parse_date(text, True)) is not None:
             sides[1 - position] = Constant(day)
         elif node.function in ("==", "!="):
-            return _has_label(column, label.value, node.function == "==")
+            return _has_label(column, text, node.function == "==")
     first, second = (_value(side, table) for side in sides)
     return np.where(np.isnan(first + second), np.nan, _COMPARE[node.function](first, second))
 
