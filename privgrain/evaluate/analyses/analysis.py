@@ -5,12 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from privgrain.errors import InputError
+from privgrain.errors import InputError, listing
 from privgrain.evaluate.analyses.agreement import Agreement, Coefficient
-from privgrain.evaluate.analyses.design import Design, Sample
+from privgrain.evaluate.analyses.design import INTERCEPT, Design, Sample
 from privgrain.evaluate.analyses.fitting import Fit, fit
 from privgrain.evaluate.analyses.formula import Formula
+from privgrain.evaluate.analyses.support import off_mode, rests_on_few
 from privgrain.evaluate.analyses.survival import survival_curves
+from privgrain.io.expressions.syntax import spelled
+from privgrain.io.expressions.values import absent_labels
 from privgrain.synthesize.screening import SURE_HOLDERS
 from privgrain.table.table import Table
 
@@ -28,12 +31,29 @@ class Analysis:
     @classmethod
     def named(cls, formula: Formula, real: Table) -> "Analysis":
         """The analysis that a user wrote, once it is known to work on the real table."""
-        analysis = cls(formula, real)
+        analysis, place = cls(formula, real), f'{real.source}: the analysis "{formula.text}"'
+        if absent := [pair for node in formula.nodes for pair in absent_labels(node, real)]:
+            column, label = absent[0]
+            raise InputError(
+                f'{place} looks for {spelled(label)} in "{column.column}", where no row has it. Spell it as '
+                "the table does."
+            )
         if not analysis.shown:
             raise InputError(
-                f'{real.source}: the analysis "{formula.text}" cannot be estimated from the '
-                f"{analysis.sample.rows.sum():,} rows that have all its columns. Its outcome must vary and "
-                f"not follow from its terms, and a term needs {SURE_HOLDERS} people."
+                f"{place} cannot be estimated from the "
+                f"{analysis.sample.rows.sum():,} rows that have all its columns. Its outcome must not follow "
+                f"from its terms. It must vary in {SURE_HOLDERS} people or more, and so must a term."
+            )
+        sample = analysis.sample
+        judged = {
+            term for name, term in zip(sample.names, sample.terms, strict=True) if name in analysis.shown
+        }
+        if lost := [t for t in formula.terms if t not in judged and (t or not formula.is_survival)]:
+            raise InputError(
+                f"{place} has no coefficient to check for "
+                f"{listing(':'.join(map(spelled, term)) or INTERCEPT for term in lost)}. Such a term is "
+                "constant, follows from the others, separates the outcome's values or rests on fewer than "
+                f"{SURE_HOLDERS} people. Leave it out, or merge its rare values."
             )
         return analysis
 
@@ -54,8 +74,12 @@ class Analysis:
         """The coefficients that can be estimated, and that rest on too many people to speak of any one."""
         if self.fit is None:
             return []
-        inputs, outcome = self.inputs_of(self.sample), self.sample.outcome
-        usable = np.isfinite(self.fit.errors) & (np.count_nonzero(inputs, axis=0) >= SURE_HOLDERS)
+        inputs, outcome, events = self.inputs_of(self.sample), self.sample.outcome, self.sample.events
+        if (len(off_mode(outcome)) if events is None else events.sum()) < SURE_HOLDERS:
+            return []
+        # A Cox model's baseline hazard stands for an intercept.
+        whole = inputs if events is None else np.column_stack([inputs, np.ones(len(inputs))])
+        usable = np.isfinite(self.fit.errors) & ~rests_on_few(whole)[: inputs.shape[1]]
         if self.design.model == "linear":
             usable &= np.var(outcome - inputs @ self.fit.estimates) > LEAST_UNEXPLAINED * np.var(outcome)
         else:
@@ -80,8 +104,8 @@ class Analysis:
             # Its cells are not what the formula needs, such as groups in place of numbers.
             sample = None
         theirs = sample and fit(self.design.model, sample)
-        # As wide as from a release of the real table's size. More rows know no more than their source.
-        widening = np.sqrt(len(release) / len(self.real))
+        # More rows know no more than their source. Fewer rows have the errors that their recipient gets.
+        widening = np.sqrt(max(1, len(release) / len(self.real)))
         terms = []
         for name in self.shown:
             real = self.fit.names.index(name)

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from privgrain.errors import InputError
-from privgrain.evaluate.analyses.formula import Formula, Term
-from privgrain.io.expressions.syntax import Call, Name, Node, spelled
+from privgrain.evaluate.analyses.formula import AS_CATEGORY, Formula, Term
+from privgrain.io.expressions.syntax import COMPARISONS, Call, Name, Node, spelled
 from privgrain.io.expressions.values import evaluate, numbers_of
 from privgrain.synthesize.screening import SURE_HOLDERS
 from privgrain.table.column import Column, Grain
@@ -20,6 +20,8 @@ from privgrain.table.table import Table
 
 INTERCEPT = "(Intercept)"
 MOST_COEFFICIENTS = 300
+# The codings that say which value is the event: the second. R reads 1 and 2 so.
+EVENT_CODINGS = ([0, 1], [1, 2], ["no", "yes"], ["false", "true"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,8 @@ class Sample:
 
     rows: Flags
     names: list[str]
+    terms: list[Term]
+    """The term that each named input belongs to."""
     inputs: Floats
     outcome: Floats
     """For a survival model, the time."""
@@ -37,7 +41,7 @@ class Sample:
         rows = self.rows.copy()
         rows[rows] = kept
         events = None if self.events is None else self.events[kept]
-        return Sample(rows, self.names, self.inputs[kept], self.outcome[kept], events)
+        return Sample(rows, self.names, self.terms, self.inputs[kept], self.outcome[kept], events)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +57,24 @@ class Design:
 
     @cached_property
     def event(self) -> str | None:
-        """The outcome's value whose odds or hazard the model gives."""
+        """What the model gives the odds or the hazard of, such as `died = 1` or `status == 'D'`."""
         node = self._survival_parts[1] if self.formula.is_survival else self.formula.outcome
-        return self._event(node)
+        if (value := self._event(node)) is None:
+            return None
+        while isinstance(node, Call) and node.function in ("I", "("):
+            node = node.arguments[0]
+        is_condition = isinstance(node, Call) and node.function in (*COMPARISONS, "&", "|", "!", "is.na")
+        return spelled(node) if is_condition else f"{_name(node)} = {value}"
 
     def sample(self, table: Table) -> Sample:
+        rows, factors, outcome, events = self._cells(table)
+        columns, terms = self._columns({f: cells[rows] for f, cells in factors.items()}, int(rows.sum()))
+        inputs = np.array([*columns.values()]).reshape(len(columns), rows.sum()).T
+        events = None if events is None else events[rows]
+        return Sample(rows, list(columns), [*terms.values()], inputs, outcome[rows], events)
+
+    def _cells(self, table: Table) -> tuple[Flags, dict[Node, np.ndarray], Floats, Floats | None]:
+        """Which rows are complete, and every row's factors, outcome and event."""
         table = table.with_columns(self._as_read(table[name]) for name in self.formula.columns)
         factors = {factor: self._factor(factor, table) for term in self.formula.terms for factor in term}
         events = None
@@ -70,9 +87,7 @@ class Design:
         else:
             outcome = (evaluate if self.model == "linear" else self._flags)(self.formula.outcome, table)
         rows = ~np.any([pd.isna(cells) for cells in (outcome, *factors.values())], axis=0)
-        columns = self._columns({factor: cells[rows] for factor, cells in factors.items()}, int(rows.sum()))
-        inputs = np.array([*columns.values()]).reshape(len(columns), rows.sum()).T
-        return Sample(rows, list(columns), inputs, outcome[rows], None if events is None else events[rows])
+        return rows, factors, outcome, events
 
     def groups(self, table: Table, most: int) -> tuple[str, np.ndarray] | None:
         """The formula's first factor that has at most so many values, and each row's value of it."""
@@ -89,12 +104,17 @@ class Design:
     def _survival_parts(self) -> tuple[Node, ...]:
         outcome = self.formula.outcome
         assert isinstance(outcome, Call)
-        if len(outcome.arguments) != 2 or self._event(outcome.arguments[1]) is None:
+        place = f'The analysis "{self.formula.text}"'
+        if len(outcome.arguments) != 2:
+            raise InputError(f"{place} needs Surv(time, event). Late entry and intervals are not supported.")
+        time, event = outcome.arguments
+        if _coding(_levels(_labels(event, self._real)).index) not in EVENT_CODINGS:
+            column = spelled(event) if isinstance(event, Name) else "status"
             raise InputError(
-                f'The analysis "{self.formula.text}" needs Surv(time, event), with an event that has two '
-                "values. Pick one out as in Surv(time, status == 2)."
+                f"{place} needs an event with the two values 0 and 1, 1 and 2, no and yes, or false and "
+                f"true. Say which value is the event, as in Surv({spelled(time)}, {column} == 'label')."
             )
-        return outcome.arguments
+        return time, event
 
     def _is_banded(self, name: str) -> bool:
         return bool(np.mean(self.real[name].grains() == Grain.GENERALIZED) > 0.5)
@@ -110,7 +130,7 @@ class Design:
     def _is_category(self, node: Node) -> bool:
         if isinstance(node, Name):
             return numbers_of(self.real[node.column]) is None or self._is_banded(node.column)
-        return isinstance(node, Call) and node.function in ("C", "factor")
+        return isinstance(node, Call) and node.function in AS_CATEGORY
 
     def _factor(self, node: Node, table: Table) -> np.ndarray:
         return _labels(node, table) if self._is_category(node) else evaluate(node, table)
@@ -130,14 +150,17 @@ class Design:
 
     @cached_property
     def _references(self) -> dict[Node, str]:
-        """Each category's first level that many people have."""
-        factors = {factor for term in self.formula.terms for factor in term if self._is_category(factor)}
-        counts = {factor: _levels(_labels(factor, self._real)) for factor in factors}
+        """Each category's first level that many people have, among the complete rows."""
+        rows, factors, *_ = self._cells(self.real)
+        counts = {f: _levels(cells[rows]) for f, cells in factors.items() if self._is_category(f)}
         return {f: (n >= min(SURE_HOLDERS, n.max())).idxmax() if len(n) else "" for f, n in counts.items()}
 
-    def _columns(self, factors: dict[Node, np.ndarray], rows: int) -> dict[str, Floats]:
+    def _columns(
+        self, factors: dict[Node, np.ndarray], rows: int
+    ) -> tuple[dict[str, Floats], dict[str, Term]]:
         """Treatment coding. As in R, a category keeps every level where the model lacks the term's margin."""
         columns: dict[str, Floats] = {}
+        terms: dict[str, Term] = {}
         present: list[set[Node]] = [set()] if self.model == "cox" else []
         for term in self.formula.terms:
             if term or self.model != "cox":
@@ -150,11 +173,12 @@ class Design:
                 for chosen in product(*parts):
                     cells = [factors[f] if level is None else factors[f] == level for f, level in chosen]
                     names = (_name(f) if level is None else f"{_name(f)} = {level}" for f, level in chosen)
-                    columns[" × ".join(names) or INTERCEPT] = np.prod([np.ones(rows), *cells], axis=0)
+                    name = " × ".join(names) or INTERCEPT
+                    columns[name], terms[name] = np.prod([np.ones(rows), *cells], axis=0), term
             present.append(set(term))
             if len(term) == 1 and term[0] in self._references:
                 present.append(set())
-        return columns
+        return columns, terms
 
     def _parts(
         self, factor: Node, cells: np.ndarray, term: Term, present: list[set[Node]]
@@ -170,14 +194,14 @@ class Design:
 
 
 def _name(node: Node) -> str:
-    if isinstance(node, Call) and node.function in ("C", "factor"):
+    if isinstance(node, Call) and node.function in AS_CATEGORY:
         return _name(node.arguments[0])
     return node.column if isinstance(node, Name) else spelled(node)
 
 
 def _labels(node: Node, table: Table) -> np.ndarray:
     """Each row's value as text, or None."""
-    if isinstance(node, Call) and node.function in ("C", "factor") and len(node.arguments) == 1:
+    if isinstance(node, Call) and node.function in AS_CATEGORY and len(node.arguments) == 1:
         return _labels(node.arguments[0], table)
     column = (
         table[node.column] if isinstance(node, Name) else Column.exact("", Kind.NUMBER, evaluate(node, table))
@@ -192,5 +216,14 @@ def _labels(node: Node, table: Table) -> np.ndarray:
 def _levels(labels: np.ndarray) -> pd.Series:
     """How many rows have each label, in the order of the labels, or of their numbers."""
     counts = pd.Series(labels, dtype=object).value_counts().sort_index()
+    if _coding(counts.index[::-1]) in EVENT_CODINGS:
+        # "Yes" sorts before "no".
+        return counts.iloc[::-1]
     numbers = numbers_of(Column.exact("", Kind.TEXT, counts.index))
     return counts if numbers is None else counts.iloc[np.argsort(numbers, kind="stable")]
+
+
+def _coding(levels: pd.Index) -> list[float] | list[str]:
+    """The levels' numbers, or their words in lower case."""
+    numbers = numbers_of(Column.exact("", Kind.TEXT, levels))
+    return [level.lower() for level in levels] if numbers is None else numbers.tolist()

@@ -1,6 +1,7 @@
 """An expression's value in each row of a table. True is 1, false is 0, and what is unknown is NaN."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,26 @@ def numbers_of(column: Column) -> Floats | None:
     return column.numbers()
 
 
+def absent_labels(node: Node, table: Table) -> Iterator[tuple[Name, Constant]]:
+    """Each column that the expression tests for a label which none of its cells has, and that label."""
+    if not isinstance(node, Call):
+        return
+    if node.function in ("==", "!="):
+        for name, label in (node.arguments, node.arguments[::-1]):
+            if (
+                isinstance(name, Name)
+                and _is_label(label)
+                and 1 not in evaluate(Call("==", (name, label)), table)
+            ):
+                yield name, label
+    for argument in node.arguments:
+        yield from absent_labels(argument, table)
+
+
+def _is_label(node: Node) -> TypeGuard[Constant]:
+    return isinstance(node, Constant) and isinstance(node.value, str | bool)
+
+
 def _value(node: Node, table: Table) -> Floats:
     if isinstance(node, Name):
         if (numbers := numbers_of(table[node.column])) is None:
@@ -85,13 +106,17 @@ def _value(node: Node, table: Table) -> Floats:
 def _compared(node: Call, table: Table) -> Floats:
     sides = list(node.arguments)
     for position, (name, label) in enumerate((sides, sides[::-1])):
-        if not (isinstance(name, Name) and isinstance(label, Constant) and isinstance(label.value, str)):
+        if not (isinstance(name, Name) and _is_label(label)):
             continue
-        column = table[name.column]
-        if column.kind is Kind.DATE and (day := parse_date(label.value, True)) is not None:
+        column, text = table[name.column], str(label.value)
+        if isinstance(label.value, bool):
+            if numbers_of(column) is not None:
+                continue
+            text = next((word for word in column.values if word.lower() == text.lower()), text)
+        if column.kind is Kind.DATE and (day := parse_date(text, True)) is not None:
             sides[1 - position] = Constant(day)
         elif node.function in ("==", "!="):
-            return _has_label(column, label.value, node.function == "==")
+            return _has_label(column, text, node.function == "==")
     first, second = (_value(side, table) for side in sides)
     return np.where(np.isnan(first + second), np.nan, _COMPARE[node.function](first, second))
 
