@@ -62,7 +62,9 @@ def _moments(analysis: Analysis, sample: Sample) -> Floats:
     scaled = ((inputs - real.mean(axis=0)) / np.where(spreads > 0, spreads, 1)).clip(-FARTHEST, FARTHEST)[
         :, shown
     ]
-    found = np.hstack([scores[:, shown], scaled, scaled**2, others, np.ones((len(inputs), 1))])
+    found = np.hstack(
+        [scores[:, shown | (spreads == 0)], scaled, scaled**2, others, np.ones((len(inputs), 1))]
+    )
     moments = np.zeros((len(sample.rows), found.shape[1]))
     moments[sample.rows] = found
     return moments
