@@ -14,6 +14,8 @@ PASS_NOISE = 0.15
 # A release is hardly ever more useful than the real rows.
 CEILING = 1.01
 TIE_BREAK = 1e-3
+# A trial that takes no more than this share of the time left is not slow.
+QUICK_SHARE = 0.25
 
 
 @dataclass
@@ -45,9 +47,12 @@ class Strategy:
 
     def gains(self) -> Floats:
         """Each configuration's expected gain, capped, since a wide spread comes from its bad results."""
-        belief = self.beliefs["relative_auc"]
-        needed = belief.mean + self.best - self.values
-        uncapped, beyond = (_expected_excess(belief, bar) for bar in (needed, np.maximum(needed, CEILING)))
+        useful, unlike = self.beliefs["relative_auc"], self.beliefs["infidelity"]
+        belief = Belief(self.values, useful.covariance + self.fidelity_weight**2 * unlike.covariance)
+        ceiling = CEILING - self.fidelity_weight * (unlike.mean - 2 * unlike.spread).clip(min=0)
+        uncapped, beyond = (
+            _expected_excess(belief, np.maximum(self.best, bar)) for bar in (-np.inf, ceiling)
+        )
         gains = self.chances * (uncapped - (1 - TIE_BREAK) * beyond).clip(min=0)
         gains[list(self.taken)] = -1
         return gains
@@ -57,9 +62,8 @@ class Strategy:
         if not self.configs:
             return None
         seconds, gains = self.seconds, self.gains()
-        worthwhile = (seconds <= most_seconds) & (
-            gains >= least_gain * (seconds / np.quantile(seconds, 0.1)).clip(min=1)
-        )
+        quick = max(np.quantile(seconds, 0.1), QUICK_SHARE * most_seconds if most_seconds < np.inf else 0)
+        worthwhile = (seconds <= most_seconds) & (gains >= least_gain * (seconds / quick).clip(min=1))
         if not worthwhile.any():
             return None
         places = (self.configs.index(config) for config in self.opening if config in self.configs)
