@@ -1,0 +1,31 @@
+import numpy as np
+
+from privgrain.recommend.strategy import Strategy
+from privgrain.recommend.twin_models import Belief
+
+
+def after_one_pass(fidelity_doubt, seconds):
+    """Ten equally good configurations, of which only the last is in doubt, and only in its fidelity."""
+
+    def belief(mean, doubt=0.0):
+        return Belief(np.zeros(10) + mean, np.diag([1e-10] * 9 + [doubt**2 + 1e-10]))
+
+    beliefs = {
+        "relative_auc": belief(0.98),
+        "infidelity": belief(0.06, fidelity_doubt),
+        "passed": belief(0.9),
+        "log_seconds": belief(np.log([1] * 9 + [seconds])),
+    }
+    strategy = Strategy(tuple("abcdefghij"), beliefs, taken={0})
+    strategy.learn(0, {}, passed=True)
+    return strategy
+
+
+def test_doubt_about_fidelity_alone_is_worth_a_trial():
+    assert after_one_pass(0.0, 1).take_next(0.003) is None
+    assert after_one_pass(0.02, 1).take_next(0.003) == 9
+
+
+def test_a_slow_trial_is_taken_where_there_is_time_to_spare():
+    assert after_one_pass(0.02, 5).take_next(0.003, most_seconds=6) is None
+    assert after_one_pass(0.02, 5).take_next(0.003, most_seconds=30) == 9
