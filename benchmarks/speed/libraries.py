@@ -15,6 +15,7 @@ from benchmarks.protection.releases import SDV_CONFIGS, fixed_releases, protecte
 from benchmarks.speed.line import Line
 from privgrain.anonymize.distribution import Pattern
 from privgrain.audit.auditor import Auditor
+from privgrain.audit.defaults import AUDIT_VERSION, FIRST_AUDIT
 from privgrain.evaluate.splits import stratified_split
 from privgrain.prepare.base import Context
 from privgrain.prepare.mice import ConstrainedMice
@@ -104,7 +105,8 @@ def meta_features(data: Path, results: Path) -> list[Line]:
     ours = seconds_of(lambda: quick_features(SynthesisRequest(dataset.whole, dataset.target.name)))
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         reference = seconds_of(lambda: MFE(random_state=0).fit(X, dataset.target.codes).extract())
-    meta = load_meta_dataset()
+    # Only the first audit's rows hold pymfe's features. Here they compare features, and show nothing safe.
+    meta = load_meta_dataset().query(f"audit_version == {FIRST_AUDIT}").assign(audit_version=AUDIT_VERSION)
     own = Experience.of(meta)
     found = [
         regrets(e, e, ["twin models alone"])["regret_5"].mean() for e in (own, _described_by_pymfe(own, meta))
