@@ -247,7 +247,7 @@ def _draft(job: Job, ledger: Ledger, started: float, path: Path) -> Draft:
     searched = time.monotonic()
     if evaluator is None or reason is None:
         draft = repeated_draft(job, config, path)
-        in_time = 2 * time.monotonic() - searched < started + options.budget
+        in_time = 2 * time.monotonic() - searched < started + BUDGET_SLACK * options.budget
         if options.config is None and in_time and (safer := safer_than(config, draft.outcome.audit)):
             notes.append(
                 f"{config} did not pass its audit. So {safer}, which learns from half as many people, was "
