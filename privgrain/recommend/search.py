@@ -18,6 +18,7 @@ from privgrain.synthesize.config import Config
 # Once something has passed, a trial must promise this much relative AUC.
 LEAST_GAIN = 0.003
 LIKELY_TO_PASS = 0.75
+FIRST_TRIAL_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class Schedule:
         if not (timed := [trial.elapsed for trial in trials if trial.elapsed]):
             return left * self.trial_releases / (self.trial_releases + self.audit_releases)
         return left - max(timed) / self.trial_releases * self.audit_releases
+
+    def longest_trial(self, trials: Collection[Trial]) -> float:
+        """When a trial is stopped. The first gets longer, since without it the choice is blind."""
+        first = 0.0 if trials else FIRST_TRIAL_SHARE * (self.deadline - time.monotonic())
+        return max(self.seconds_left(trials), first, 0.001)
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,8 @@ def search(
             if position is None:
                 break
             config = Config.parse(strategy.configs[position])
-            running[workers.submit(Limits(left), run, config)] = position, time.monotonic()
+            limits = Limits(schedule.longest_trial(trials.values()))
+            running[workers.submit(limits, run, config)] = position, time.monotonic()
         if not running:
             return SearchResult(list(trials.values()), _winner(trials, strategy))
         for future in wait(running, return_when=FIRST_COMPLETED).done:
