@@ -117,7 +117,12 @@ def usefulness(
     release = release.select([name for name in real.names if name in release])
     found = differences(release, real)
     shared = real.select(release.names)
-    others = [one.agreement(release, False) for one in panel(shared, generator(seed, "verdict's panel"))]
+    # On a narrow table the draw can be a named analysis, which calibration makes agree.
+    others = [
+        drawn.agreement(release, False)
+        for drawn in panel(shared, generator(seed, "verdict's panel"))
+        if not any(drawn.formula.same_model(analysis.formula) for analysis in named)
+    ]
     own = [analysis.agreement(release, True) for analysis in named]
     uses = [
         *map(_named_use, own),

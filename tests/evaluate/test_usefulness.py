@@ -198,6 +198,14 @@ def test_one_wrong_coefficient_among_many_is_named():
     assert "arm = treated" in found.uses[0].reasons[-1]
 
 
+def test_a_named_analysis_is_no_evidence_about_unnamed_ones():
+    frame = trial()[["age", "arm", "weight"]]
+    real = read_table(frame)
+    found = usefulness(real, real, [analysis_of("weight ~ arm + age", frame)], None, 0)
+    unnamed = {one.formula for one in found.analyses if not one.named}
+    assert unnamed == {"age ~ arm + weight", "arm ~ age + weight"}
+
+
 def test_relations_among_faulty_columns_are_not_called_sound():
     found = usefulness(read_table(trial()[["age", "arm"]]), read_table(trial()), (), None, 0)
     assert [use.verdict for use in found.uses if "relations" in use.purpose] == ["poor"]

@@ -43,6 +43,10 @@ class Formula:
             raise InputError(f"{place} has nothing to estimate. Name a column after the ~.")
         return formula
 
+    def same_model(self, other: "Formula") -> bool:
+        """Whether `other` has this outcome and these terms, in whatever order."""
+        return self.outcome == other.outcome and set(self.terms) == set(other.terms)
+
     @classmethod
     def parse_all(cls, texts: str | Iterable[str] | None, table: Table) -> tuple["Formula", ...]:
         listed = [texts] if isinstance(texts, str) else texts or ()
