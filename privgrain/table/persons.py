@@ -1,10 +1,15 @@
 """Tables in which a column names each row's person."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from privgrain.errors import InputError
 from privgrain.table.column import Codes, Column
+from privgrain.table.row_keys import first_rows, row_keys
+from privgrain.table.sets import Floats
+from privgrain.table.style import Kind
 from privgrain.table.table import Table
 
 
@@ -14,6 +19,34 @@ def person_codes(column: Column, source: str) -> Codes:
             f'{source}, column "{column.name}": {blank} rows name no person. Fill them in or remove them.'
         )
     return column.codes
+
+
+def as_identifier(column: Column) -> Column:
+    """The column that names people, as one that nothing learns from."""
+    labels = column.style.spell(column.kind, column.values).to_pylist()
+    named = Column.build(column.name, Kind.IDENTIFIER, labels, column.sets, column.codes)
+    return column if column.kind is Kind.IDENTIFIER else replace(named, style=column.style)
+
+
+def holders(codes: Codes, persons: Codes, size: int = 0) -> Codes:
+    """How many people hold each code."""
+    return np.bincount(codes[once_each(codes, persons)[0]], minlength=size)
+
+
+def once_each(codes: Codes, persons: Codes) -> tuple[Codes, Codes]:
+    """One row for each person and code that they hold; and for every row, which of those stands for it."""
+    if np.all(persons[1:] > persons[:-1]):
+        return np.arange(len(codes)), np.arange(len(codes))
+    keys = row_keys([codes, persons], len(codes))
+    return first_rows(keys), keys
+
+
+def person_sums(figures: Floats, persons: Codes) -> Floats:
+    """Rows × figures as people × figures, in the order of the people's numbers."""
+    if np.all(persons[1:] > persons[:-1]):
+        return figures
+    order = np.argsort(persons, kind="stable")
+    return np.add.reduceat(figures[order], first_rows(persons[order]))
 
 
 def one_row_each(

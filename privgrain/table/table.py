@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,9 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from privgrain.errors import InputError, listing
-from privgrain.table.column import TEXT_DTYPE, Column, Grain, concat_columns
+from privgrain.table.column import TEXT_DTYPE, Codes, Column, Grain, concat_columns
 from privgrain.table.constraints import Constraints
 from privgrain.table.hierarchy import Hierarchy
+from privgrain.table.roles import Roles
+from privgrain.table.sets import Floats
 
 ColumnNames: TypeAlias = str | Iterable[str]
 """Columns by name, in any letter case: `"age,sex"` or `["age", "sex"]`."""
@@ -34,6 +37,7 @@ class Table:
     """What its source holds beside these cells, such as comments. A release that has any cannot pass."""
     read_alone: Mapping[str, str] = field(default_factory=dict)
     """The columns in which no cell changed how another was read, each with what had to be inferred for it."""
+    roles: Roles = Roles()  # noqa: RUF009 - frozen, and older pickles fall back on the class's.
 
     def __post_init__(self) -> None:
         if len({len(column) for column in self.columns}) > 1:
@@ -60,6 +64,21 @@ class Table:
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
+    @cached_property
+    def persons(self) -> Codes:
+        """Each row's person, numbered from 0 as they first appear. By default each row is another."""
+        person = self.roles.person
+        return np.arange(len(self)) if person is None else pd.factorize(self[person].codes)[0]
+
+    @property
+    def people(self) -> int:
+        return len(self) if self.roles.person is None else int(self.persons.max(initial=-1)) + 1
+
+    @property
+    def weights(self) -> Floats:
+        """Each row's survey weight. By default it is 1."""
+        return np.ones(len(self)) if self.roles.weight is None else self[self.roles.weight].numbers()
+
     def resolve(self, name: str) -> str:
         """The column that the user means, whatever the letter case."""
         return resolve_name(name, self.names, self.source)
@@ -85,6 +104,15 @@ class Table:
         """The rows at these positions, or where a mask is true."""
         return self.with_columns(column.take(np.asarray(rows)) for column in self.columns)
 
+    def take_people(self, people: NDArray[Any]) -> "Table":
+        """As `take`, with all the rows of each person. Nobody may be asked for twice."""
+        if self.roles.person is None:
+            return self.take(people)
+        places, chosen = np.full(self.people, -1), np.arange(self.people)[people]
+        places[chosen] = np.arange(len(chosen))
+        rows = np.flatnonzero(places[self.persons] >= 0)
+        return self.take(rows[np.argsort(places[self.persons[rows]], kind="stable")])
+
     def reordered(self, permutation: NDArray[Any]) -> "Table":
         """Every row once, in another order. It is quicker than `take`, as no entry falls out of use."""
         return self.with_columns(replace(column, codes=column.codes[permutation]) for column in self.columns)
@@ -99,7 +127,8 @@ class Table:
     def with_columns(self, columns: Iterable[Column]) -> "Table":
         kept = tuple(columns)
         hierarchies = {c.name: self.hierarchies[c.name] for c in kept if c.name in self.hierarchies}
-        return replace(self, columns=kept, hierarchies=hierarchies)
+        roles = self.roles.among([column.name for column in kept])
+        return replace(self, columns=kept, hierarchies=hierarchies, roles=roles)
 
     def replaced(self, *columns: Column) -> "Table":
         """With these in place of the columns of their names."""
