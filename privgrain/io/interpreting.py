@@ -18,10 +18,12 @@ from privgrain.io.cells.identifiers import is_declared_identifier
 from privgrain.io.cells.kinds import infer_kind, mixes_months_and_years, spells_a_number_twice
 from privgrain.io.cells.numbers import Notation
 from privgrain.io.cells.ordered import Spelling, commonest_unit, read_ordered
+from privgrain.io.cells.percentages import FRACTION, bare_unit
 from privgrain.io.cells.survey import Survey
 from privgrain.io.hierarchies.files import HierarchyRows
 from privgrain.io.hierarchies.groups import build_hierarchy, kind_by_file, kind_of_listed
 from privgrain.io.options import ReadOptions
+from privgrain.io.respelling import changes
 from privgrain.io.schema import ColumnSchema
 from privgrain.io.sources.raw import RawColumn, TypedNumbers
 from privgrain.io.types import zone_in
@@ -44,6 +46,8 @@ class ColumnReading:
     notes: tuple[str, ...] = ()
     inferred: str | None = None
     """What was inferred from all cells, or "", before each was read alone. None if read together."""
+    changes: tuple[str, ...] = ()
+    """How writing the column would differ from its source."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +137,11 @@ class ColumnReader:
     def read(self, habits: FileHabits) -> ColumnReading:
         reading = self._read(habits)
         style = replace(reading.column.style, source_type=self.raw.source_type)
-        return replace(reading, column=replace(reading.column, style=style))
+        reading = replace(reading, column=replace(reading.column, style=style))
+        # Rows that are read like another table's are compared or predicted, and not written back.
+        if isinstance(self.raw, TypedNumbers) or (self.known and self.known.style):
+            return reading
+        return replace(reading, changes=tuple(changes(self.raw, reading.column, reading.hierarchy)))
 
     def _read(self, habits: FileHabits) -> ColumnReading:
         known = replace(self.known or ColumnSchema(self.raw.name, self.kind), kind=self.kind)
@@ -231,8 +239,26 @@ class ColumnReader:
         notation, notes = conventions.settle_notation(
             self.survey, self.clues, self._told_decimal, self.known, habits, self.place
         )
-        unit = known.style.unit if known.style else commonest_unit(self.survey, notation)
-        return Spelling(self.kind, notation, unit=unit), notes
+        unit, remarks = self._unit(notation, known.style)
+        return Spelling(self.kind, notation, unit=unit), notes + [f"{self.place}: {x}" for x in remarks]
+
+    def _unit(self, notation: Notation, fitted: Style | None) -> tuple[str, list[str]]:
+        unit = commonest_unit(self.survey, notation)
+        if fitted:
+            remark = (
+                "its numbers have a unit or a % sign, which the first table's lacked. They were not "
+                "converted, so check that both are on one scale."
+            )
+            return fitted.unit, [remark] * bool(unit and not fitted.unit)
+        if unit != "%" or not (bare := bare_unit(self.survey, notation)):
+            return unit, []
+        # Under privacy, the other cells may not choose a cell's scale.
+        unit = "%" if self.private else bare
+        meaning = "29% was read as 0.29" if unit == FRACTION else "0.5 was read as 0.5%"
+        return unit, [
+            f"it mixes percentages and bare numbers, and a cell like {meaning}. If that is wrong, write them "
+            "all in one way."
+        ]
 
     def _calendar(self) -> tuple[Calendar, list[str]]:
         labels, heading, source_type = self.survey.labels, self.survey.heading, self.raw.source_type

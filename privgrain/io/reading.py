@@ -16,6 +16,7 @@ from privgrain.io.hierarchies.folder import match_files
 from privgrain.io.hierarchies.given import given_hierarchy
 from privgrain.io.interpreting import ColumnReader, read_columns
 from privgrain.io.options import ReadOptions
+from privgrain.io.respelling import notes_on
 from privgrain.io.schema import Schema
 from privgrain.io.schema_file import load_schema
 from privgrain.io.sources.arrow import is_frame, read_any_frame
@@ -179,6 +180,7 @@ def _parse(
     readings = read_columns(readers, raw.separator, schema.is_fitted)
     notes += [note for reading in readings for note in reading.notes]
     if not schema.is_fitted:
+        notes += notes_on(name, ((reading.column.name, reading.changes) for reading in readings))
         notes += _unused_notes([reader for reader in readers if not reader.known], name)
         if absent := [key for key in schema.names if key not in columns]:
             notes.append(f"{name} lacks {listing(absent)}, which the schema names.")

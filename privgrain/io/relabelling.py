@@ -11,11 +11,12 @@ from privgrain.io.cells.dates import ISO_DAY
 from privgrain.io.cells.headings import Heading
 from privgrain.io.cells.numbers import Notation
 from privgrain.io.cells.ordered import Spelling, interpret
+from privgrain.io.cells.stars import WITHHELD_RATING
 from privgrain.io.cells.times import time_span
 from privgrain.table.column import Column
 from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.labels import interval_label
-from privgrain.table.sets import CellSet, Interval
+from privgrain.table.sets import CellSet, Interval, Missing
 from privgrain.table.style import SECONDS_PER_DAY, Kind, Style, spell_numbers
 from privgrain.table.table import Table
 from privgrain.table.times import ELAPSED, fitting_format, spell_times
@@ -24,15 +25,15 @@ _MONTH_DAYS = 12
 
 
 def self_explaining(table: Table) -> Table:
-    return table.with_columns(_relabelled(column, table.hierarchies.get(column.name)) for column in table)
+    return table.with_columns(relabelled(column, table.hierarchies.get(column.name)) for column in table)
 
 
-def _relabelled(column: Column, hierarchy: Hierarchy | None) -> Column:
+def relabelled(column: Column, hierarchy: Hierarchy | None) -> Column:
     if column.kind is Kind.DATE:
         column = replace(column, style=_clear_years(column))
         return replace(column, style=_clear_dates(column))
     if column.kind is not Kind.NUMBER:
-        return column
+        return _clear_of_ratings(column)
     # A hierarchy's labels are read back through the hierarchy.
     kept = {group.label for level in hierarchy.levels for group in level.groups} if hierarchy else set()
     sets = list(column.sets)
@@ -41,6 +42,15 @@ def _relabelled(column: Column, hierarchy: Hierarchy | None) -> Column:
         sets = [respelled.get(cell_set.label, cell_set) for cell_set in sets]
         kept |= {cell_set.label for cell_set in respelled.values()}
     return replace(column, sets=tuple(sets))
+
+
+def _clear_of_ratings(column: Column) -> Column:
+    """Where stars are values, a cell that is withheld needs more of them."""
+    starred = [isinstance(s, Missing) and s.withheld for s in column.sets]
+    if not any(starred) or not column.values.str.fullmatch(r"\*+").any():
+        return column
+    rows = np.isin(column.codes, len(column.values) + np.flatnonzero(starred))
+    return column.with_sets([Missing(WITHHELD_RATING)], np.where(rows, 0, -1))
 
 
 def _misread(sets: list[CellSet], kept: set[str], time_format: str) -> dict[str, CellSet]:

@@ -64,7 +64,10 @@ class Style:
     """Numbers are padded with zeros to this many decimals, as in `1.50`."""
     decimal_mark: str = "."
     unit: str = ""
-    """What the source put in and beside its numbers. They are written bare, with a point."""
+    """What the source put in and beside its numbers. They are written bare, with a point.
+
+    Under "fraction", a percentage is divided by 100.
+    """
     code_width: int | None = None
     """Set where categories are whole numbers: the width that zeros fill them to, or 0."""
     time_format: str = ""

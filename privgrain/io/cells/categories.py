@@ -13,6 +13,7 @@ from privgrain.io.cells.masks import is_mask
 from privgrain.io.cells.missing import are_place_codes, is_missing, missing_flags
 from privgrain.io.cells.numbers import Notation, least_decimals
 from privgrain.io.cells.ordered import Spelling, interpret
+from privgrain.io.cells.stars import star_ratings
 from privgrain.io.cells.survey import Survey
 from privgrain.io.schema import SET_LIKE, ColumnSchema
 from privgrain.io.sources.raw import among, matching
@@ -53,6 +54,12 @@ def read_categories(
         exact.add("NA")
         remarks.append(
             'NA was read as a place, like its neighbours. If not, set missing = ["NA"] in a --schema file.'
+        )
+    if not known.style and (stars := set(star_ratings(survey)).difference(declared, exact)):
+        exact |= stars
+        remarks.append(
+            "cells of stars alone were read as ratings. If they hide values, list them under missing in a "
+            "--schema file."
         )
     if not known.style and not is_target:
         remarks += _settle_shared_names(survey, groups, exact)

@@ -36,9 +36,11 @@ _FIELDS = {
     **dict.fromkeys(("%d", "%m", "%H", "%I", "%M", "%S"), "[0-9]{1,2}"),
 }
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_COMPACT_TIMES = ("%H%M", "%H%M%S", "T%H%M", "T%H%M%S", "T%H%M%SZ", " %H%M%S", "_%H%M%S", "-%H%M%S")
 _NAMED = ("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d%b%Y", "%b %d, %Y", "%b %d %Y")
 _MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%m.%Y", "%m-%Y", "%b %Y", "%B %Y", "%b-%Y", "%Y-%b")
 _YEAR = re.compile(r"(1[6-9]|2[0-2])[0-9]{2}")
+_HAS_A_YEAR = re.compile(r"(1[6-9]|2[0-2])[0-9][0-9*]|[0-9][-/.]\w+[-/.][0-9]{2}")
 _QUARTER = re.compile(
     r"(?P<year>[0-9]{4})[- ]?Q(?P<quarter>[1-4])|Q(?P<quarter_first>[1-4])[- /](?P<year_last>[0-9]{4})"
 )
@@ -63,6 +65,13 @@ PLAIN_CALENDAR = Calendar()
 
 def parse_date(label: str, day_first: bool, calendar: Calendar = PLAIN_CALENDAR) -> float | None:
     return _day_count(calendar, label, _format_of(label, day_first))
+
+
+def is_dated(label: str) -> bool:
+    """Whether it is a date, a period or a range of them, with the day or the month first."""
+    if len(label) > LONGEST_LABEL or not _HAS_A_YEAR.search(label):
+        return False
+    return any(parse_date(label, first) is not None or date_span(label, first) for first in (True, False))
 
 
 def short_year(label: str) -> int:
@@ -114,7 +123,7 @@ def date_span(label: str, day_first: bool, calendar: Calendar = PLAIN_CALENDAR) 
 def _date_bound(day_first: bool, calendar: Calendar, text: str, joint: str) -> Bound | None:
     if (day := parse_date(text, day_first, calendar)) is None:
         return parse_period(text)
-    return Bound(day, day if ":" in text else math.nextafter(day + 1, -math.inf))
+    return Bound(day, day if ":" in text or day % 1 else math.nextafter(day + 1, -math.inf))
 
 
 def _months(year: int, month: int, count: int) -> Bound:
@@ -192,14 +201,17 @@ def _shapes(day_first: bool) -> dict[str, re.Pattern[str]]:
     fields = (("%Y", "%m", "%d"), (*order, "%Y"), (*order, "%y"))
     numeric = [joint.join(parts) for parts in fields for joint in "/.-"]
     days = (*numeric, *_NAMED, *(named.replace("%b", "%B") for named in _NAMED), COMPACT_DAY)
-    shapes = {day + time: re.compile(_shape(day + time)) for day in days for time in _TIMES}
-    return {_ANY_ISO: re.compile(_ISO), **shapes}
+    formats = [day + time for day in days for time in _TIMES]
+    formats += [COMPACT_DAY + time for time in _COMPACT_TIMES]
+    return {_ANY_ISO: re.compile(_ISO), **{name: re.compile(_shape(name)) for name in formats}}
 
 
 @cache
 def _shape(date_format: str) -> str:
     if date_format.startswith(COMPACT_DAY):
-        return "[12][0-9]{7}" + _shape(date_format.removeprefix(COMPACT_DAY))
+        time = _shape(date_format.removeprefix(COMPACT_DAY))
+        # With nothing between the fields, only their width tells them apart.
+        return "[12][0-9]{7}" + (time if ":" in time else time.replace("{1,2}", "{2}"))
     pattern = re.sub("%.", lambda field: _FIELDS[field[0]], date_format.replace(".", r"\."))
     # `1.2.10` is a version, so with points a short year needs two digits in every field.
     return pattern.replace("{1,2}", "{2}", 2) if ".%y" in date_format else pattern

@@ -1,5 +1,7 @@
 """Common given names and titles. A column in which many cells hold one is a column of people's names."""
 
+from collections.abc import Sequence
+
 _LISTED = """
 adam ahmed alan alex alexander ali alice amanda amy ana andrea andrew ann anna anne anthony antonio ashley
 barbara ben betty bob brian carlos carol charles chris christopher claire daniel dave david donald edward
@@ -12,3 +14,14 @@ william dr mr mrs ms miss
 """
 
 GIVEN_NAMES = frozenset(_LISTED.split())
+
+# Most of these are surnames too, so they count only in front.
+_PATRONS = "saint st sankt san santa sainte são king queen prince princess royal fort port lake mount"
+_INSTITUTIONS = (
+    "hospital clinic infirmary memorial school college university academy institute county airport"
+)
+
+
+def is_named_after_somebody(words: Sequence[str]) -> bool:
+    """Whether a label's words, in lower case, name a place such as Saint Mary or Henry Ford Hospital."""
+    return len(words) > 1 and (words[0] in _PATRONS.split() or words[-1] in _INSTITUTIONS.split())

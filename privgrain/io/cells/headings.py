@@ -33,11 +33,20 @@ _CONTACTS = _words(
     "email mail phone telephone tel telefon mobile cell cellphone fax ssn sin nino passport iban mrn address "
     "street adresse phonenumber"
 )
+_PLACES = _words(
+    "hospital clinic infirmary ward unit site centre center facility practice school college university "
+    "campus city town village county district parish borough region state province country island station "
+    "airport branch store company brand"
+)
+_POSITIONS = _words(
+    "location loc geolocation geo gps coordinates coordinate coords coord latlon latlng latlong"
+)
+_RATINGS = _words("rating ratings rated star stars review grade score")
 _PROSE = _words("note notes comment comments remark remarks description text feedback review message summary")
 _DATES = _words("date dob datum birthdate birthday fecha when born")
 _BIRTHS = _words("birth born dob birthdate birthday bday dateofbirth geburtsdatum naissance nacimiento")
 _DEADLINES = _words("due expiry expires expiration maturity matures deadline until")
-_TIMES = _words("time duration elapsed arrival departure start end wait clock")
+_TIMES = _words("time timestamp duration elapsed arrival departure start end wait clock")
 _PAIRS = _words("score scores result ratio odds titer titre dilution scale verse")
 
 
@@ -61,6 +70,11 @@ class Heading:
     @property
     def code(self) -> bool:
         return self._has(_CODES) and not self._has(_MEASURES | {"and", "of", "lines"})
+
+    @property
+    def ends_in_code(self) -> bool:
+        """`icd_code` holds codes whatever they look like, and `code_coverage` need not."""
+        return self.code and self.words[-1] in _CODES
 
     @property
     def key(self) -> bool:
@@ -97,6 +111,21 @@ class Heading:
     @property
     def contact(self) -> bool:
         return self._has(_CONTACTS) or {"social", "security"} <= set(self.words)
+
+    @property
+    def place(self) -> bool:
+        """A place or an institution: `hospital` and `school_name`, but not `ward_sister`."""
+        return not _PLACES.isdisjoint([word for word in self.words if word != "name"][-1:])
+
+    @property
+    def position(self) -> bool:
+        """Both coordinates of a point. `latitude` is one number."""
+        halves = [self._has(_words(half)) for half in ("lat latitude x", "lon lng long longitude y")]
+        return all(halves) or (self._has(_POSITIONS) and not any(halves))
+
+    @property
+    def rating(self) -> bool:
+        return self._has(_RATINGS)
 
     @property
     def prose(self) -> bool:

@@ -5,7 +5,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from privgrain.io.cells.given_names import GIVEN_NAMES
+from privgrain.io.cells.coordinates import holds_points
+from privgrain.io.cells.dates import is_dated
+from privgrain.io.cells.given_names import GIVEN_NAMES, is_named_after_somebody
 from privgrain.io.cells.survey import Survey
 from privgrain.table.labels import split_members
 from privgrain.table.style import Kind
@@ -13,6 +15,7 @@ from privgrain.table.style import Kind
 _ENOUGH_ROWS = 20
 _NEARLY_ALL = 0.9
 _MOST_GROUP_KEYS = 100
+_ROWS_OF_A_PLACE = 3
 
 _EMAIL = re.compile(r"[^@\s]{1,64}@[^@\s]+\.[^\W\d]{2,}")
 _NUMBERED = re.compile(
@@ -34,6 +37,8 @@ def is_declared_identifier(survey: Survey) -> bool:
         return heading.personal_name or heading.personal_key
     if not labels and not survey.all_whole:
         return False
+    if holds_points(survey):
+        return True
     if not heading.key and survey.only_comma_numbers:
         return False
     if _mostly(survey, _EMAIL, 0.3) or _mostly(survey, _NUMBERED, 0.5):
@@ -56,7 +61,7 @@ def is_declared_identifier(survey: Survey) -> bool:
         return not is_flag and (
             heading.personal_key or distinct > _MOST_GROUP_KEYS or _distinct_share(survey) > 0.5
         )
-    return _are_full_names(labels) and not survey.is_plain.any()
+    return not survey.is_plain.any() and _are_full_names(survey)
 
 
 def is_row_number(survey: Survey) -> bool:
@@ -128,6 +133,8 @@ def _mostly(survey: Survey, shape: re.Pattern[str], share: float) -> bool:
 
 def _are_contacts(survey: Survey) -> bool:
     """Whether the cells bear out a name like `phone`, since such a column may hold just yes and no."""
+    if survey.others and all(is_dated(x) and not re.fullmatch(r"\d+\D\d+", x) for x in survey.others):
+        return False
     labels = [*survey.others, *(survey.sample(survey.is_plain) if survey.all_whole else ())]
     digits = sum(len(re.sub(r"\D", "", label)) >= 7 for label in labels)
     if labels and digits * 2 > len(labels):
@@ -135,8 +142,18 @@ def _are_contacts(survey: Survey) -> bool:
     return len(survey.others) >= 3 and not survey.is_plain.any() and _distinct_share(survey) > 0.5
 
 
-def _are_full_names(labels: Collection[str]) -> bool:
-    parts = [re.findall(r"[^\W\d_]+", label.casefold()) for label in labels if len(label) < 60]
-    known = sum(2 <= len(words) <= 5 and not GIVEN_NAMES.isdisjoint(words) for words in parts)
-    alone = sum(len(words) == 1 and words[0] in GIVEN_NAMES for words in parts)
-    return max(known, alone) >= max(3, 0.3 * len(labels))
+def _are_full_names(survey: Survey) -> bool:
+    """Jan is a month too, and places bear people's names. A place is shared by many rows."""
+    shared = _distinct_share(survey) * _ROWS_OF_A_PLACE <= 1
+    if shared and survey.heading.place:
+        return False
+    worded = {x: re.findall(r"[^\W\d_]+", x.casefold()) for x in survey.others if len(x) < 60}
+    lengths = [
+        len(words)
+        for label, words in worded.items()
+        if not GIVEN_NAMES.isdisjoint(words)
+        and not is_dated(label)
+        and not (shared and is_named_after_somebody(words))
+    ]
+    known, alone = sum(2 <= length <= 5 for length in lengths), lengths.count(1)
+    return max(known, alone) >= max(3, 0.3 * len(survey.others))

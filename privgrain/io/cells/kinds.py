@@ -9,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from privgrain.io.cells.dates import date_span, parse_date
+from privgrain.io.cells.dates import is_dated, parse_date
 from privgrain.io.cells.identifiers import is_declared_identifier, is_row_number, kind_of_words
 from privgrain.io.cells.masks import is_mask
 from privgrain.io.cells.missing import is_missing_number
-from privgrain.io.cells.numbers import LONGEST_LABEL, Notation, parse_number
+from privgrain.io.cells.numbers import Notation, parse_number
 from privgrain.io.cells.ranges import SHORT_YEARS, number_span
+from privgrain.io.cells.stars import star_ratings
 from privgrain.io.cells.survey import Survey
 from privgrain.io.cells.times import holds_times
 from privgrain.io.sources.raw import matching
@@ -25,7 +26,8 @@ _MOST_CODES = 10
 _ENOUGH_FOR_A_FLAG = 20
 _MOST_GROUP_NAMES = 12
 _STRAY_SHARE = 0.01
-_HAS_A_YEAR = re.compile(r"(1[6-9]|2[0-2])[0-9][0-9*]|[0-9][-/.]\w+[-/.][0-9]{2}")
+_ENOUGH_DATES = {8: 20, 12: 20, 14: 3}
+"""By their digits, how many different numbers must all be dates before that is no chance."""
 # `<=50K` and `>50K` name two classes.
 _CLASS_LIMIT = re.compile(r"[<>]=? ?\$?[0-9]+[kK]\.?")
 
@@ -43,8 +45,14 @@ class _Tally:
 
 def infer_kind(survey: Survey, groups: Collection[str] = ()) -> Kind:
     """The column's kind. A hierarchy's `groups`, such as `young`, do not count against numbers."""
-    if is_declared_identifier(survey) or is_row_number(survey):
+    if is_declared_identifier(survey):
         return Kind.IDENTIFIER
+    if _holds_compact_dates(survey):
+        return Kind.DATE
+    if is_row_number(survey):
+        return Kind.IDENTIFIER
+    if star_ratings(survey):
+        return Kind.CATEGORY
     if not survey.filled_cells:
         return Kind.NUMBER if survey.heading.measure else Kind.CATEGORY
     if mixes_months_and_years(survey):
@@ -71,16 +79,31 @@ def spells_a_number_twice(labels: pa.Array) -> bool:
     return len(pc.ascii_rtrim(fractions, "0").unique()) < len(fractions)
 
 
+def _holds_compact_dates(survey: Survey) -> bool:
+    """Digits alone, as in 20240131 and 20240131093000."""
+    heading = survey.heading
+    if survey.others or not survey.all_whole or (least := np.nanmin(survey.plain)) < 1e7:
+        return False
+    if any(parse_date(label, True) is None for label in survey.sample(survey.is_plain)):
+        return False
+    if heading.date:
+        return True
+    distinct = survey.distinct_numbers
+    # Record numbers often start with a date, and then count up.
+    if heading.serial or heading.code or heading.key or np.ptp(distinct) < 2 * len(distinct):
+        return False
+    return heading.time or len(distinct) >= _ENOUGH_DATES[len(f"{least:.0f}")]
+
+
 def _holds_dates(survey: Survey, groups: Collection[str]) -> bool:
     numbers = survey.plain[survey.is_plain]
     if not survey.others:
-        compact = survey.heading.date and survey.all_whole and numbers.min() > 1e7
-        return compact and all(parse_date(x, True) is not None for x in survey.sample(survey.is_plain))
+        return False
     if np.any((numbers < 1600) | (numbers > 2300)) and len(numbers) * 10 > survey.is_other.sum():
         return False
     sampled = list(survey.others)[:: len(survey.others) // 40 + 1]
     labels = [label for label in sampled if not is_missing_number(label) and label not in groups]
-    dated = [label for label in labels if _is_dated(label)]
+    dated = [label for label in labels if is_dated(label)]
     # Spans of whole years are numbers too, so they alone do not make a column of dates.
     telling = [
         x
@@ -88,12 +111,6 @@ def _holds_dates(survey: Survey, groups: Collection[str]) -> bool:
         if SHORT_YEARS.fullmatch(x) or not (number_span(x, Notation.POINT) or re.fullmatch(r"\d+\*", x))
     ]
     return bool(telling) and len(dated) * 2 > len(labels)
-
-
-def _is_dated(label: str) -> bool:
-    if len(label) > LONGEST_LABEL or not _HAS_A_YEAR.search(label):
-        return False
-    return any(parse_date(label, first) is not None or date_span(label, first) for first in (True, False))
 
 
 def _tally(survey: Survey, groups: Collection[str]) -> _Tally:
@@ -148,7 +165,11 @@ def _holds_codes(survey: Survey, tally: _Tally) -> bool:
     if tally.masks:
         return not heading.measure and (heading.code or max(map(len, tally.masks)) > 2)
     if not survey.all_whole:
-        return False
+        # Diagnoses such as 250.1 and 250.10.
+        pointed = survey.is_plain.any() and not tally.numbers and not tally.ranges
+        return bool(
+            pointed and (heading.ends_in_code or (heading.code and spells_a_number_twice(survey.labels)))
+        )
     if heading.code or heading.key or survey.has_long_codes:
         return not tally.numbers or all(split_members(label) for label in tally.numbers)
     if tally.ranges or tally.words or any(not split_members(label) for label in tally.numbers):

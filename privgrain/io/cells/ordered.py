@@ -13,6 +13,7 @@ from privgrain.io.cells import calendars, dates, numbers, times
 from privgrain.io.cells.masks import is_mask
 from privgrain.io.cells.missing import is_missing_number
 from privgrain.io.cells.numbers import Notation
+from privgrain.io.cells.percentages import FRACTION, as_fraction
 from privgrain.io.cells.ranges import Span, excludes_upper, number_span
 from privgrain.io.cells.survey import Survey
 from privgrain.io.schema import ColumnSchema
@@ -44,6 +45,8 @@ class Spelling:
         if self.time_format and (seconds := times.parse_time(label, self.time_format)) is not None:
             return seconds
         quantity = numbers.parse_number(label, self.notation)
+        if quantity and (quantity.unit, self.unit) == ("%", FRACTION):
+            return as_fraction(quantity.number) + 0.0
         return quantity.number + 0.0 if quantity and self._accepts(quantity.unit) else None
 
     def span(self, label: str) -> Span | None:
@@ -52,6 +55,8 @@ class Spelling:
         if self.time_format and (span := times.time_span(label, self.time_format)):
             return span
         span = number_span(label, self.notation)
+        if span and (span.unit, self.unit) == ("%", FRACTION):
+            return replace(span, low=as_fraction(span.low), high=as_fraction(span.high))
         return span if span and self._accepts(span.unit) else None
 
     def bulk_values(self, survey: Survey) -> tuple[Floats, str | None]:
@@ -75,7 +80,7 @@ class Spelling:
 
 
 def commonest_unit(survey: Survey, notation: Notation) -> str:
-    labels = list(survey.others)[:30]
+    labels = [label for label in survey.others if re.search(r"[^-+0-9.,\[\]()~ ]", label)][:30]
     found = (numbers.parse_number(label, notation) or number_span(label, notation) for label in labels)
     units = Counter(item.unit for item in found if item and item.unit)
     return units.most_common(1)[0][0] if units else ""

@@ -33,6 +33,8 @@ class RawColumn:
     """Durations are labelled in seconds, and timestamps with a zone in UTC."""
     cut: bool = False
     """Its timestamps had fractions of a second, which the labels lack."""
+    trimmed: bool = False
+    """Some cells lost spaces, or were normalized."""
 
     @classmethod
     def of(cls, name: str, texts: pa.Array | pa.ChunkedArray | Sequence[str | None]) -> "RawColumn":
@@ -40,10 +42,12 @@ class RawColumn:
         cells = cells.fill_null("") if cells.null_count else cells
         cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
         if _is_measured(cells):
-            return cls(name, _cleaned(cells), np.arange(len(cells), dtype=np.int32))
+            labels = _cleaned(cells)
+            return cls(name, labels, np.arange(len(cells), dtype=np.int32), trimmed=not labels.equals(cells))
         encoded = cells.dictionary_encode()
         column = cls(name, encoded.dictionary, encoded.indices.to_numpy())
-        return column.relabelled(_cleaned(column.labels))
+        labels = _cleaned(column.labels)
+        return replace(column.relabelled(labels), trimmed=not labels.equals(column.labels))
 
     def __len__(self) -> int:
         return len(self.codes)
