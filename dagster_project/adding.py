@@ -1,7 +1,6 @@
 """Jobs that register a dataset: from the UI's form, and from the inbox."""
 
 from functools import partial
-from pathlib import Path
 
 import dagster as dg
 from pydantic import Field
@@ -9,6 +8,7 @@ from pydantic import Field
 from assets.datasets import hierarchies, hierarchy_metadata, source_metadata, source_table
 from assets.failures import guarded
 from assets.partitions import DATASETS
+from assets.passwords import refusing_passwords
 from dagster_project.forgetting import ADDED_TAG
 from privgrain.store import inbox
 from privgrain.store.datasets import Registration
@@ -16,7 +16,10 @@ from resources.store import Store
 
 
 class DatasetForm(dg.Config):
-    file: str = Field(description="The table's absolute path on the machine that runs Dagster.")
+    file: str = Field(
+        description="The table's absolute path on the machine that runs Dagster, or a PostgreSQL URL. A "
+        "password comes from PGPASSWORD or ~/.pgpass there."
+    )
     target: str = Field(description="The column to predict.")
     name: str | None = Field(default=None, description="By default, the file's name.")
     positive: str | None = Field(
@@ -25,6 +28,7 @@ class DatasetForm(dg.Config):
     hierarchies: str | None = Field(default=None, description="A folder of ARX hierarchy files.")
     schema_file: str | None = Field(default=None, description="A schema file from `privgrain inspect`.")
     sheet: str | None = Field(default=None, description="The sheet of an Excel file.")
+    table: str | None = Field(default=None, description="The table of a database.")
     drop: list[str] = Field(default=[], description="Columns to leave out.")
     person: str | None = Field(default=None, description="Keep one random row for each value of this column.")
 
@@ -33,11 +37,12 @@ class InboxFile(dg.Config):
     name: str
 
 
+@refusing_passwords
 @dg.op
 def register_dataset(context: dg.OpExecutionContext, config: DatasetForm, store: Store) -> None:
     """Read and check a table, store it in the home, and give it a partition."""
     options = inbox.NewDataset(**config.model_dump(exclude={"file"}))
-    _announce(context, store, guarded(lambda: options.add(store.open(), Path(config.file))))
+    _announce(context, store, guarded(lambda: options.add(store.open(), config.file)))
 
 
 @dg.op

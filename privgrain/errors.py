@@ -1,12 +1,20 @@
 """Errors whose messages are safe to show and to log."""
 
+import re
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
 
+# A path made of a URL has lost one of its two slashes.
+_PASSWORD = re.compile(r"(?i)(\w\w:/+[^\s:/]*:(?!PASSWORD@)).*(?=@)|((?:password|pwd)\s*=)\s*\S+")
+
 
 class InputError(ValueError):
     """Bad input or usage. The message gives the place, the cause and the remedy, and no person's value."""
+
+    def __init__(self, *message: object) -> None:
+        # A database's URL may have been given where a path or a name belongs.
+        super().__init__(*(without_passwords(x) if isinstance(x, str) else x for x in message))
 
 
 class DamagedFile(InputError):
@@ -23,6 +31,10 @@ class RiskLimitNotMet(RuntimeError):
 
 class WorkFailed(RuntimeError):
     """Work that crashed, hung or ran out of memory. The message says which, and holds no person's value."""
+
+
+def without_passwords(text: str) -> str:
+    return _PASSWORD.sub(r"\1\2***", text)
 
 
 def without_values(error: Exception) -> str:

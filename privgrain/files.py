@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from privgrain.errors import InputError
+from privgrain.locations import Location
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -42,6 +43,6 @@ def check_output(path: Path, *inputs: object) -> None:
         raise InputError(f"{path}: you cannot write in the folder {path.parent}. Write elsewhere.")
     if not path.exists():
         return
-    for source in (Path(given) for given in inputs if isinstance(given, str | os.PathLike)):
-        if source.exists() and (path.samefile(source) or path.absolute().parent.samefile(source)):
+    for source in (Location.of(given).file for given in inputs if isinstance(given, str | os.PathLike)):
+        if source and source.exists() and (path.samefile(source) or path.absolute().parent.samefile(source)):
             raise InputError(f"{path} is an input of this command. Choose another name for the output.")

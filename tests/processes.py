@@ -2,13 +2,16 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
+import tempfile
 import time
 import urllib.request
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 
 from tests.conftest import PRIVGRAIN
 
@@ -41,6 +44,32 @@ def running(command, **options):
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+
+@contextmanager
+def postgresql_server(password=None):
+    """The port of a new server, whose user is `privgrain`.
+
+    Debian keeps the programs off the PATH, and PostgreSQL refuses to run as root.
+    """
+    path = os.pathsep.join([os.environ["PATH"], *map(str, Path("/usr/lib/postgresql").glob("*/bin"))])
+    initdb = shutil.which("initdb", path=path)
+    assert initdb, "This test needs PostgreSQL's server. See docs/contributing.md."
+    programs, port = Path(initdb).resolve().parent, free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        user = {"user": "nobody"} if os.geteuid() == 0 else {}
+        if user:
+            shutil.chown(folder, "nobody")
+        Path(folder, "password").write_text(password or "")
+        Path(folder, "password").chmod(0o644)
+        login = ["-A", "scram-sha-256", "--pwfile", "password"] if password else ["-A", "trust"]
+        initialize = [programs / "initdb", "-U", "privgrain", "-E", "UTF8", *login, "-N", "data"]
+        subprocess.run(initialize, cwd=folder, check=True, **user)
+        options = ["-D", "data", "-h", "127.0.0.1", "-p", port, "-k", folder, "-F"]
+        with running([programs / "postgres", *options], cwd=folder, **user):
+            ready = [programs / "pg_isready", "-h", "127.0.0.1", "-p", str(port)]
+            wait_until(lambda: subprocess.run(ready).returncode == 0)
+            yield port
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import dagster as dg
 from pydantic import Field
 
 from assets.failures import guarded
+from assets.passwords import asset_refusing_passwords
 from assets.tables import audit_check, audit_metadata
 from privgrain.audit.defaults import AUDIT_VERSION, MAX_RISK
 from privgrain.release.auditing import audit
@@ -12,7 +13,10 @@ from resources.store import Store
 
 
 class AuditedFiles(dg.Config):
-    """Paths are absolute, on the machine that runs Dagster. The options are those of `privgrain audit`."""
+    """Paths are absolute, on the machine that runs Dagster. The options are those of `privgrain audit`.
+
+    A table of a database is its file's path or a URL without a password, then `#` and its name.
+    """
 
     release: str
     original: str
@@ -31,6 +35,7 @@ class AuditedFiles(dg.Config):
     analyses: list[str] = Field(default=[], description="Formulas to check, as `privgrain audit --analysis`.")
 
 
+@asset_refusing_passwords
 @dg.asset(
     group_name="release",
     code_version=str(AUDIT_VERSION),

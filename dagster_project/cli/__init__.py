@@ -3,8 +3,10 @@
 import io
 import os
 import sys
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from dagster_project.cli.add import add
 from dagster_project.cli.anonymize import anonymize
@@ -30,11 +32,24 @@ from dagster_project.cli.study import study
 from dagster_project.cli.train import train
 from dagster_project.cli.ui import ui
 from dagster_project.cli.variants import variants
-from privgrain.errors import InputError, RiskLimitNotMet, WorkFailed
+from privgrain.errors import InputError, RiskLimitNotMet, WorkFailed, without_passwords
 from privgrain.notes import notes_shown_by
 from privgrain.runtime.disk import is_disk_full
 
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            # A usage error quotes its argument, which may be a database's URL.
+            if isinstance(message := vars(error).get("message"), str):
+                vars(error)["message"] = without_passwords(message)
+            raise
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Machine learning on privacy-protected tables.",
     no_args_is_help=True,
     add_completion=False,

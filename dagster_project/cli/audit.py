@@ -33,10 +33,13 @@ SecondOpinionOption = Annotated[
 
 @with_reader
 def audit(
-    release: Annotated[Path, typer.Argument(help="The table that is to be published.", metavar="RELEASE")],
-    original: Annotated[Path, typer.Option(help="The real rows that the release was made from.")],
+    release: Annotated[str, typer.Argument(help="The table that is to be published.", metavar="RELEASE")],
+    original: Annotated[str, typer.Option(metavar="FILE", help="The real rows that it was made from.")],
     control: Annotated[
-        Path | None, typer.Option(help="Real rows that had no part in it, from `split`. Needed for a pass.")
+        str | None,
+        typer.Option(
+            metavar="FILE", help="Real rows that had no part in it, from `split`. Needed for a pass."
+        ),
     ] = None,
     qi: Annotated[
         str | None, typer.Option(help="The columns that the attacker knows: A,B. Else any column.")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import privgrain
-from dagster_project.cli.options import HierarchiesOption, JsonOption
+from dagster_project.cli.options import FileArgument, HierarchiesOption, JsonOption
 from dagster_project.cli.output import note, print_table, say
 from dagster_project.cli.reading import Reading, with_reader
 
@@ -15,7 +15,7 @@ from dagster_project.cli.reading import Reading, with_reader
 @with_reader
 def inspect(
     reading: Reading,
-    file: Annotated[Path, typer.Argument(help="A CSV, Excel, Parquet or ARFF file.")],
+    file: FileArgument,
     target: Annotated[str | None, typer.Option("--target", help="A column to read as class labels.")] = None,
     hierarchies: HierarchiesOption = None,
     write_schema: Annotated[

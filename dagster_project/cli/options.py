@@ -15,8 +15,9 @@ HomeOption = Annotated[
 SeedOption = Annotated[int, typer.Option("--seed", min=0, max=2**31 - 1, help="Seed of all random draws.")]
 TargetOption = Annotated[str, typer.Option("--target", help="The column to predict.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+# A source is text, since a path would change a URL.
 FileArgument = Annotated[
-    Path, typer.Argument(help="A CSV, TSV, Excel, Parquet or ARFF file.", metavar="FILE")
+    str, typer.Argument(help="A table's file, a DuckDB or SQLite file, or a PostgreSQL URL.", metavar="FILE")
 ]
 HierarchiesOption = Annotated[
     Path | None,

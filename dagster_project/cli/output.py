@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
 
+from privgrain.errors import without_passwords
+
 NOT_SHOWN_SAFE = 1
 BAD_INPUT = 2
 SOME_STEPS_FAILED = 3
@@ -23,7 +25,7 @@ def note(*messages: str) -> None:
 
 
 def fail(message: str, code: int = BAD_INPUT) -> NoReturn:
-    note(f"Error: {message}")
+    note(f"Error: {without_passwords(message)}")
     sys.exit(code)
 
 

@@ -11,6 +11,7 @@ from dagster_project.cli.output import say
 from dagster_project.cli.reading import Reading, with_reader
 from privgrain.audit.defaults import CONTROL_SHARE
 from privgrain.errors import InputError
+from privgrain.locations import Location
 
 PersonOption = Annotated[
     str | None, typer.Option("--person", help="The column that names the person, if one has several rows.")
@@ -34,9 +35,10 @@ def split(
     reading: Reading,
 ) -> None:
     """Set a control aside for `audit`, before making a release from the other rows."""
-    stem = Path(file.name.removesuffix(".gz")).stem
-    original = original or _unused(file.parent / f"{stem}.original.csv", "original")
-    control = control or _unused(file.parent / f"{stem}.control.csv", "control")
+    source = Location.of(file, reading["read_options"].table)
+    start = (source.file.parent if source.file else Path()) / source.stem.replace("/", "_")
+    original = original or _unused(Path(f"{start}.original.csv"), "original")
+    control = control or _unused(Path(f"{start}.control.csv"), "control")
     parts = privgrain.split_table(
         file,
         control_share=control_share,

@@ -55,7 +55,7 @@ def add_dataset(
     target : str
         The column of classes to predict.
     name : str, optional
-        By default the file's. Other data of that name is replaced, and its results become stale.
+        By default the file's or the table's. Other data of that name is replaced, and its results go stale.
     positive : str, optional
         The label of interest. By default the rarer of two.
     person : str, optional
@@ -75,7 +75,7 @@ def add_dataset(
     if name is None:
         if not isinstance(source, str | os.PathLike):
             raise InputError("A table that is not a file has no name of its own. Give it one with `name`.")
-        name = default_name(Path(source))
+        name = default_name(source, read_options.table if read_options else None)
     check_name(name)
     table = read_table(source, target=target, hierarchies=hierarchies, schema=schema, options=read_options)
     opened, label = Home.open(home), None if positive is None else str(positive)

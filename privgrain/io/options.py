@@ -25,6 +25,8 @@ class ReadOptions:
         Whether ``01/02/2024`` is in February.
     max_bytes, max_rows, max_columns, max_cell_length, max_categories : int
         A file beyond these limits is refused.
+    table : str, optional
+        The table or view of a database, such as ``"visits"`` or ``"clinic.visits"``.
 
     Examples
     --------
@@ -46,6 +48,7 @@ class ReadOptions:
     max_columns: int = 5_000
     max_cell_length: int = 100_000
     max_categories: int = 100_000
+    table: str | None = None
 
     def __post_init__(self) -> None:
         if self.separator in ("tab", r"\t"):

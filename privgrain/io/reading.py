@@ -21,8 +21,9 @@ from privgrain.io.schema import Schema
 from privgrain.io.schema_file import load_schema
 from privgrain.io.sources.arrow import is_frame, read_any_frame
 from privgrain.io.sources.layout import ReadRequest, distinct_names
-from privgrain.io.sources.opening import read_file
+from privgrain.io.sources.opening import read_source
 from privgrain.io.sources.raw import RawColumn, RawTable, TypedNumbers, clean
+from privgrain.locations import Location
 from privgrain.notes import warn
 from privgrain.table.constraints import Constraints
 from privgrain.table.hierarchy import Hierarchy
@@ -38,7 +39,7 @@ class ArrowStream(Protocol):
 
 
 TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame | ArrowStream | Table
-"""A file's path, a pandas or polars DataFrame, an Arrow table, or a `Table` that is read already."""
+"""A path or a PostgreSQL URL, a pandas or polars DataFrame, an Arrow table, or a `Table` that is read."""
 HierarchySource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 """A folder of files in ARX's format, or by column: a file's path, a dict, a DataFrame or a `Hierarchy`."""
 SchemaSource: TypeAlias = str | os.PathLike[str] | Schema
@@ -55,15 +56,15 @@ def read_table(
     private: bool = False,
     outcome: str | None = None,
 ) -> Table:
-    """Read a CSV, Excel, Parquet or ARFF file, or a frame, as a table whose cells are sets.
+    """Read a file, a table of a database or a frame, as a table whose cells are sets.
 
     Whatever had to be assumed is given as a `PrivgrainWarning`, and kept in the result's `notes`.
     Whatever cannot be settled raises `InputError`.
 
     Parameters
     ----------
-    source : path, DataFrame, Arrow table or Table
-        A `Table` is returned as it is.
+    source : path, URL, DataFrame, Arrow table or Table
+        A database's path or URL may end in ``#`` and a table's name. A `Table` is returned as it is.
     target : str, optional
         A column whose labels are kept as they are written, even if they look like numbers.
     hierarchies : folder or mapping, optional
@@ -72,7 +73,7 @@ def read_table(
     schema : path or Schema, optional
         A file from ``privgrain inspect``, or ``Schema.of(table)`` to read rows as that table's were read.
     options : ReadOptions, optional
-        The sheet, separator, encoding and limits, where the file does not settle them.
+        The sheet or table, separator, encoding and limits, where the file does not settle them.
     private : bool
         No cell changes how another is read, as a differentially private release needs.
     outcome : str, optional
@@ -146,12 +147,13 @@ def _parse(
     if not isinstance(schema, Schema):
         schema = Schema(()) if schema is None else load_schema(Path(schema))
     target = None if target is None else clean(column_name(target))
-    in_memory = is_frame(source)
-    name = "the DataFrame" if in_memory else _path_name(source)
+    location = None if is_frame(source) else _location(source, options)
+    name = location.name if location else "the DataFrame"
     expected = schema.names if target is None else (*schema.names, target)
     request = ReadRequest(name, options, expected, schema.is_fitted, private, verbatim)
-    raw = read_any_frame(source, request) if in_memory else read_file(Path(source), request)
-    _require_cells(raw, request, rows_needed=not (schema.is_fitted and in_memory))
+    raw = read_source(location, request) if location else read_any_frame(source, request)
+    name = raw.name or name
+    _require_cells(raw, replace(request, source=name), rows_needed=bool(location) or not schema.is_fitted)
 
     names, renaming = distinct_names([column.name for column in raw.columns], name)
     names = _as_known(names, schema.names)
@@ -205,13 +207,13 @@ def require_listed(table: Table) -> None:
             )
 
 
-def _path_name(source: object) -> str:
+def _location(source: object, options: ReadOptions) -> Location:
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             f"A table is read from a path, a pandas or polars DataFrame or an Arrow table, not a "
             f"{type(source).__name__}.{' Call its collect() first.' * hasattr(type(source), 'collect')}"
         )
-    return str(Path(source))
+    return Location.of(source, options.table)
 
 
 def _groupings(

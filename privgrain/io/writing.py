@@ -26,14 +26,15 @@ from privgrain.table.table import Table
 
 _BATCH_ROWS = 50_000
 _BOOLEANS = ({"true", "false"}, {"true"}, {"false"})
-_NOT_WRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".arff", ".json", ".zip", ".bz2", ".xz")
+_NOT_WRITTEN: tuple[str, ...] = (".xls", ".xlsm", ".xlsb", ".ods", ".arff", ".json", ".zip", ".bz2", ".xz")
+_NOT_WRITTEN += (".duckdb", ".ddb", ".db", ".sqlite", ".sqlite3", ".sas7bdat", ".xpt", ".por")
 
 
 def write_table(table: Table, path: FilePath) -> None:
     """Write `.xlsx`, `.parquet`, `.tsv` or else CSV; `.gz` after a text suffix compresses it."""
     path = Path(path)
     write = writer_for(path)
-    check_output(path, Path(table.source))
+    check_output(path, table.source)
     with replacing(path) as scratch:
         write(self_explaining(table), scratch)
 

@@ -24,6 +24,8 @@ from privgrain.io.digest import digest
 from privgrain.io.options import ReadOptions
 from privgrain.io.reading import HierarchySource, SchemaSource, TableSource, read_like, read_table
 from privgrain.io.schema import Schema
+from privgrain.locations import Location
+from privgrain.notes import warn
 from privgrain.release.ledger import Ledger
 from privgrain.report.audit_page import write_audit_page
 from privgrain.store.database import Database
@@ -134,6 +136,7 @@ def audit(
     reading = Schema.of(whole), hierarchies, schema, read_options
     held_out = None if control is None else _called("the control", control, read_like(control, *reading))
     released = _called("the release", release, read_like(release, *reading))
+    released = _from_database(released, whole, held_out)
     dropped = whole.resolve_list(drop)
     if published := [name for name in dropped if name in released]:
         raise InputError(
@@ -162,6 +165,21 @@ def audit(
         record = ledger.record_audit(f"{name} {digest(released)}", found, page, useful)
         Database(ledger.home).publish()
     return ReleaseAudit(**vars(found), utility=learned, report=page, record=record, usefulness=useful)
+
+
+def _from_database(release: Table, original: Table, control: Table | None) -> Table:
+    """One --table serves every database, so two of the three can be one table by mistake."""
+    places = [Location.of(table.source) for table in (release, original, control) if table is not None]
+    if twice := [place for place in places if place.table and places.count(place) > 1]:
+        raise InputError(
+            f"{twice[0].name}#{twice[0].table} is given twice. Name each table after its database, as in "
+            "clinic.duckdb#original and clinic.duckdb#control."
+        )
+    if not (places[0].table and places[0].file):
+        return release
+    warn([f"{release.source} is audited as a table. Publish its rows, and not the file, which holds more."])
+    # Nobody means to publish the file that holds the original.
+    return replace(release, unread=()) if places[0].file == places[1].file else release
 
 
 def _called(role: str, source: TableSource, table: Table) -> Table:

@@ -39,7 +39,7 @@ class Ledger:
     @classmethod
     def of_file(cls, home: Home, table: Table) -> "Ledger":
         """The ledger of an unregistered table, named `@` and its file's name. Give it as it was read."""
-        return cls(home, f"@{default_name(Path(table.source))}", fingerprint(table), table)
+        return cls(home, f"@{default_name(table.source)}", fingerprint(table), table)
 
     @classmethod
     def of_dataset(cls, home: Home, dataset: DatasetRow) -> "Ledger":

@@ -17,6 +17,7 @@ from privgrain.io import plain
 from privgrain.io.digest import digest
 from privgrain.io.reading import require_listed
 from privgrain.learn.target import Labelled
+from privgrain.locations import Location
 from privgrain.store.documents import read_document, write_document
 from privgrain.store.home import Home
 from privgrain.store.identity import Identity
@@ -207,8 +208,8 @@ def load_hierarchies(home: Home, dataset: DatasetRow) -> Hierarchies:
     return read_document(folder / "hierarchies.json", Hierarchies)
 
 
-def default_name(file: Path) -> str:
-    stem = Path(file.name.removesuffix(".gz")).stem
+def default_name(source: FilePath, table: str | None = None) -> str:
+    stem = Location.of(source, table).stem
     return re.sub(r"[^A-Za-z0-9_-]+", "_", stem).strip("_-")[:64] or "table"
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from cattrs import BaseValidationError, Converter
 
 from privgrain.errors import InputError, listing
-from privgrain.files import replacing
+from privgrain.files import FilePath, replacing
 from privgrain.io.options import ReadOptions
 from privgrain.io.reading import read_table
 from privgrain.store.datasets import Registration, default_name, register
@@ -17,6 +17,8 @@ from privgrain.store.home import Home
 QUIET_SECONDS = 5
 REASON_SUFFIX = ".error.txt"
 _NOT_TABLES = (".toml", REASON_SUFFIX, ".partial", ".part", ".tmp", ".crdownload", "~")
+# What a database keeps beside its file.
+_JOURNALS = (".wal", "-wal", "-shm", "-journal")
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,15 @@ class NewDataset:
     sheet: str | None = None
     drop: tuple[str, ...] = ()
     person: str | None = None
+    table: str | None = None
 
-    def add(self, home: Home, file: Path) -> Registration:
-        options = ReadOptions(sheet=self.sheet)
+    def add(self, home: Home, file: FilePath) -> Registration:
+        options = ReadOptions(sheet=self.sheet, table=self.table)
         table = read_table(
             file, target=self.target, hierarchies=self.hierarchies, schema=self.schema_file, options=options
         )
-        return register(
-            home, table, self.name or default_name(file), self.target, self.positive, self.drop, self.person
-        )
+        name = self.name or default_name(file, self.table)
+        return register(home, table, name, self.target, self.positive, self.drop, self.person)
 
 
 def signatures(home: Home) -> dict[str, str]:
@@ -80,9 +82,8 @@ def inbox_files_of(home: Home, dataset: str) -> list[Path]:
 def _intended_name(file: Path) -> object:
     """The name that a file would be registered under, or None if its options cannot be parsed."""
     try:
-        return tomllib.loads(_options_file(file).read_text(encoding="utf-8-sig")).get("name") or default_name(
-            file
-        )
+        options = tomllib.loads(_options_file(file).read_text(encoding="utf-8-sig"))
+        return options.get("name") or default_name(file, str(options.get("table", "")))
     except FileNotFoundError:
         return default_name(file)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError):
@@ -90,7 +91,7 @@ def _intended_name(file: Path) -> object:
 
 
 def _tables(home: Home) -> list[Path]:
-    files = (file for file in sorted(home.inbox.iterdir()) if file.is_file())
+    files = (f for f in sorted(home.inbox.iterdir()) if f.is_file() and not f.name.endswith(_JOURNALS))
     return [f for f in files if not f.name.startswith((".", "~")) and not f.name.endswith(_NOT_TABLES)]
 
 

@@ -188,7 +188,7 @@ def test_one_column(tmp_path):
         ("a,b\né,ü\n".encode() * 30 + b"\xe9,secret\n", "--encoding"),
         ("Title\n1,2,3\n4,5,6\n", "--skip-rows"),
         ("имя,город\nИван,Москва\n".encode("cp1251"), "--encoding"),
-        (bytes(range(256)) * 8, "not a text file"),
+        (bytes(range(256)) * 8, "format is not known"),
         ('[{"a": 1}]', "JSON"),
         (gzip.compress(b"a,b\n" * 999, mtime=0)[:30], "cut short"),
         (b"PAR1\0secret", "damaged Parquet"),

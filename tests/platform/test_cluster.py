@@ -1,10 +1,7 @@
 """The same definitions on Dask, with Dagster's storage in PostgreSQL."""
 
 import os
-import shutil
-import subprocess
 import sys
-import tempfile
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,7 +14,7 @@ from privgrain.store.database import Database
 from privgrain.store.home import Home
 from tests.conftest import PRIVGRAIN
 from tests.platform.conftest import SCORES, SMALL_STUDY
-from tests.processes import free_port, running, wait_until
+from tests.processes import free_port, postgresql_server, running, wait_until
 
 pytestmark = pytest.mark.full
 
@@ -26,30 +23,8 @@ DASK = Path(sys.executable).with_name("dask")
 
 @pytest.fixture
 def postgres():
-    """A server's URL. Debian keeps the programs off the PATH, and PostgreSQL refuses to run as root."""
-    path = os.pathsep.join([os.environ["PATH"], *map(str, Path("/usr/lib/postgresql").glob("*/bin"))])
-    initdb = shutil.which("initdb", path=path)
-    assert initdb, "This test needs PostgreSQL's server. See docs/contributing.md."
-    programs, port = Path(initdb).resolve().parent, free_port()
-    with tempfile.TemporaryDirectory() as folder:
-        user = {"user": "nobody"} if os.geteuid() == 0 else {}
-        if user:
-            shutil.chown(folder, "nobody")
-        subprocess.run(
-            [programs / "initdb", "-U", "privgrain", "-A", "trust", "-N", folder],
-            cwd=folder,
-            check=True,
-            **user,
-        )
-        options = ["-D", folder, "-h", "127.0.0.1", "-p", port, "-k", folder, "-F"]
-        with running([programs / "postgres", *options], cwd=folder, **user):
-            wait_until(
-                lambda: (
-                    subprocess.run([programs / "pg_isready", "-h", "127.0.0.1", "-p", str(port)]).returncode
-                    == 0
-                )
-            )
-            yield f"postgresql+psycopg2://privgrain@127.0.0.1:{port}/postgres"
+    with postgresql_server() as port:
+        yield f"postgresql+psycopg2://privgrain@127.0.0.1:{port}/postgres"
 
 
 @pytest.fixture

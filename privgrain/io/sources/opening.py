@@ -1,4 +1,4 @@
-"""A file's bytes, unpacked, and the reader that its content calls for."""
+"""A source's bytes, unpacked, and the reader that its content calls for. Rarer readers load on demand."""
 
 import bz2
 import gzip
@@ -6,16 +6,18 @@ import lzma
 import re
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from privgrain.errors import InputError
 from privgrain.io.options import ReadOptions
-from privgrain.io.sources.decoding import as_utf8
+from privgrain.io.sources.decoding import as_utf8, is_binary
 from privgrain.io.sources.delimited import read_delimited
 from privgrain.io.sources.layout import ReadRequest
 from privgrain.io.sources.raw import RawTable
+from privgrain.locations import Location
 
 _PACKINGS: dict[bytes, Callable[..., Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -25,10 +27,39 @@ _PACKINGS: dict[bytes, Callable[..., Any]] = {
 _CHUNK_BYTES = 1 << 24
 _ARFF = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\b", re.IGNORECASE)
 _MARKUP = re.compile(rb'\s*(<(!doctype|html|\?xml|table)|(\[\s*)?\{\s*"[^"]*"\s*:|%PDF-)', re.IGNORECASE)
+_DATABASE = re.compile(rb"(?s)(?P<sqlite>SQLite format 3\0)|.{8}DUCK...\0")
+_FORMATS = "CSV and other delimited text, Excel, OpenDocument, Parquet, ARFF, DuckDB and SQLite"
+
+
+def read_source(location: Location, request: ReadRequest) -> RawTable:
+    if (path := location.file) is None:
+        from privgrain.io.sources.postgresql import read_postgresql
+
+        return read_postgresql(location.url or "", location.table, request)
+    if not (database := _DATABASE.match(_start_of(path))):
+        if location.table != request.options.table:
+            raise InputError(f"{path} is no database, so it has no tables to choose from with #NAME.")
+        return read_file(path, request)
+    if database["sqlite"]:
+        from privgrain.io.sources.sqlite_file import read_sqlite
+
+        return read_sqlite(path, location.table, request)
+    from privgrain.io.sources.duckdb_file import read_duckdb
+
+    return read_duckdb(path, location.table, request)
+
+
+def _start_of(path: Path) -> bytes:
+    """Nothing is taken from a pipe, and what stands in the way is left for `read_bytes` to report."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(16)
+    return b""
 
 
 def read_file(path: Path, request: ReadRequest) -> RawTable:
-    """The content decides the format, since files are often misnamed. Rarer readers load on demand."""
+    """The content decides the format, since files are often misnamed."""
     data = read_bytes(path, request.options)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from privgrain.io.sources.excel import read_workbook
@@ -38,6 +69,10 @@ def read_file(path: Path, request: ReadRequest) -> RawTable:
         from privgrain.io.sources.parquet import read_parquet
 
         return read_parquet(data, request)
+    if _DATABASE.match(data):
+        raise InputError(f"{path} is a database, which cannot be read compressed or from a pipe. Unpack it.")
+    if not request.options.encoding and not _MARKUP.match(data) and is_binary(data):
+        raise InputError(f"{path} is not text, and its format is not known. These are read: {_FORMATS}.")
     data, notes = as_utf8(data, request.source, request.options.encoding)
     if notes and request.private:
         raise InputError(

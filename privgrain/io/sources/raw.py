@@ -106,6 +106,8 @@ class RawTable:
     is_text: bool = False
     header: tuple[str, ...] = ()
     """The names as a text file spells them."""
+    name: str = ""
+    """What to call it, if that is not what its source is called: a database holds several tables."""
 
 
 def flags(answers: pa.Array) -> Flags:
