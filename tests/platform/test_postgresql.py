@@ -5,6 +5,7 @@ import json
 import traceback
 from contextlib import closing
 from decimal import Decimal
+from urllib.error import HTTPError
 from urllib.parse import quote
 
 import duckdb
@@ -148,7 +149,7 @@ def test_every_command_reads_it_and_none_keeps_its_password(cli, server, url, sq
 def test_the_ui_takes_the_password_from_its_environment_and_stores_none(server, url, sql):
     launch = """mutation($job: JobOrPipelineSelector!, $config: RunConfigData) {
         launchRun(executionParams: {selector: $job, runConfigData: $config}) {
-            __typename ... on RunConfigValidationInvalid { errors { message } }
+            __typename ... on PythonError { message errorChain { error { message } } }
         }
     }"""
     home, place = Home.open(), {"repositoryLocationName": "privgrain", "repositoryName": "__repository__"}
@@ -156,7 +157,10 @@ def test_the_ui_takes_the_password_from_its_environment_and_stores_none(server, 
 
         def launched(job, op, **form):
             config = {"ops": {op: {"config": form}}}
-            return str(graphql(address, launch, job=place | {"jobName": job}, config=config))
+            try:
+                return str(graphql(address, launch, job=place | {"jobName": job}, config=config))
+            except HTTPError as refusal:
+                return refusal.read().decode()
 
         form = {"table": "people", "target": "outcome"}
         for answer in (
