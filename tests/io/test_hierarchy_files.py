@@ -133,3 +133,12 @@ def test_given_hierarchies_serve_other_rows(read):
 def test_bad_files(read, lines, message):
     with pytest.raises(InputError, match=rf"age\.csv.*{message}"):
         read(lines, "18")
+
+
+def test_a_group_with_two_parents_is_refused(read):
+    lines = "Oslo;North;Norway;*\nBergen;West;Norway;*\nLille;North;France;*\n"
+    with pytest.raises(InputError, match=r"city.csv, line 3: .* level 1 has another parent in line 1"):
+        read(lines, "Oslo", name="city")
+    given = {"Oslo": ["North", "Norway"], "Lille": ["North", "France"]}
+    with pytest.raises(InputError, match=r"entry 2: .* another parent"):
+        table_of("Oslo", "Lille", hierarchies={"c": given})

@@ -55,3 +55,19 @@ def test_a_raised_limit_lets_a_long_cell_through(tmp_path):
 def test_bad_options(bad):
     with pytest.raises(InputError, match="--"):
         ReadOptions(**bad)
+
+
+@pytest.mark.parametrize("line", [1, 3, 2500])
+@pytest.mark.parametrize("rows_after", [30, 600_000])
+@pytest.mark.parametrize(("end", "fault"), [("", "never closed"), ('9,5"\n', "not closed until line")])
+def test_a_stray_quote_is_blamed_and_not_the_limit(tmp_path, line, rows_after, end, fault):
+    lines = ["a,b\n", *["1,x\n"] * 2500][: line - 1]
+    (tmp_path / "t.csv").write_text("".join(lines) + 'c,"secret\n' + "22,yyyy\n" * rows_after + end)
+    with pytest.raises(InputError, match=f"line {line}: a quote is {fault}"):
+        read_table(tmp_path / "t.csv", options=ReadOptions(max_cell_length=100))
+
+
+def test_an_inch_mark_does_not_hide_an_open_quote(tmp_path):
+    (tmp_path / "t.csv").write_text('a,b,c\n1,5" pipe,x\n2,y,"z\n3\n')
+    with pytest.raises(InputError, match="line 3: a quote is never closed"):
+        read_table(tmp_path / "t.csv")

@@ -126,3 +126,14 @@ def test_cells_that_do_not_fit_fall_back(tmp_path):
 def test_a_dictionary_lists_no_category_that_was_left_out(tmp_path):
     write_table(read_table(TYPED.select(["category"])).take(np.array([1])), tmp_path / "out.parquet")
     assert pq.read_table(tmp_path / "out.parquet")["category"].chunk(0).dictionary.to_pylist() == ["b"]
+
+
+@pytest.mark.parametrize("far", [[], ["9999-12-31 00:00:00", "2400-01-01 08:00:00", "1066-10-14 09:00:00"]])
+def test_int96_timestamps_of_any_year(tmp_path, far):
+    texts = ["2021-03-04 05:06:07", "1950-06-01 12:30:00", None, *far]
+    cells = pa.array(texts).cast(pa.timestamp("us"))
+    pq.write_table(pa.table({"until": cells}), tmp_path / "t.parquet", use_deprecated_int96_timestamps=True)
+    table = read_table(tmp_path / "t.parquet")
+    assert table["until"].labels().to_pylist() == [text or "" for text in texts]
+    write_table(table, tmp_path / "copy.parquet")
+    assert pq.read_table(tmp_path / "copy.parquet")["until"].to_pylist() == cells.to_pylist()

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -67,6 +68,7 @@ def build_hierarchy(file: HierarchyRows, spelling: Spelling, style: Style) -> tu
         for label, held in zip(labels, np.split(order, np.cumsum(np.bincount(parents))[:-1]), strict=True):
             members[label].append(held)
         assigned.append((labels, parents))
+    _require_one_parent(file)
 
     # A cell does not say its level, so a label used at several stands for all that it holds at any.
     sets: dict[str, CellSet] = {}
@@ -84,6 +86,20 @@ def build_hierarchy(file: HierarchyRows, spelling: Spelling, style: Style) -> tu
     count = counted(disagreeing, "label disagrees", "labels disagree")
     note = f"{file.source}: {count} with the members listed. The members count."
     return Hierarchy(levels, listed), [note] if disagreeing else []
+
+
+def _require_one_parent(file: HierarchyRows) -> None:
+    """A cell holds only the label, so a label under two parents would stand for the members of both."""
+    for number, (level, above) in enumerate(pairwise(file.levels), 1):
+        parent_of: dict[str, tuple[str, int]] = {}
+        cells = (column.labels.take(column.codes).to_pylist() for column in (level, above))
+        for row, (label, parent) in enumerate(zip(*cells, strict=True)):
+            first_parent, first_row = parent_of.setdefault(label, (parent, row))
+            if parent != first_parent and label.strip("*") and (parent + first_parent).strip("*"):
+                raise InputError(
+                    f"{file.place(row)}: its group at level {number} has another parent in {file.unit} "
+                    f"{file.numbers[first_row]}. Give each group one parent, or rename one of the two groups."
+                )
 
 
 def _values(file: HierarchyRows, spelling: Spelling, style: Style) -> pd.Index:

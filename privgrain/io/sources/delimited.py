@@ -46,20 +46,31 @@ def read_delimited(data: bytes, request: ReadRequest) -> RawTable:
     head = data[start : start + size].decode(errors="ignore").encode()
     separator = options.separator or (hint[1].decode() if hint else _separator(head, request))
     splitter = separator or _absent_character(data)
-    rows = splitting.split_rows(head, splitter, request, SAMPLE_ROWS)
+    rows, is_cut = splitting.split_rows(head, splitter, request, SAMPLE_ROWS), len(data) > start + size
     sample = list(rows.values())
+    data = splitting.unpadded(data, splitter)
     longest = max(len(cell) for row in sample for cell in row)
+    if longest > options.max_cell_length:
+        splitting.blame_quotes(data, _after_lines(data, lines_above), splitter, request)
     options.require_within("max_cell_length", longest, request.source, "characters in a cell")
-    if 1 < len(sample) < SAMPLE_ROWS and len(data) > start + size:
+    if 1 < len(sample) < SAMPLE_ROWS and is_cut:
         sample.pop()
+    # A quote that opens above the body would hide where that starts.
+    splitting.require_closed_quotes(data, _after_lines(data, lines_above), splitter, request.source)
     layout = find_layout(sample, request)
 
-    data = splitting.unpadded(data, splitter)
     lines_above += sum(map(splitting.lines_of, sample[: layout.first_row]))
     start = _after_lines(data, lines_above)
-    splitting.require_closed_quotes(data, start, splitter, request.source)
     length = next((len(row) for row in sample[layout.first_row :] if used_width(row)), 0)
-    cells, footer = _body(data, start, splitter, max(length, layout.width), layout, request)
+    try:
+        cells, footer = _body(data, start, splitter, max(length, layout.width), layout, request)
+    except splitting.LongRow:
+        splitting.blame_quotes(data, start, splitter, request)
+        raise
+    if b'"' in data and any(
+        (pc.max(pc.binary_length(x)).as_py() or 0) > options.max_cell_length for x in cells
+    ):
+        splitting.blame_quotes(data, start, splitter, request)
     if footer:
         note = f"{request.source}: set aside the text below the table, from line {footer}."
         layout = replace(layout, notes=(*layout.notes, note), unread=(*layout.unread, "text below the table"))

@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -13,12 +14,18 @@ from privgrain.errors import InputError, listing
 from privgrain.io.sources.layout import SAMPLE_ROWS, ReadRequest, find_layout
 from privgrain.io.sources.objects import cell_text, has_fractions
 from privgrain.io.sources.raw import RawColumn, RawTable
+from privgrain.io.sources.sheet_markup import Markup, read_markup
+from privgrain.io.sources.sheet_notes import fill_merged, sheet_notes
 from privgrain.io.sources.tidying import tidy
 from privgrain.io.sources.workbook_parts import unread_parts
 from privgrain.io.types import type_of_sheet_cells
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})([0-9]{1,9})"[^<>]*(?<!/)>')
 _BYTES_PER_CELL = 32
+_DAMAGE = (
+    *(CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError),
+    *(EOFError, KeyError, RuntimeError, ValueError),
+)
 
 
 def read_workbook(data: bytes, request: ReadRequest) -> RawTable:
@@ -34,17 +41,38 @@ def read_workbook(data: bytes, request: ReadRequest) -> RawTable:
             unread += unread_parts(
                 data, None if unread else {c for row in rows for c in row if isinstance(c, str)}
             )
-            rows = rows[request.options.skip_rows or 0 :]
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError):
+            markup, doubts = _markup(data, sheet, request.source)
+    except InputError:
+        raise
+    except _DAMAGE:
         raise InputError(
             f"{request.source} is not a workbook that can be read: it is damaged, has a password or is some "
             "other archive. Save the table as .xlsx or CSV."
         ) from None
     margin = sheet.start[1] if sheet.start else 0
-    layout = find_layout([list(map(cell_text, row[margin:])) for row in rows[:SAMPLE_ROWS]], request)
-    cells = np.array(rows, dtype=object)[layout.first_row :, margin:].T
+    grid, skipped = np.array(rows, dtype=object, ndmin=2), request.options.skip_rows or 0
+    fill_merged(grid, markup.merged)
+    layout = find_layout(
+        [list(map(cell_text, row)) for row in grid[skipped:, margin:][:SAMPLE_ROWS]], request
+    )
+    first_row, header = skipped + layout.first_row, [""] * margin + list(layout.header or ())
+    doubts += sheet_notes(markup, grid != "", first_row, header, request.source)
+    cells = grid[first_row:, margin:].T
     table = tidy(list(map(_column, cells)), layout, request, list(cells))
-    return replace(table, notes=notes + table.notes, unread=(*unread, *table.unread))
+    return replace(table, notes=(*notes, *table.notes, *doubts), unread=(*unread, *table.unread))
+
+
+def _markup(data: bytes, sheet: CalamineSheet, source: str) -> tuple[Markup, list[str]]:
+    found = read_markup(data, sheet.name)
+    markup = found or Markup()
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        markup.merged.append((range(top, bottom + 1), range(left, right + 1)))
+    unseen = "hidden rows and columns" if sheet.merged_cell_ranges is not None else "merged and hidden cells"
+    note = (
+        f"{source}: in this format, {unseen}, errors and formulas with no result cannot be told from other "
+        "cells. Save it as .xlsx to have them pointed out."
+    )
+    return markup, [] if found else [note]
 
 
 def _column(cells: np.ndarray) -> RawColumn:

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from privgrain.errors import InputError
+from privgrain.io.sources import int96
 from privgrain.io.sources.arrow import cells_of, columns_of, is_telling_index
 from privgrain.io.sources.layout import ReadRequest
 from privgrain.io.sources.raw import RawTable
@@ -21,6 +22,8 @@ def read_parquet(data: bytes, request: ReadRequest) -> RawTable:
     try:
         file = pq.ParquetFile(pa.BufferReader(data))
         table = _within_limits(file, request)
+        if any(column.physical_type == "INT96" for column in file.schema):
+            table = _with_far_dates(table, data)
         unread = _unread(table, file.metadata.metadata or {})
         return RawTable(
             columns_of(table), unread=tuple(dict.fromkeys(unread)), cells=cells_of(table, request)
@@ -29,6 +32,16 @@ def read_parquet(data: bytes, request: ReadRequest) -> RawTable:
         raise
     except (pa.ArrowException, OSError, ValueError):
         raise InputError(f"{request.source} is a damaged Parquet file. Export it again.") from None
+
+
+def _with_far_dates(table: pa.Table, data: bytes) -> pa.Table:
+    """In nanoseconds, which Arrow reads INT96 as, 9999-12-31 overflows into 1816."""
+    file = pq.ParquetFile(pa.BufferReader(data), coerce_int96_timestamp_unit="us")
+    for position, field in enumerate(file.schema_arrow):
+        if field.type != table.field(position).type:
+            cells = int96.mended(table[position], file.read([field.name], use_threads=False)[0])
+            table = table.set_column(position, field.with_type(cells.type), cells)
+    return table
 
 
 def _unread(table: pa.Table, metadata: Mapping[bytes, bytes]) -> Iterator[str]:

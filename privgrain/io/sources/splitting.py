@@ -13,6 +13,10 @@ from privgrain.io.sources.layout import ReadRequest
 _QUOTED = rb'"(?:[^"]++|"")*+"'
 
 
+class LongRow(InputError):
+    """A row that is longer than the parser's block."""
+
+
 def unpadded(data: bytes, separator: str) -> bytes:
     """Without the spaces before an opening quote, after which Arrow would take it for part of the text."""
     inside = rb"[^\r\n%b]" % re.escape(separator.encode())
@@ -25,12 +29,31 @@ def unpadded(data: bytes, separator: str) -> bytes:
 
 def require_closed_quotes(data: bytes, start: int, separator: str, source: str) -> None:
     """Arrow would take the rest of the file for the text of a cell whose quote stays open."""
-    if b'"' in data and data.count(b'"', start) % 2:
+    if (last := data.rfind(b'"', start)) < 0:
+        return
+    # An inch mark can make the count even. The search is slow, so it needs one of these two signs.
+    may_open = data[:last].rstrip(b'"')[-1:] in (b"", b"\r", b"\n", separator.encode())
+    if may_open or data.count(b'"', start) % 2:
         closed = rb'(?:[^"]++|(?<=[^\r\n%b])"|%b)*+' % (re.escape(separator.encode()), _QUOTED)
         if (end := next(re.compile(closed).finditer(data, start)).end()) < len(data):
             raise InputError(
                 f"{source}, line {line_at(data, end)}: a quote is never closed. Close or remove it."
             )
+
+
+def blame_quotes(data: bytes, start: int, separator: str, request: ReadRequest) -> None:
+    """Where a cell is too long, refuse the stray quote that made it so, if there is one."""
+    most = request.options.max_cell_length
+    for cell in re.compile(rb"(?<![^\r\n%b])%b" % (re.escape(separator.encode()), _QUOTED)).finditer(
+        data, start
+    ):
+        if len(cell[0]) > most and re.search(rb"[\r\n]", cell[0]) and len(cell[0].decode()) - 2 > most:
+            raise InputError(
+                f"{request.source}, line {line_at(data, cell.start())}: a quote is not closed until line "
+                f"{line_at(data, cell.end())}, which makes a cell of more than {most:,} characters. Close or "
+                "remove it. If the cell is meant, raise the limit with --max-cell-length."
+            )
+    require_closed_quotes(data, start, separator, request.source)
 
 
 def line_at(data: bytes, position: int) -> int:
@@ -73,7 +96,7 @@ def split_columns(
             ),
         )
     except pa.ArrowInvalid:
-        raise InputError(
+        raise LongRow(
             f"{request.source} has a row of more than {block:,} bytes. Look for a stray quote, or raise the "
             "limit with --max-cell-length."
         ) from None
