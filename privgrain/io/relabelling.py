@@ -11,7 +11,7 @@ from privgrain.io.cells.dates import ISO_DAY
 from privgrain.io.cells.headings import Heading
 from privgrain.io.cells.numbers import Notation
 from privgrain.io.cells.ordered import Spelling, interpret
-from privgrain.io.cells.stars import WITHHELD_RATING
+from privgrain.io.cells.stars import STARS, WITHHELD_RATING
 from privgrain.io.cells.times import time_span
 from privgrain.table.column import Column
 from privgrain.table.hierarchy import Hierarchy
@@ -47,7 +47,7 @@ def relabelled(column: Column, hierarchy: Hierarchy | None) -> Column:
 def _clear_of_ratings(column: Column) -> Column:
     """Where stars are values, a cell that is withheld needs more of them."""
     starred = [isinstance(s, Missing) and s.withheld for s in column.sets]
-    if not any(starred) or not column.values.str.fullmatch(r"\*+").any():
+    if not any(starred) or (column.style.unit != STARS and "*" not in column.values):
         return column
     rows = np.isin(column.codes, len(column.values) + np.flatnonzero(starred))
     return column.with_sets([Missing(WITHHELD_RATING)], np.where(rows, 0, -1))

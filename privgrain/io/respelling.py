@@ -34,7 +34,7 @@ def changes(raw: RawColumn, column: Column, hierarchy: Hierarchy | None) -> Iter
     if raw.trimmed:
         yield "spaces around cells are dropped, and accents and non-breaking spaces take their usual form"
     written = relabelled(column, hierarchy)
-    if written.sets != column.sets:
+    if column.kind is Kind.NUMBER and written.sets != column.sets:
         yield "ranges that could be misread in another file are written in full, as in [30, 40)"
     if not raw.source_type.arrow.startswith(_NEVER_TEXT):
         yield from _of_values(raw, column, written.style)

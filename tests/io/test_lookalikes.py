@@ -53,6 +53,13 @@ def test_timestamps_with_no_separators(form):
     assert column.labels().to_pylist() == cells
 
 
+def test_timestamps_beside_periods_and_ranges():
+    cells = [moment.strftime("%Y%m%d%H%M%S") for moment in MOMENTS[:9]]
+    column = column_of(*cells, "2022-03", "2022", f"[{cells[0]}, {cells[1]}]", "*")
+    assert (column.kind, *column.grain_counts().values()) == ("date", 9, 3, 1)
+    assert column.sets[2].hull == (days(MOMENTS[0]), days(MOMENTS[1]))
+
+
 @pytest.mark.parametrize(
     ("name", "cells"),
     [
@@ -88,6 +95,12 @@ def test_a_withheld_rating_does_not_become_one_star(tmp_path):
     for schema in (None, Schema.of(table)):
         *shown, last = meanings(read_table(tmp_path / "t.csv", schema=schema)["c"])
         assert shown == ["*", "**", "***"] and last.withheld
+
+
+def test_a_rating_that_is_withheld_in_every_row_stays_withheld(tmp_path):
+    table = table_of("*", "**", "***")
+    write_table(table.with_columns([table["c"].with_sets([WITHHELD], np.zeros(3, int))]), tmp_path / "t.csv")
+    assert read_table(tmp_path / "t.csv", schema=Schema.of(table))["c"].grain_counts()["missing"] == 3
 
 
 def test_percentages_beside_shares_are_on_one_scale(tmp_path):
@@ -149,7 +162,7 @@ def test_fine_intervals_are_no_points(form):
 @pytest.mark.parametrize("name", ["icd9", "diagnosis_code", "code_main"])
 def test_codes_with_a_point_stay_apart(name):
     cells = ["714.3", "714.30", "008.45", "486"]
-    assert meanings(column_of(*cells, name=name)) == cells
+    assert meanings(column_of(*cells, "{714.3, 486}", name=name))[:4] == cells
 
 
 def test_a_measurement_under_a_name_with_code_is_a_number():

@@ -13,7 +13,7 @@ from privgrain.io.cells.masks import is_mask
 from privgrain.io.cells.missing import are_place_codes, is_missing, missing_flags
 from privgrain.io.cells.numbers import Notation, least_decimals
 from privgrain.io.cells.ordered import Spelling, interpret
-from privgrain.io.cells.stars import star_ratings
+from privgrain.io.cells.stars import STARS, star_ratings
 from privgrain.io.cells.survey import Survey
 from privgrain.io.schema import SET_LIKE, ColumnSchema
 from privgrain.io.sources.raw import among, matching
@@ -92,6 +92,8 @@ def read_categories(
     style = known.style or (_code_style(survey) if coded else Style())
     if coded and len(sets) + survey.is_plain.sum() < len(labels) and not known.style:
         style = Style()
+    if not known.style and any(set(label) == {"*"} for label in exact):
+        style = replace(style, unit=STARS)
     if style.code_width is not None:
         labels = respelled_codes(labels, style)
     return _column(survey, known, _in_known_case(labels, known), sets, style), remarks

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from privgrain.io.cells.dates import is_dated, parse_date
+from privgrain.io.cells.dates import is_dated
 from privgrain.io.cells.identifiers import is_declared_identifier, is_row_number, kind_of_words
 from privgrain.io.cells.masks import is_mask
 from privgrain.io.cells.missing import is_missing_number
@@ -47,7 +47,7 @@ def infer_kind(survey: Survey, groups: Collection[str] = ()) -> Kind:
     """The column's kind. A hierarchy's `groups`, such as `young`, do not count against numbers."""
     if is_declared_identifier(survey):
         return Kind.IDENTIFIER
-    if _holds_compact_dates(survey):
+    if _holds_compact_dates(survey, groups):
         return Kind.DATE
     if is_row_number(survey):
         return Kind.IDENTIFIER
@@ -79,12 +79,13 @@ def spells_a_number_twice(labels: pa.Array) -> bool:
     return len(pc.ascii_rtrim(fractions, "0").unique()) < len(fractions)
 
 
-def _holds_compact_dates(survey: Survey) -> bool:
-    """Digits alone, as in 20240131 and 20240131093000."""
+def _holds_compact_dates(survey: Survey, groups: Collection[str]) -> bool:
+    """Digits alone, as in 20240131 and 20240131093000, with perhaps periods and ranges among them."""
     heading = survey.heading
-    if survey.others or not survey.all_whole or (least := np.nanmin(survey.plain)) < 1e7:
+    if not survey.all_whole or (largest := np.nanmax(survey.plain)) < 1e7:
         return False
-    if any(parse_date(label, True) is None for label in survey.sample(survey.is_plain)):
+    labels = (*survey.sample(survey.is_plain), *survey.others)
+    if not all(is_dated(label) or is_missing_number(label) or label in groups for label in labels):
         return False
     if heading.date:
         return True
@@ -92,7 +93,7 @@ def _holds_compact_dates(survey: Survey) -> bool:
     # Record numbers often start with a date, and then count up.
     if heading.serial or heading.code or heading.key or np.ptp(distinct) < 2 * len(distinct):
         return False
-    return heading.time or len(distinct) >= _ENOUGH_DATES[len(f"{least:.0f}")]
+    return heading.time or survey.distinct_count >= _ENOUGH_DATES.get(len(f"{largest:.0f}"), np.inf)
 
 
 def _holds_dates(survey: Survey, groups: Collection[str]) -> bool:
@@ -166,7 +167,7 @@ def _holds_codes(survey: Survey, tally: _Tally) -> bool:
         return not heading.measure and (heading.code or max(map(len, tally.masks)) > 2)
     if not survey.all_whole:
         # Diagnoses such as 250.1 and 250.10.
-        pointed = survey.is_plain.any() and not tally.numbers and not tally.ranges
+        pointed = survey.is_plain.any() and not tally.ranges and all(map(split_members, tally.numbers))
         return bool(
             pointed and (heading.ends_in_code or (heading.code and spells_a_number_twice(survey.labels)))
         )

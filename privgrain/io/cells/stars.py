@@ -4,6 +4,8 @@ from privgrain.io.cells.survey import Survey
 from privgrain.io.sources.raw import matching
 from privgrain.table.labels import split_members
 
+STARS = "stars"
+"""The unit of a column in which a star is a value. It is still known once every cell is withheld."""
 WITHHELD_RATING = "*" * 12
 """A withheld cell among ratings, where one star would be a value."""
 
