@@ -20,7 +20,9 @@ def days(moment):
     return (moment - datetime.datetime(1970, 1, 1)).total_seconds() / 86_400
 
 
-@pytest.mark.parametrize("form", ["%d %b %Y", "%b %d, %Y", "%d-%b-%y", "%d %b %Y %I:%M %p"])
+@pytest.mark.parametrize(
+    "form", ["%d %b %Y", "%b %d, %Y", "%d-%b-%y", "%A, %B %d, %Y", "%a %d %b %Y", "%d %b %Y %I:%M %p"]
+)
 @pytest.mark.parametrize("name", ["seen", "mail_sent"])
 def test_january_is_nobodys_name(form, name):
     column = column_of(*(moment.strftime(form) for moment in MOMENTS), name=name)
@@ -33,6 +35,7 @@ def test_january_is_nobodys_name(form, name):
     [
         ("c", ["St George", "Queen Elizabeth", "Prince Charles", "John Radcliffe Hospital"], "category"),
         ("school_name", ["John Adams", "Thomas Edison", "Helen Keller"], "category"),
+        ("c", ["1 Jan", "Jan-Mar 2020", "max 5", "max 10"], "category"),
         ("ward_sister", ["Mary Poe", "Anna Berg", "Helen Roe"], "identifier"),
         ("c", ["Mary King", "Anna Prince", "Jan Lake"], "identifier"),
     ],
@@ -137,12 +140,17 @@ def test_percentages_under_a_schema_of_bare_numbers_give_a_note():
         "{1:.5f},{0:.5f}",
         "-{0:.3f};{1:.3f}",
         "[{0:.5f}, {1:.5f}]",
+        '{{"lng": {1:.4f}, "lat": {0:.4f}}}',
         "POINT ({1:.2f} {0:.2f})",
         "{0:.2f}° N, {1:.2f}° E",
     ],
 )
 def test_points_on_the_map_identify_people(form):
     assert column_of(*[form.format(*point) for point in POINTS] * 3).kind == "identifier"
+
+
+def test_a_few_points_with_decimal_commas():
+    assert column_of("16,3725; 48,2083", "16,3019; 48,1871", "16,4407; 48,2519").kind == "identifier"
 
 
 def test_a_name_settles_points_that_could_be_intervals():

@@ -9,10 +9,11 @@ from privgrain.io.cells.survey import Survey
 _DEGREES = r"[-+]?[0-9]{1,3}\.[0-9]+"
 _PAIR = re.compile(rf"([(\[]?) ?({_DEGREES})°? ?[,;/| ] ?({_DEGREES})°?(?:[, ] ?[-0-9.]+)?? ?([)\]]?)")
 _BEARING = r"""[0-9]{1,3}(\.[0-9]+ ?°?| ?°[0-9 .'′’"″”]*) ?"""
-# Well-known text, a geo URI, and degrees with points of the compass.
+# Well-known text, a geo URI, degrees with points of the compass, and named fields.
 _UNMISTAKABLE = re.compile(
     rf"(?i)(SRID=[0-9]+;)?POINT ?Z? ?\([-+0-9. ]+\)|geo:{_DEGREES},.*|{_BEARING}[NS][,; ]*{_BEARING}[EW]"
     rf"|[NS] ?{_BEARING}[,; ]*[EW] ?{_BEARING}"
+    rf"|(?=.*\blat(itude)?\W+{_DEGREES})(?=.*\b(lng|lon|long|longitude)\W+{_DEGREES}).*"
 )
 # Three decimals of a degree are a hundred metres.
 _FINE_DECIMALS = 3
@@ -25,7 +26,8 @@ def holds_points(survey: Survey) -> bool:
     least = (len(survey.others) + min(survey.is_plain.sum(), len(survey.others))) / 2
     if sum(bool(_UNMISTAKABLE.fullmatch(label)) for label in labels) > least:
         return True
-    pairs = [found for found in map(_PAIR.fullmatch, labels) if found and _may_be_a_point(found)]
+    pointed = (label if "." in label else re.sub(r"(?<=[0-9]),(?=[0-9])", ".", label) for label in labels)
+    pairs = [found for found in map(_PAIR.fullmatch, pointed) if found and _may_be_a_point(found)]
     if len(pairs) <= least:
         return False
     if survey.heading.position:
@@ -36,11 +38,11 @@ def holds_points(survey: Survey) -> bool:
     first, second = np.array([(float(found[2]), float(found[3])) for found in pairs]).T
     if np.mean(first > second) > 0.1:
         return True
-    if len(pairs) < _ENOUGH_POINTS or survey.heading.measure or any(found[1] == "[" for found in pairs):
+    if len(pairs) < 2 or survey.heading.measure or any(found[1] == "[" for found in pairs):
         return False
     # The ends of intervals lie on one scale, and a whole group of rows shares each interval.
     apart = second.min() - first.max() > max(np.ptp(first), np.ptp(second))
-    return bool(apart or survey.distinct_count * 2 > survey.filled_cells)
+    return bool(apart or survey.distinct_count > max(_ENOUGH_POINTS, survey.filled_cells / 2))
 
 
 def _may_be_a_point(found: re.Match[str]) -> bool:

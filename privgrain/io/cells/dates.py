@@ -32,12 +32,19 @@ _FIELDS = {
     "%y": "[0-9]{2}",
     "%b": "[A-Za-z]{3}",
     "%B": "[A-Za-z]{4,9}",
+    "%a": "(?i:mon|tue|wed|thu|fri|sat|sun)",
+    "%A": "[A-Za-z]{3,6}(?i:day)",
     "%p": "[AaPp][Mm]",
     **dict.fromkeys(("%d", "%m", "%H", "%I", "%M", "%S"), "[0-9]{1,2}"),
 }
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _COMPACT_TIMES = ("%H%M", "%H%M%S", "T%H%M", "T%H%M%S", "T%H%M%SZ", " %H%M%S", "_%H%M%S", "-%H%M%S")
 _NAMED = ("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d%b%Y", "%b %d, %Y", "%b %d %Y")
+_WITH_WEEKDAY = tuple(
+    f"{weekday} {day}"
+    for weekday in ("%a", "%a,", "%A", "%A,")
+    for day in ("%d %b %Y", "%b %d, %Y", "%b %d %Y")
+)
 _MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%m.%Y", "%m-%Y", "%b %Y", "%B %Y", "%b-%Y", "%Y-%b")
 _YEAR = re.compile(r"(1[6-9]|2[0-2])[0-9]{2}")
 _HAS_A_YEAR = re.compile(r"(1[6-9]|2[0-2])[0-9][0-9*]|[0-9][-/.]\w+[-/.][0-9]{2}")
@@ -200,7 +207,8 @@ def _shapes(day_first: bool) -> dict[str, re.Pattern[str]]:
     order = ("%d", "%m") if day_first else ("%m", "%d")
     fields = (("%Y", "%m", "%d"), (*order, "%Y"), (*order, "%y"))
     numeric = [joint.join(parts) for parts in fields for joint in "/.-"]
-    days = (*numeric, *_NAMED, *(named.replace("%b", "%B") for named in _NAMED), COMPACT_DAY)
+    named = (*_NAMED, *_WITH_WEEKDAY)
+    days = (*numeric, *named, *(name.replace("%b", "%B") for name in named), COMPACT_DAY)
     formats = [day + time for day in days for time in _TIMES]
     formats += [COMPACT_DAY + time for time in _COMPACT_TIMES]
     return {_ANY_ISO: re.compile(_ISO), **{name: re.compile(_shape(name)) for name in formats}}

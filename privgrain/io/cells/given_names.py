@@ -14,12 +14,18 @@ william dr mr mrs ms miss
 """
 
 GIVEN_NAMES = frozenset(_LISTED.split())
+_BESIDE_NUMBERS = GIVEN_NAMES - {"jan", "max", "ms"}
 
 # Most of these are surnames too, so they count only in front.
 _PATRONS = "saint st sankt san santa sainte são king queen prince princess royal fort port lake mount"
 _INSTITUTIONS = (
     "hospital clinic infirmary memorial school college university academy institute county airport"
 )
+
+
+def holds_given_name(label: str, words: Sequence[str]) -> bool:
+    """`words` are the label's, in lower case. In `3 Jan`, `max 5` and `20 ms` there is nobody."""
+    return not (_BESIDE_NUMBERS if any(map(str.isdigit, label)) else GIVEN_NAMES).isdisjoint(words)
 
 
 def is_named_after_somebody(words: Sequence[str]) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from privgrain.io.cells.coordinates import holds_points
 from privgrain.io.cells.dates import is_dated
-from privgrain.io.cells.given_names import GIVEN_NAMES, is_named_after_somebody
+from privgrain.io.cells.given_names import holds_given_name, is_named_after_somebody
 from privgrain.io.cells.survey import Survey
 from privgrain.table.labels import split_members
 from privgrain.table.style import Kind
@@ -143,7 +143,7 @@ def _are_contacts(survey: Survey) -> bool:
 
 
 def _are_full_names(survey: Survey) -> bool:
-    """Jan is a month too, and places bear people's names. A place is shared by many rows."""
+    """Places bear people's names too, but many rows share a place."""
     shared = _distinct_share(survey) * _ROWS_OF_A_PLACE <= 1
     if shared and survey.heading.place:
         return False
@@ -151,9 +151,7 @@ def _are_full_names(survey: Survey) -> bool:
     lengths = [
         len(words)
         for label, words in worded.items()
-        if not GIVEN_NAMES.isdisjoint(words)
-        and not is_dated(label)
-        and not (shared and is_named_after_somebody(words))
+        if holds_given_name(label, words) and not (shared and is_named_after_somebody(words))
     ]
     known, alone = sum(2 <= length <= 5 for length in lengths), lengths.count(1)
     return max(known, alone) >= max(3, 0.3 * len(survey.others))
