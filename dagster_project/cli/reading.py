@@ -14,6 +14,7 @@ _FLAGS: dict[str, tuple[Any, str, str]] = {
     "schema": (Path | None, "--schema", "A schema file from `privgrain inspect --write-schema`."),
     "sheet": (str | None, "--sheet", "The Excel sheet, by name or number."),
     "table": (str | None, "--table", "The table of a database: NAME or SCHEMA.NAME."),
+    "codes": (bool, "--codes", "Read SPSS, Stata or SAS categories as codes, and not as value labels."),
     "separator": (str | None, "--separator", 'The character between cells, or "tab".'),
     "encoding": (str | None, "--encoding", "The text encoding, such as cp1250."),
     "header": (bool | None, "--header/--no-header", "Whether the first row names the columns."),

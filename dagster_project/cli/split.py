@@ -37,8 +37,10 @@ def split(
     """Set a control aside for `audit`, before making a release from the other rows."""
     source = Location.of(file, reading["read_options"].table)
     start = (source.file.parent if source.file else Path()) / source.stem.replace("/", "_")
-    original = original or _unused(Path(f"{start}.original.csv"), "original")
-    control = control or _unused(Path(f"{start}.control.csv"), "control")
+    # CSV would lose their labels and missing codes.
+    suffix = found if (found := Path(source.name).suffix.lower()) in (".sav", ".zsav", ".dta") else ".csv"
+    original = original or _unused(Path(f"{start}.original{suffix}"), "original")
+    control = control or _unused(Path(f"{start}.control{suffix}"), "control")
     parts = privgrain.split_table(
         file,
         control_share=control_share,

@@ -84,7 +84,10 @@ class ColumnReader:
             return Kind.CATEGORY
         if self.known:
             return self.known.kind
-        grouping = self.grouping
+        grouping, codebook = self.grouping, self.raw.source_type.codebook
+        if codebook and codebook.applied and grouping is None:
+            # Value labels are categories whatever they look like, unless that is names or free text.
+            return Kind.CATEGORY if (kind := infer_kind(self.survey)).learnable else kind
         if self._is_duration or (
             self.raw.source_type.arrow.startswith(("time32", "time64")) and times.time_format_of(self.survey)
         ):

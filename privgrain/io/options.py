@@ -27,6 +27,8 @@ class ReadOptions:
         A file beyond these limits is refused.
     table : str, optional
         The table or view of a database, such as ``"visits"`` or ``"clinic.visits"``.
+    codes : bool
+        Read an SPSS, Stata or SAS file's categories as their codes, and not as their value labels.
 
     Examples
     --------
@@ -49,6 +51,7 @@ class ReadOptions:
     max_cell_length: int = 100_000
     max_categories: int = 100_000
     table: str | None = None
+    codes: bool = False
 
     def __post_init__(self) -> None:
         if self.separator in ("tab", r"\t"):

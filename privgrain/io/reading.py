@@ -15,6 +15,7 @@ from privgrain.io.hierarchies.files import HierarchyRows
 from privgrain.io.hierarchies.folder import match_files
 from privgrain.io.hierarchies.given import given_hierarchy
 from privgrain.io.interpreting import ColumnReader, read_columns
+from privgrain.io.labelling import labelled, with_gaps
 from privgrain.io.options import ReadOptions
 from privgrain.io.respelling import notes_on
 from privgrain.io.schema import Schema
@@ -160,11 +161,15 @@ def _parse(
     columns = {name: replace(column, name=name) for name, column in zip(names, raw.columns, strict=True)}
     target = None if target is None else resolve_name(target, names, name)
     outcome = None if outcome is None else resolve_name(clean(column_name(outcome)), names, name)
+    known = {column.name: column for column in schema.columns}
+    facts = under_names(schema.facts or Constraints(), names, name)
+    columns = {
+        key: labelled(column, known.get(key), facts.domains.get(key), options.codes, key == target)
+        for key, column in columns.items()
+    }
     groupings, grouping_notes = _groupings(hierarchies, columns, name, options, private)
     notes = [*raw.notes, *renaming, *grouping_notes]
 
-    known = {column.name: column for column in schema.columns}
-    facts = under_names(schema.facts or Constraints(), names, name)
     readers = [
         ColumnReader(
             column,
@@ -188,7 +193,7 @@ def _parse(
             notes.append(f"{name} lacks {listing(absent)}, which the schema names.")
     found = {reading.column.name: reading.hierarchy for reading in readings if reading.hierarchy}
     alone = {reading.column.name: reading.inferred for reading in readings if reading.inferred is not None}
-    read = tuple(reading.column for reading in readings)
+    read = tuple(with_gaps(reading.column, raw.gaps.get(i)) for i, reading in enumerate(readings))
     return Table(read, found, name, tuple(notes), facts, raw.unread, {} if raw.swayed else alone), raw
 
 

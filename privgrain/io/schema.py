@@ -7,13 +7,14 @@ from privgrain.io.cells.missing import MISSING_WORDS
 from privgrain.io.cells.numbers import Notation
 from privgrain.io.cells.ranges import number_span
 from privgrain.io.sources.raw import among, matching
+from privgrain.table.codebook import Codebook
 from privgrain.table.column import Column
 from privgrain.table.constraints import Constraints
 from privgrain.table.sets import CellSet, Interval, Missing, Unexplained
 from privgrain.table.style import UNTYPED, Kind, Style
 from privgrain.table.table import Table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 SET_LIKE = r"[*|~]|^\{|^\['"
 """Labels that might spell a set."""
@@ -37,6 +38,8 @@ class ColumnSchema:
     """Whether `30-40` leaves 40 out."""
     time_format: str | None = None
     """That numbers are times of day or durations, and how they are written."""
+    codebook: Codebook | None = None
+    """The missing codes, and the labels in use, so that rows which come as bare codes are read alike."""
 
     @classmethod
     def of(cls, column: Column) -> "ColumnSchema":
@@ -54,6 +57,7 @@ class ColumnSchema:
             else None,
             upper_excluded=any(map(_leaves_out_its_bound, column.sets)),
             time_format=column.style.time_format or None,
+            codebook=_codes_in_use(column),
         )
 
     def declared_sets(self) -> dict[str, CellSet]:
@@ -90,6 +94,14 @@ class Schema:
     def completed_by(self, other: "Schema") -> "Schema":
         ours = {name.casefold() for name in self.names}
         return Schema((*self.columns, *(c for c in other.columns if c.name.casefold() not in ours)))
+
+
+def _codes_in_use(column: Column) -> Codebook | None:
+    if not (book := column.codebook) or not column.kind.learnable:
+        return None
+    shown = book.showing(set(column.entry_labels().to_pylist()) if book.applied or book.textual else ())
+    labels = tuple(shown.answers.items()) if book.applied else ()
+    return Codebook("", labels, book.missing, shown.missing_texts, book.textual, book.applied)
 
 
 def _lookalikes(column: Column) -> tuple[str, ...]:

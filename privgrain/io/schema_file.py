@@ -14,6 +14,7 @@ from privgrain.io.schema import ColumnSchema, Schema
 from privgrain.io.sources.decoding import as_utf8
 from privgrain.io.sources.raw import clean
 from privgrain.notes import warn
+from privgrain.table.codebook import missing_code
 from privgrain.table.constraints import Constraints
 from privgrain.table.sets import Missing
 from privgrain.table.style import Kind
@@ -71,7 +72,8 @@ def load_schema(path: Path) -> Schema:
 
 
 def _settings(column: ColumnSchema) -> dict[str, Any]:
-    missing = [s.label for s in column.sets if isinstance(s, Missing) and not is_missing_number(s.label)]
+    gaps = [s.label for s in column.sets if isinstance(s, Missing) and not missing_code(s)]
+    missing = [label for label in gaps if not is_missing_number(label)]
     settings = {
         "kind": column.kind.value,
         "missing": missing or None,

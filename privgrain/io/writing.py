@@ -13,16 +13,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from privgrain.errors import InputError
+from privgrain.errors import InputError, listing
 from privgrain.files import FilePath, check_output, replacing
 from privgrain.io.casting import as_series, in_source_type, text_entries, timestamps
+from privgrain.io.codebooks import without_missing_codes
 from privgrain.io.formulas import guarded
 from privgrain.io.relabelling import self_explaining
 from privgrain.io.sources.raw import matching
+from privgrain.notes import warn
 from privgrain.table.column import Column
 from privgrain.table.sets import UNKNOWN
 from privgrain.table.style import EXACT_WHOLE_NUMBERS, Kind
 from privgrain.table.table import Table
+
+STATISTICAL = (".sav", ".zsav", ".dta")
 
 _BATCH_ROWS = 50_000
 _BOOLEANS = ({"true", "false"}, {"true"}, {"false"})
@@ -31,10 +35,16 @@ _NOT_WRITTEN += (".duckdb", ".ddb", ".db", ".sqlite", ".sqlite3", ".sas7bdat", "
 
 
 def write_table(table: Table, path: FilePath) -> None:
-    """Write `.xlsx`, `.parquet`, `.tsv` or else CSV; `.gz` after a text suffix compresses it."""
+    """Write the format that the suffix names, or else CSV. `.gz` after a text suffix compresses it."""
     path = Path(path)
     write = writer_for(path)
     check_output(path, table.source)
+    if output_suffix(path) not in STATISTICAL:
+        table, coded = without_missing_codes(table)
+        warn(
+            [f"Missing codes are written as empty cells, in {listing(coded, 20)}. .sav and .dta keep them."]
+            * bool(coded)
+        )
     with replacing(path) as scratch:
         write(self_explaining(table), scratch)
 
@@ -45,7 +55,8 @@ def as_frame(table: Table, like: object = None) -> pd.DataFrame:
     They are the source's types, if it had any. If `like` is a pandas frame with the same rows, its index is
     kept.
     """
-    frame = pd.DataFrame({column.name: _series(column) for column in self_explaining(table)})
+    table = self_explaining(without_missing_codes(table)[0])
+    frame = pd.DataFrame({column.name: _series(column) for column in table})
     return frame.set_axis(like.index) if isinstance(like, pd.DataFrame) else frame
 
 
@@ -64,9 +75,10 @@ def output_suffix(path: Path) -> str:
     """The suffix that chooses the format. One that is not written is refused."""
     name = path.name.lower()
     packed, suffix = name.endswith(".gz"), Path(name.removesuffix(".gz")).suffix
-    if suffix in _NOT_WRITTEN or (packed and suffix in (".xlsx", ".parquet")):
+    if suffix in _NOT_WRITTEN or (packed and suffix in (".xlsx", ".parquet", *STATISTICAL)):
         raise InputError(
-            f"{path}: this format is not written. End the name in .csv, .csv.gz, .tsv, .xlsx or .parquet."
+            f"{path}: this format is not written. End the name in .csv, .csv.gz, .tsv, .xlsx, .parquet, .sav "
+            "or .dta."
         )
     return suffix
 
@@ -76,6 +88,10 @@ def writer_for(path: Path) -> Callable[[Table, Path], None]:
     suffix = output_suffix(path)
     if suffix == ".parquet":
         return _write_parquet
+    if suffix in STATISTICAL:
+        from privgrain.io.statistical_file import write_statistical
+
+        return lambda table, scratch: warn(write_statistical(table, scratch, suffix, str(path)))
     if suffix == ".xlsx":
         from privgrain.io.workbook import write_workbook
 

@@ -16,7 +16,7 @@ from privgrain.learn.methods import MethodChoice
 from privgrain.learn.model import Model
 
 FORMAT = "privgrain-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def save_model(model: Model, path: Path) -> None:

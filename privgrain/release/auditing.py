@@ -9,6 +9,7 @@ from typing import Any
 from privgrain.audit.anonymeter import second_opinion as anonymeter
 from privgrain.audit.attacks import ATTACKS
 from privgrain.audit.auditor import Auditor
+from privgrain.audit.checks.labels import with_labels_unread
 from privgrain.audit.defaults import MAX_RISK
 from privgrain.audit.identifiers.identities import Identities
 from privgrain.audit.result import Audit
@@ -136,7 +137,7 @@ def audit(
     reading = Schema.of(whole), hierarchies, schema, read_options
     held_out = None if control is None else _called("the control", control, read_like(control, *reading))
     released = _called("the release", release, read_like(release, *reading))
-    released = _from_database(released, whole, held_out)
+    released = with_labels_unread(_from_database(released, whole, held_out), whole, person)
     dropped = whole.resolve_list(drop)
     if published := [name for name in dropped if name in released]:
         raise InputError(

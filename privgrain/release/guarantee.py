@@ -64,9 +64,9 @@ class Guarantee:
         return [
             f"The file is differentially private with ε = {self.epsilon:g} and δ = {self.delta:g}, for one "
             "person's row added or removed, given what is taken as public.",
-            "Taken as public: the schema file, the columns' names, the types that a Parquet file or a frame "
-            "declares, which columns are identifiers or free text, the file's separator and where its table "
-            "starts, and that the table was accepted.",
+            "Taken as public: the schema file, the columns' names, the types, codes and labels that its "
+            "source declares, which columns are identifiers or free text, the file's separator and where its "
+            "table starts, and that the table was accepted.",
             *conditions,
             f"Bounds or categories from the schema: {named(self.declared)}.",
             f"Bounds or categories paid for from the budget: {named(self.paid)}. Values too rare to show "

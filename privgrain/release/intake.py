@@ -9,6 +9,7 @@ from privgrain.audit.align.people import repeating_identifiers
 from privgrain.audit.identifiers.identities import Identities, allowed_columns
 from privgrain.errors import InputError, listing
 from privgrain.evaluate.utility import numbered_classes
+from privgrain.io.codebooks import without_rare_labels
 from privgrain.learn.target import MOST_CLASSES
 from privgrain.synthesize.interface import SynthesisRequest
 from privgrain.table.column import Column
@@ -52,6 +53,10 @@ class Intake:
             raise InputError(
                 f'{table.source}: "{target}" is an identifier or free text. Choose another target.'
             )
+        if not private:
+            # A private release shows only the categories that clear its noise, and no other label.
+            table, unlabelled = without_rare_labels(table, direct)
+            notes += unlabelled
         table = table.with_columns(
             _as_target(c, table.source, private) if c.name == target else c for c in table.drop(direct)
         )

@@ -11,6 +11,7 @@ from privgrain.audit.settings import Settings
 from privgrain.evaluate.analyses.analysis import Analysis
 from privgrain.evaluate.analyses.keeping import Kept
 from privgrain.evaluate.usefulness import usefulness
+from privgrain.io.codebooks import with_codebooks_of
 from privgrain.io.reading import parse_table
 from privgrain.io.schema import Schema
 from privgrain.io.writing import write_table
@@ -74,7 +75,7 @@ class Job:
 
     def written(self, made: Synthetic, path: Path) -> Table:
         """The release as it reads back from `path`, so that what is checked is the file itself."""
-        write_table(made.table, path)
+        write_table(with_codebooks_of(made.table, self.intake.table), path)
         table = parse_table(path, schema=Schema.of(self.intake.table), hierarchies=made.table.hierarchies)
         return replace(table, source=str(self.options.out))
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from privgrain.errors import RiskLimitNotMet
 from privgrain.files import FilePath, check_output
+from privgrain.io.codebooks import without_rare_labels
 from privgrain.io.options import ReadOptions
 from privgrain.io.reading import HierarchySource, SchemaSource, TableSource, read_like
 from privgrain.io.writing import as_frame, write_table
@@ -55,8 +56,9 @@ def apply_recipe(
         check_output(Path(out), source, hierarchies, schema, recipe)
     loaded = load_recipe(Path(recipe))
     table = read_like(source, loaded.schema, hierarchies, schema, read_options)
+    table, unlabelled = without_rare_labels(table.drop(table.resolve_list(drop)))
     # A known seed would give away the order of the rows.
-    recoded = recode(table.drop(table.resolve_list(drop)), loaded, np.random.default_rng())
+    recoded = recode(table, loaded, np.random.default_rng())
     if not recoded.within_limit:
         raise RiskLimitNotMet(
             f"{table.source}: k = {loaded.demand.k} and l = {loaded.demand.diversity} would suppress "
@@ -64,7 +66,8 @@ def apply_recipe(
             f"{loaded.most_suppressed:.1%}. Nothing was written. Gather more rows, or make a new recipe with "
             "`privgrain protect`."
         )
-    warn([*recoded.notes, "k and l were checked. The file was not audited; `privgrain audit` does that."])
+    notes = *unlabelled, *recoded.notes
+    warn([*notes, "k and l were checked. The file was not audited; `privgrain audit` does that."])
     if out is not None:
         write_table(recoded.table, out)
     return as_frame(recoded.table)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from privgrain.audit.settings import Settings
 from privgrain.errors import InputError
+from privgrain.io.codebooks import with_codebook
 from privgrain.recommend.trial import Trial
 from privgrain.release.auditing import audit
 from privgrain.release.choosing import Trials, choose
@@ -55,6 +56,8 @@ def audit_case(store: CaseStore) -> AuditRow:
     require_one_row_each(dataset)
     ledger, subject = Ledger.of_dataset(store.home, dataset), f"{case.key}-{case.draw}"
     release = replace(store.load_anonymized().train.whole, source=f"{dataset.name} at {case.key}")
+    # It is no file, so it has no labels beside its cells.
+    release = release.with_columns(with_codebook(column, None) for column in release)
     truth, report = store.truth(), ledger.folder("audits") / f"{subject}.html"
     found = audit(
         release, truth.train.whole, truth.test.whole, target=dataset.target, seed=case.seed, report=report

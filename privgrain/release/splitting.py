@@ -14,7 +14,7 @@ from privgrain.io.casting import as_series
 from privgrain.io.copying import SourceRows
 from privgrain.io.options import ReadOptions
 from privgrain.io.reading import HierarchySource, SchemaSource, TableSource, read_table, read_verbatim
-from privgrain.io.writing import as_frame, write_table, writer_for
+from privgrain.io.writing import STATISTICAL, as_frame, output_suffix, write_table, writer_for
 from privgrain.notes import warn
 from privgrain.table.table import Table
 
@@ -64,12 +64,13 @@ def split_table(
         table, raw = read_table(source, hierarchies=hierarchies, schema=schema, options=read_options), None
     else:
         table, raw = read_verbatim(source, hierarchies, schema, read_options)
-    given = raw and SourceRows.of(raw, table.names)
+    # A source's codes mean nothing without their codebook, so such rows are written as they were read.
+    given = None if raw is None or any(c.codebook for c in table) else SourceRows.of(raw, table.names)
     in_control = control_rows(table, control_share, person, seed)
     sides = ~in_control, in_control
     parts = table.take(sides[0]), table.take(sides[1])
     for side, path in outputs.items():
-        if given:
+        if given and output_suffix(path) not in STATISTICAL:
             given.write(sides[side], path)
         else:
             write_table(parts[side], path)

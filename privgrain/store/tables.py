@@ -22,7 +22,7 @@ from privgrain.table.sets import CellSet
 from privgrain.table.style import Kind, Style
 from privgrain.table.table import Table
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CELLS = "_cells"
 _METADATA_KEY = b"privgrain"
 

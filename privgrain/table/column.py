@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
+from privgrain.table.codebook import Codebook
 from privgrain.table.sets import UNKNOWN, CellSet, Flags, Floats, Missing, as_numbers
 from privgrain.table.sorting import sorted_distinct
 from privgrain.table.style import Kind, Style
@@ -79,6 +80,10 @@ class Column:
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    @property
+    def codebook(self) -> Codebook | None:
+        return self.style.source_type.codebook
 
     @property
     def entry_count(self) -> int:

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from privgrain.table.codebook import Codebook
 from privgrain.table.sets import Floats
 from privgrain.table.times import spell_times, step_of
 from privgrain.table.zones import SECONDS_PER_DAY as SECONDS_PER_DAY
@@ -39,7 +40,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class SourceType:
-    """A column's type in a source that has types: Parquet, a frame or a workbook."""
+    """A column's type in a source that has types: Parquet, a frame or a database, for instance."""
 
     arrow: str = ""
     """Arrow's name for it, or "" if there is none."""
@@ -49,6 +50,7 @@ class SourceType:
     """The labels of ordered categories, the lowest first."""
     inferred: bool = False
     """The cells decided it, as in a sheet or a column of Python objects."""
+    codebook: Codebook | None = None
 
 
 UNTYPED = SourceType()

@@ -28,7 +28,14 @@ _CHUNK_BYTES = 1 << 24
 _ARFF = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\b", re.IGNORECASE)
 _MARKUP = re.compile(rb'\s*(<(!doctype|html|\?xml|table)|(\[\s*)?\{\s*"[^"]*"\s*:|%PDF-)', re.IGNORECASE)
 _DATABASE = re.compile(rb"(?s)(?P<sqlite>SQLite format 3\0)|.{8}DUCK...\0")
-_FORMATS = "CSV and other delimited text, Excel, OpenDocument, Parquet, ARFF, DuckDB and SQLite"
+_STATISTICAL = re.compile(
+    rb"(?s)(?P<sav>\$FL[23])|(?P<dta><stata_dta>|[\x68-\x73][\x01\x02]\x01\0)"
+    rb"|(?P<sas7bdat>\0{12}\xc2\xea\x81\x60\xb3\x14\x11\xcf)|(?P<xpt>HEADER RECORD\*{7}LIB)"
+)
+_FORMATS = (
+    "CSV and other delimited text, Excel, OpenDocument, Parquet, ARFF, SPSS (.sav, .zsav), Stata (.dta), "
+    "SAS (.sas7bdat, .xpt), DuckDB and SQLite"
+)
 
 
 def read_source(location: Location, request: ReadRequest) -> RawTable:
@@ -69,6 +76,10 @@ def read_file(path: Path, request: ReadRequest) -> RawTable:
         from privgrain.io.sources.parquet import read_parquet
 
         return read_parquet(data, request)
+    if found := _STATISTICAL.match(data):
+        from privgrain.io.sources.statistical import read_statistical
+
+        return read_statistical(data, str(found.lastgroup), request)
     if _DATABASE.match(data):
         raise InputError(f"{path} is a database, which cannot be read compressed or from a pipe. Unpack it.")
     if not request.options.encoding and not _MARKUP.match(data) and is_binary(data):

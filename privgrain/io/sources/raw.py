@@ -1,8 +1,8 @@
 """Columns as a source holds them."""
 
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -108,6 +108,8 @@ class RawTable:
     """The names as a text file spells them."""
     name: str = ""
     """What to call it, if that is not what its source is called: a database holds several tables."""
+    gaps: Mapping[int, RawColumn] = field(default_factory=dict)
+    """By a column's position, its declared missing codes. In the column itself, those cells are empty."""
 
 
 def flags(answers: pa.Array) -> Flags:

@@ -16,7 +16,7 @@ from privgrain.synthesize.screening import FEWEST_HOLDERS
 from privgrain.table.sets import Missing
 from privgrain.table.table import Table
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def load_recipe(path: Path) -> Recipe:
     try:
         document = json.loads(path.read_bytes())
         version = document["format_version"]
-        recipe = plain.converter.structure(document, Recipe) if version in (1, FORMAT_VERSION) else None
+        recipe = plain.converter.structure(document, Recipe) if version in (1, 2, FORMAT_VERSION) else None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. {remedy}") from None
     except (ValueError, KeyError, TypeError, RecursionError, BaseValidationError):
