@@ -11,6 +11,8 @@ _RUNNABLE = r"'*[=+\-@\t\r＝＋－＠]"
 
 def guarded(texts: pa.Array) -> pa.Array:
     runnable = pc.match_substring_regex(texts, f"^{_RUNNABLE}")
+    if not pc.any(runnable).as_py():
+        return texts
     risky = pc.and_not(runnable, pc.match_substring_regex(texts, PLAIN_NUMBER))
     return pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
 

@@ -13,6 +13,7 @@ from privgrain.io.relabelling import relabelled
 from privgrain.io.sources.raw import RawColumn, flags, matching
 from privgrain.table.column import Column
 from privgrain.table.hierarchy import Hierarchy
+from privgrain.table.sets import Flags
 from privgrain.table.style import Kind, Style
 
 # These were spelled by us, and go back to their type.
@@ -74,8 +75,12 @@ def _changed_labels(raw: RawColumn, column: Column, style: Style) -> pa.Array:
     entries = np.empty(len(raw.labels), dtype=np.int64)
     entries[raw.codes] = column.codes
     suspects = entries < len(column.values)
-    if column.kind is Kind.NUMBER and not style.time_format and style.decimal_mark == ".":
-        # Spelling a million numbers takes far longer than seeing that they are plain already.
+    # Spelling a million numbers takes far longer than seeing that they are plain, or that they all change.
+    if column.kind is Kind.NUMBER and style.decimal_mark == ",":
+        bare = flags(pc.equal(pc.ascii_trim(raw.labels, "-0123456789"), ","))
+        alike = np.flatnonzero(suspects & bare & _are_short(raw.labels))
+        suspects[alike[1:]] = False
+    elif column.kind is Kind.NUMBER and not style.time_format:
         suspects &= ~_are_plain(raw.labels, style.least_decimals)
     labels = raw.labels.filter(suspects)
     if not len(labels):
@@ -84,10 +89,14 @@ def _changed_labels(raw: RawColumn, column: Column, style: Style) -> pa.Array:
     return labels.filter(pc.not_equal(labels, written))
 
 
-def _are_plain(labels: pa.Array, decimals: int) -> np.ndarray:
+def _are_plain(labels: pa.Array, decimals: int) -> Flags:
     fraction = rf"\.[0-9]{{{decimals}}}([0-9]*[1-9])?" if decimals else r"(\.[0-9]*[1-9])?"
     plain = matching(labels, rf"^(0|-?[1-9][0-9]*){fraction}$|^-0\.[0-9]{{{max(decimals - 1, 0)},}}[1-9]$")
-    return plain & flags(pc.less_equal(pc.binary_length(labels), _SAFE_LENGTH))
+    return plain & _are_short(labels)
+
+
+def _are_short(labels: pa.Array) -> Flags:
+    return flags(pc.less_equal(pc.binary_length(labels), _SAFE_LENGTH))
 
 
 def _of_numbers(changed: pa.Array, mark: str) -> Iterator[str]:

@@ -48,7 +48,7 @@ def test_names_that_never_repeat_are_people_under_any_heading():
     assert column_of("Mary Poe", "Anna Berg", "King John", name="site").kind == "identifier"
 
 
-@pytest.mark.parametrize("form", ["%Y%m%d%H%M%S", "%Y%m%dT%H%M%S", "%Y%m%d_%H%M%S"])
+@pytest.mark.parametrize("form", ["%Y%m%d%H%M%S", "%Y%m%dT%H%M%S", "%Y%m%d_%H%M%S", "%Y%m%d%H%M%S.0"])
 def test_timestamps_with_no_separators(form):
     cells = [moment.strftime(form) for moment in MOMENTS]
     column = column_of(*cells)

@@ -39,6 +39,8 @@ _FIELDS = {
 }
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _COMPACT_TIMES = ("%H%M", "%H%M%S", "T%H%M", "T%H%M%S", "T%H%M%SZ", " %H%M%S", "_%H%M%S", "-%H%M%S")
+# pandas writes whole numbers so, once their column has a gap.
+_AS_FLOATS = (".0", "%H%M%S.0")
 _NAMED = ("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d%b%Y", "%b %d, %Y", "%b %d %Y")
 _WITH_WEEKDAY = tuple(
     f"{weekday} {day}"
@@ -210,7 +212,7 @@ def _shapes(day_first: bool) -> dict[str, re.Pattern[str]]:
     named = (*_NAMED, *_WITH_WEEKDAY)
     days = (*numeric, *named, *(name.replace("%b", "%B") for name in named), COMPACT_DAY)
     formats = [day + time for day in days for time in _TIMES]
-    formats += [COMPACT_DAY + time for time in _COMPACT_TIMES]
+    formats += [COMPACT_DAY + time for time in (*_COMPACT_TIMES, *_AS_FLOATS)]
     return {_ANY_ISO: re.compile(_ISO), **{name: re.compile(_shape(name)) for name in formats}}
 
 
