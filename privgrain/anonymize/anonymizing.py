@@ -8,6 +8,7 @@ from privgrain.anonymize.choices import anonymize
 from privgrain.anonymize.distribution import Distribution, Pattern
 from privgrain.errors import InputError, listing
 from privgrain.files import FilePath, check_output
+from privgrain.io.codebooks import without_rare_labels
 from privgrain.io.options import ReadOptions
 from privgrain.io.reading import HierarchySource, SchemaSource, TableSource, read_table, require_listed
 from privgrain.io.writing import as_frame, write_table
@@ -64,6 +65,9 @@ def anonymize_table(
     shares, chosen = Distribution.parse(distribution), Pattern.parse(pattern)
     table = read_table(source, target=target, hierarchies=hierarchies, schema=schema, options=read_options)
     table = table.drop(table.resolve_list(drop))
+    # A rare label would show in the sets of others, even where its own cell is hidden.
+    table, notes = without_rare_labels(table, [column.name for column in table if not column.kind.learnable])
+    warn(notes)
     kept = table[target]
     direct = [column.name for column in table if not column.kind.learnable and column is not kept]
     features = table.drop([kept.name, *direct])

@@ -31,9 +31,11 @@ def with_public_styles(made: Table, read: Table) -> Table:
 
 def _with_public_style(column: Column, read: Style) -> Column:
     source_type = UNTYPED if read.source_type.inferred else read.source_type
-    if (book := source_type.codebook) and not (book.applied and column.kind is Kind.CATEGORY):
+    if book := source_type.codebook:
         # A category is shown only if it clears the noise. A number can be drawn though one person holds it.
-        source_type = replace(source_type, codebook=replace(book, values=(), applied=False))
+        applied = book.applied and column.kind is Kind.CATEGORY
+        book = replace(book.showing(set(column.values) if applied else ()), applied=applied)
+        source_type = replace(source_type, codebook=book)
     style = replace(
         column.style, time_format=read.time_format, zone=zone_in(source_type.arrow), source_type=source_type
     )

@@ -1,6 +1,8 @@
 """SPSS, Stata and SAS files: their labels, missing codes and dates, read and written."""
 
+import base64
 import datetime
+import lzma
 
 import numpy as np
 import pandas as pd
@@ -24,6 +26,14 @@ LABELS = {
     "health": {1: "Good", 2: "Poor", 3: "Don't know", 4: "Nobody's", 9: "Refused"},
     "age": {90: "90 or over", 999: "Not asked"},
 }
+# Written by ReadStat, since pyreadstat writes no catalogs: SEXFMT has 1 = Male and 2 = Female.
+CATALOG = """
+/Td6WFoAAATm1rRGAgAhARwAAAAQz1jM4EP/APddAABsVp1Czv1LCNQu8+tepEAstmgmXu20wXIBtzEbbStR1Wwp5mqcm1+U4cxo
+b/bCSRC+494jYXoWja817gjQZM61tKTMaooaOM5U6RWhLIGlsB8Mosoc2N6icVAyUzBPCjdEc53qgEtAuMMZ1LuZ5GaGVeKlWERS
+YdliAzP5gy5GtDSWUkU469Hq385wVjx8BeNhnG0w6pBU+vKywIBE3TMGLVEhnRuj0MahYMEeHFOh6mNtp6PnmgKd+jhhvQpL/YHS
+ZdXxCdvdJu9HQn9cWYagXEaKX9QhGbheZpH4MGssJkjtTQDPJ2UbKQOTSG1N2K43ObimwwAAALiiLw/ZaOPZAAGTAoCIAQASLgM5
+scRn+wIAAAAABFla
+"""
 
 
 def sav(path, frame=SURVEY, **settings):
@@ -189,6 +199,25 @@ def test_sas_files(tmp_path, write):
     table = read_table(tmp_path / "in")
     assert [column[0] for column in cells(table).values()] == ["1961-01-01", "1960-01-01 00:01:30", "Bern"]
     assert table["born"].codebook.label == "Birth" and table["born"].grain_counts()["missing"] == 1
+
+
+def test_sas_takes_value_labels_from_a_catalog_and_has_special_missing_values(tmp_path):
+    frame, source = pd.DataFrame({"sex": [1.0, 2, 1], "dose": [1.5, "A", "_"]}), tmp_path / "in.sas7bdat"
+    pyreadstat.write_sas7bdat(
+        frame, source, variable_format={"sex": "SEXFMT"}, missing_user_values={"dose": ["A", "_"]}
+    )
+    saved(tmp_path, lzma.decompress(base64.b64decode(CATALOG)), "formats.sas7bcat")
+    table = read_table(source)
+    assert cells(table) == {"sex": ["Male", "Female", "Male"], "dose": ["1.5", "NA(.a)", "NA(._)"]}
+    write_table(table, tmp_path / "out.dta")
+    assert opened(tmp_path / "out.dta")[0]["dose"].tolist() == [1.5, "a", "b"]
+
+
+def test_a_value_label_in_another_encoding_is_an_error_and_no_crash(tmp_path):
+    source = saved(tmp_path, sav(tmp_path / "in.sav").read_bytes().replace(b"Good", "Göod".encode("cp1252")))
+    with pytest.raises(InputError, match="--encoding"):
+        read_table(source)
+    assert "Göod" in read_table(source, options=ReadOptions(encoding="cp1252"))["health"].values
 
 
 def test_two_codes_with_one_label_stay_apart(tmp_path):

@@ -43,7 +43,7 @@ def source(tmp_path):
     ("name", "options"),
     [
         ("release.sav", {"config": "cart"}),
-        ("release.dta", {"config": "mondrian:k=5", "qi": "hours"}),
+        pytest.param("release.dta", {"config": "mondrian:k=5", "qi": "hours"}, marks=pytest.mark.full),
         ("release.csv", {"config": "mondrian:k=5", "qi": "hours,ward"}),
         pytest.param("release.sav", {"epsilon": 50}, marks=pytest.mark.full),
     ],
@@ -66,6 +66,7 @@ def test_no_label_that_few_hold_reaches_a_release(source, tmp_path, name, option
         assert [label for _, label in released["age"].codebook.values] == ["Refused"]
 
 
+@pytest.mark.full
 def test_a_dataset_keeps_its_codebook_and_a_model_keeps_no_unused_label(source, tmp_path):
     dataset = register(Home.open(), read_table(source, target="outcome"), "coded", "outcome").dataset
     privgrain.protect(
@@ -75,7 +76,7 @@ def test_a_dataset_keeps_its_codebook_and_a_model_keeps_no_unused_label(source, 
     assert about.variable_value_labels["outcome"] == {0: "No", 1: "Yes"} and b"Roe" not in out.read_bytes()
     assert 0.03 < (frame["age"] == 999).mean() < 0.2
 
-    privgrain.train(source, "outcome", method="simple_imputation", out=tmp_path / "model")
+    privgrain.train(source, "outcome", method="none", out=tmp_path / "model")
     assert "twin" not in (tmp_path / "model").read_text()
     predictions = privgrain.predict(tmp_path / "model", source, out=tmp_path / "predictions.dta")
     pd.testing.assert_frame_equal(
@@ -85,6 +86,11 @@ def test_a_dataset_keeps_its_codebook_and_a_model_keeps_no_unused_label(source, 
         pd.read_stata(tmp_path / "predictions.dta")["prediction"].tolist()
         == predictions["prediction"].tolist()
     )
+
+
+def test_anonymizing_leaves_rare_labels_out_too(source, tmp_path):
+    privgrain.anonymize_table(source, "outcome", "33-33-34", out=tmp_path / "out.sav")
+    assert b"Roe" not in (written := (tmp_path / "out.sav").read_bytes()) and b"East" in written
 
 
 def test_split_keeps_codes_and_gives_each_part_only_its_own_labels(source, tmp_path):

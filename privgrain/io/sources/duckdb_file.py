@@ -30,15 +30,7 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "temp_directory": "",
 }
 # Arrow gets these in types that the reader would not understand.
-_CASTS = {
-    "INTERVAL": "epoch({})",
-    "UUID": "{}::VARCHAR",
-    "TIME WITH TIME ZONE": "{}::VARCHAR",
-    "BIGNUM": "{}::VARCHAR",
-    "BIT": "{}::VARCHAR",
-    "HUGEINT": "{}::VARCHAR",
-    "UHUGEINT": "{}::VARCHAR",
-}
+_AS_TEXT = r"UUID|TIME WITH TIME ZONE|BIGNUM|BIT|U?HUGEINT|VARIANT|(MAP|UNION)\(.*"
 
 
 def read_duckdb(path: Path, name: str | None, request: ReadRequest) -> RawTable:
@@ -101,4 +93,6 @@ class _DuckDB:
             if self.connection.execute(f"{odd} LIMIT 1").fetchall():
                 require_typeless_allowed(name, request)
                 return f"{column}::VARCHAR"
-        return _CASTS.get(declared, "{}").format(column)
+        if declared == "INTERVAL":
+            return f"epoch({column})"
+        return f"{column}::VARCHAR" if re.fullmatch(_AS_TEXT, declared) else column

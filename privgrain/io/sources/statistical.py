@@ -2,6 +2,8 @@
 
 import io
 import re
+import subprocess
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -32,10 +34,17 @@ _FAILURES = (
     pyreadstat.ReadstatError,
     pyreadstat.PyreadstatError,
     ValueError,
+    TypeError,
     LookupError,
-    OverflowError,
+    ArithmeticError,
     OSError,
 )
+_TRIAL = """
+import contextlib, io, sys, pyreadstat
+with contextlib.suppress(Exception):
+    file, encoding = io.BytesIO(sys.stdin.buffer.read()), sys.argv[1] or None
+    pyreadstat.read_sav(file, metadataonly=True, user_missing=True, encoding=encoding, output_format="dict")
+"""
 _XPORT_RECORD = 80
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_897
 # The head of an SPSS record of attributes, which ends in their length.
@@ -76,7 +85,11 @@ def _parsed(data: bytes, form: str, request: ReadRequest) -> tuple[pd.DataFrame,
         # A transport file does not count its rows, so only its length shows that some are lost.
         if form == "xpt" and len(data) % _XPORT_RECORD:
             raise ValueError
+        if form == "sav" and _would_crash(data, options.encoding):
+            raise UnicodeError
         _, about = read(io.BytesIO(data), metadataonly=True, **settings)
+        if None in about.column_names:
+            raise ValueError
         request.require_shape(about.number_rows or 0, about.number_columns)
         # A small file can unpack to a huge table.
         width = sum(max(8, stored) for stored in about.variable_storage_width.values()) or 1
@@ -88,13 +101,19 @@ def _parsed(data: bytes, form: str, request: ReadRequest) -> tuple[pd.DataFrame,
     except _FAILURES as error:
         if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
             raise InputError(
-                f"{request.source} has text that is not in the encoding that it declares or was given. "
-                "Name the right one with --encoding, such as utf-8 or cp1252."
+                f"{request.source} is damaged, or has text that is not in the encoding that it declares or "
+                "was given. Name the right one with --encoding, such as utf-8 or cp1252."
             ) from None
         raise InputError(f"{request.source} is a damaged {package.name} file. Export it again.") from None
     request.require_shape(len(frame))
     options.require_within("max_bytes", len(frame) * width, request.source, "bytes after decompression")
     return frame, about
+
+
+def _would_crash(data: bytes, encoding: str | None) -> bool:
+    """pyreadstat ends its whole process on an SPSS value label that does not decode, so another one tries."""
+    command = [sys.executable, "-P", "-c", _TRIAL, encoding or ""]
+    return subprocess.run(command, input=data, capture_output=True).returncode not in (0, 1)
 
 
 def _from_catalog(about: Any, request: ReadRequest) -> tuple[dict[str, dict[Any, str]], list[str]]:
@@ -108,7 +127,7 @@ def _from_catalog(about: Any, request: ReadRequest) -> tuple[dict[str, dict[Any,
         raise InputError(
             f"{catalog} cannot be read. Export it again, or move it away to read codes."
         ) from None
-    sets = {name.upper(): labels for name, labels in listed.value_labels.items()}
+    sets = {name.upper().rstrip("."): labels for name, labels in listed.value_labels.items()}
     formats = {name: re.sub(r"[0-9.]+$", "", x or "") for name, x in about.original_variable_types.items()}
     labels = {name: sets[x.upper()] for name, x in formats.items() if x.upper() in sets}
     return labels, [f"{request.source}: its value labels were taken from {catalog}."] * bool(labels)
@@ -124,7 +143,7 @@ def _codebook(name: str, labels: dict[Any, str], about: Any, package: Package) -
         tuple(
             (_spelled(code, textual), clean(label))
             for code, label in labels.items()
-            if clean(label) and (isinstance(code, str) or np.isfinite(code)) and _fits(code, textual)
+            if clean(label) and _fits(code, textual)
         ),
         tuple((float(low), float(high)) for low, high in numeric),
         tuple(clean(code) for code, _ in ranges if textual and clean(code)),
@@ -141,7 +160,10 @@ def _codebook(name: str, labels: dict[Any, str], about: Any, package: Package) -
 
 
 def _fits(code: Any, textual: bool) -> bool:
-    return isinstance(code, str) if textual else not isinstance(code, str) or len(code) == 1
+    """Whether a cell of the column can hold it. An empty one is missing, whatever its label."""
+    if isinstance(code, str):
+        return bool(clean(code)) if textual else len(code) == 1
+    return not textual and bool(np.isfinite(code))
 
 
 def _spelled(code: Any, textual: bool) -> str:
