@@ -16,7 +16,7 @@ _CALCULATE = "Open the workbook in a spreadsheet program, recalculate it and sav
 def fill_merged(grid: np.ndarray, merged: Sequence[Area]) -> None:
     """A cell that is merged over several rows holds for each. Other columns have meanings of their own."""
     for rows, columns in merged:
-        if rows.start < len(grid) and columns.start < grid.shape[1]:
+        if rows and rows.start < len(grid) and columns.start < grid.shape[1]:
             cells = grid[rows.start : rows.stop, columns.start]
             cells[cells == ""] = cells[0]
 
