@@ -12,7 +12,7 @@ from privgrain.table.constraints import OTHER
 from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.labels import members_label
 from privgrain.table.persons import holders
-from privgrain.table.sets import UNKNOWN, CellSet, Members, Missing
+from privgrain.table.sets import UNKNOWN, WITHHELD, CellSet, Members, Missing, Unexplained
 from privgrain.table.table import Table
 
 FEWEST_LABELLED = 5
@@ -72,8 +72,9 @@ def _emptied(column: Column) -> Column:
 
 def _renamed(column: Column, entries: list[str], codes: dict[str, str]) -> Column:
     if column.kind.ordered:
-        # Its labels were read as numbers or ranges, which name nobody.
-        return column
+        # Labels that were read as numbers or ranges name nobody, and a code would be taken for a number.
+        sets = [WITHHELD if isinstance(s, Unexplained) and s.label in codes else s for s in column.sets]
+        return Column.build(column.name, column.kind, column.values, sets, column.codes, column.style)
     gaps = {cell_set.label for cell_set in column.sets if isinstance(cell_set, Missing)}
     places = {label: place for place, label in enumerate(codes) if label not in gaps}
     choice = np.array([places.get(entry, -1) for entry in entries])

@@ -15,11 +15,13 @@ from privgrain.io.cells.kinds import infer_kind
 from privgrain.io.cells.numbers import plain_numbers
 from privgrain.io.cells.ordered import Spelling
 from privgrain.io.cells.survey import Survey
+from privgrain.io.hierarchies.files import HierarchyRows
 from privgrain.io.schema import ColumnSchema
 from privgrain.io.sources.raw import RawColumn, TypedNumbers, among
 from privgrain.table.codebook import Codebook
 from privgrain.table.column import Column
 from privgrain.table.constraints import Domain
+from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.sets import Missing
 from privgrain.table.style import Kind, SourceType
 
@@ -54,6 +56,15 @@ def labelled(
         cells = ["" if gap else x for x, gap in zip(cells, among(column.labels, known.missing), strict=True)]
     source_type = SourceType("string", codebook=own and replace(own, applied=True))
     return replace(column.relabelled(pa.array(cells, pa.string())), source_type=source_type)
+
+
+def lists_codes(grouping: HierarchyRows | Hierarchy, raw: Raw) -> bool:
+    """Whether a labelled column's hierarchy is written in its codes, which must then be its cells."""
+    book = raw.source_type.codebook
+    if not (book and book.applied and isinstance(grouping, HierarchyRows)):
+        return False
+    listed = grouping.values.labels
+    return bool(among(listed, book.answers).any() and not among(listed, book.answers.values()).any())
 
 
 def with_gaps(column: Column, gaps: RawColumn | None) -> Column:

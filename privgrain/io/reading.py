@@ -15,7 +15,7 @@ from privgrain.io.hierarchies.files import HierarchyRows
 from privgrain.io.hierarchies.folder import match_files
 from privgrain.io.hierarchies.given import given_hierarchy
 from privgrain.io.interpreting import ColumnReader, read_columns
-from privgrain.io.labelling import labelled, with_gaps
+from privgrain.io.labelling import labelled, lists_codes, with_gaps
 from privgrain.io.options import ReadOptions
 from privgrain.io.respelling import notes_on
 from privgrain.io.schema import Schema
@@ -163,11 +163,14 @@ def _parse(
     outcome = None if outcome is None else resolve_name(clean(column_name(outcome)), names, name)
     known = {column.name: column for column in schema.columns}
     facts = under_names(schema.facts or Constraints(), names, name)
-    columns = {
-        key: labelled(column, known.get(key), facts.domains.get(key), options.codes, key == target)
-        for key, column in columns.items()
-    }
+    coded = columns
+
+    def decoded(key: str, codes: bool) -> RawColumn | TypedNumbers:
+        return labelled(coded[key], known.get(key), facts.domains.get(key), codes, key == target)
+
+    columns = {key: decoded(key, options.codes) for key in coded}
     groupings, grouping_notes = _groupings(hierarchies, columns, name, options, private)
+    columns |= {key: decoded(key, True) for key, rows in groupings.items() if lists_codes(rows, columns[key])}
     notes = [*raw.notes, *renaming, *grouping_notes]
 
     readers = [

@@ -236,6 +236,13 @@ def test_codes_are_read_if_asked_for_and_still_written_with_their_labels(tmp_pat
     assert cells(read_table(tmp_path / "out.sav")) == cells(read_table(source))
 
 
+@pytest.mark.parametrize("values", [("1", "2", "3"), ("Good", "Poor", "Don't know")])
+def test_a_hierarchy_may_list_codes_or_labels(tmp_path, values):
+    file = saved(tmp_path, "".join(f"{value};answered;*\n" for value in values), "health.csv")
+    table = read_table(sav(tmp_path / "in.sav"), hierarchies={"health": file})
+    assert set(table["health"].values) == set(values) and not table.notes
+
+
 def test_rows_are_read_as_the_first_table_was_whether_they_come_as_codes_or_labels(tmp_path):
     table = read_table(source := sav(tmp_path / "in.sav"))
     expected = as_frame(table)

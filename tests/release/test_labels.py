@@ -6,6 +6,7 @@ import pyreadstat
 import pytest
 
 import privgrain
+from privgrain.io.codebooks import without_rare_labels
 from privgrain.io.reading import read_table
 from privgrain.store.datasets import register
 from privgrain.store.home import Home
@@ -91,6 +92,14 @@ def test_a_dataset_keeps_its_codebook_and_a_model_keeps_no_unused_label(source, 
 def test_anonymizing_leaves_rare_labels_out_too(source, tmp_path):
     privgrain.anonymize_table(source, "outcome", "33-33-34", out=tmp_path / "out.sav")
     assert b"Roe" not in (written := (tmp_path / "out.sav").read_bytes()) and b"East" in written
+
+
+def test_a_rare_label_among_numbers_is_withheld(tmp_path):
+    labels = {"age": {1: "30", 2: "40", 3: "Roe"}}
+    source = as_sav(pd.DataFrame({"age": [1, 2] * 9 + [3]}), tmp_path / "ages.sav", labels)
+    table = read_table(source, hierarchies={"age": {"30": "[30-40]", "40": "[30-40]"}})
+    assert table["age"].kind == "number" and "Roe" in table.to_frame().to_csv()
+    assert without_rare_labels(table)[0].to_frame()["age"].tolist()[-3:] == ["30", "40", "*"]
 
 
 def test_split_keeps_codes_and_gives_each_part_only_its_own_labels(source, tmp_path):
