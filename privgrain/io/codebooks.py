@@ -35,14 +35,18 @@ def common_entries(column: Column, persons: Codes) -> set[str]:
     return set(column.entry_labels().filter(enough).to_pylist())
 
 
-def without_rare_labels(table: Table, unreleased: Collection[str] = ()) -> tuple[Table, list[str]]:
+def without_rare_labels(table: Table, identifiers: Collection[str] = ()) -> tuple[Table, list[str]]:
     """The table with a bare code in place of each label that few people hold, and a note if any was.
 
-    Labels that nobody holds go too. The `unreleased` columns are passed over.
+    Labels that nobody holds go too. So do all of the `identifiers`, whose cells are never released.
     """
     columns, hierarchies, changed = [], dict(table.hierarchies), []
     for column in table:
-        if not (book := column.codebook) or not book.values or column.name in unreleased:
+        if not (book := column.codebook) or not book.values:
+            continue
+        if column.name in identifiers:
+            # A release may number its people afresh, and a real label must not attach to a fresh number.
+            columns.append(with_codebook(column, replace(book, values=(), applied=False)))
             continue
         entries = column.entry_labels().to_pylist()
         kept = book.showing(common_entries(column, table.persons))

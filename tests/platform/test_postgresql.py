@@ -20,6 +20,7 @@ from privgrain.io.digest import digest
 from privgrain.io.options import ReadOptions
 from privgrain.io.reading import read_table
 from privgrain.io.writing import as_frame
+from privgrain.locations import Location
 from privgrain.store.home import Home
 from tests.io.helpers import content
 from tests.people import people
@@ -61,14 +62,16 @@ def test_types_are_kept(url, sql):
     sql("""
         SET DateStyle = German; ALTER DATABASE postgres SET DateStyle = German;
         CREATE TYPE mood AS ENUM ('low', 'high');
-        CREATE TABLE "a""; %s.b" (ok bool, born date, seen timestamp, sent timestamptz, woke time,
+        CREATE TABLE "a""; %s.@b" (ok bool, born date, seen timestamp, sent timestamptz, woke time,
             stay interval, dose numeric(6, 3), rate numeric, size real, n smallint, zip text, mood mood,
             "it's" text, until date);
-        INSERT INTO "a""; %s.b" VALUES (true, '1950-01-31', '2024-03-01 10:00:05', '2024-03-01 10:00+02',
+        INSERT INTO "a""; %s.@b" VALUES (true, '1950-01-31', '2024-03-01 10:00:05', '2024-03-01 10:00+02',
             '07:30', '36 hours', 1.234, 2.125, 0.1, 300, '02139', 'low', E'é, "x"\\ny', '2030-01-01');
-        INSERT INTO "a""; %s.b" (until) VALUES ('infinity');
+        INSERT INTO "a""; %s.@b" (until) VALUES ('infinity');
     """)
-    frame = as_frame(read_table(url, options=ReadOptions(table='a"; %s.b')))
+    table = read_table(url, options=ReadOptions(table='a"; %s.@b'))
+    assert Location.of(table.source).table == 'a"; %s.@b'
+    frame = as_frame(table)
     assert frame.iloc[1].tolist() == [
         *(True, datetime.date(1950, 1, 31), pd.Timestamp("2024-03-01 10:00:05")),
         *(pd.Timestamp("2024-03-01 08:00Z"), datetime.time(7, 30), pd.Timedelta(hours=36), Decimal("1.234")),

@@ -102,6 +102,12 @@ def test_a_rare_label_among_numbers_is_withheld(tmp_path):
     assert without_rare_labels(table)[0].to_frame()["age"].tolist()[-3:] == ["30", "40", "*"]
 
 
+def test_an_identifier_keeps_no_label_for_a_fresh_number_to_take(tmp_path):
+    frame, labels = pd.DataFrame({"id": np.repeat(np.arange(30), 9)}), {"id": {1: "Roe"}}
+    table = read_table(as_sav(frame, tmp_path / "visits.sav", labels))
+    assert table["id"].codebook.values and not without_rare_labels(table, ["id"])[0]["id"].codebook.values
+
+
 def test_split_keeps_codes_and_gives_each_part_only_its_own_labels(source, tmp_path):
     parts = tmp_path / "a.sav", tmp_path / "b.sav"
     privgrain.split_table(source, original=parts[0], control=parts[1])

@@ -55,7 +55,9 @@ class Database(Protocol):
 def read_database(database: Database, name: str | None, request: ReadRequest) -> RawTable:
     relations = database.relations()
     relation = _chosen(relations, name, request.source)
-    request = replace(request, source=f"{request.source}#{relation}")
+    # In a URL, what stands before an @ could be a password.
+    shown = str(relation) if database.is_file else str(relation).replace("@", "%40")
+    request = replace(request, source=f"{request.source}#{shown}")
     rows = database.rows(relation, request)
     table, columns, notes = rows.table, columns_of(rows.table), []
     # Under a fitted schema they are rows to predict, and the answers must line up with the user's own query.
