@@ -5,8 +5,10 @@ import traceback
 from collections.abc import Iterable
 from pathlib import Path
 
-# A path made of a URL has lost one of its two slashes.
-_PASSWORD = re.compile(r"(?i)(\w\w:/+[^\s:/]*:(?!PASSWORD@)).*(?=@)|((?:password|pwd)\s*=)\s*\S+")
+# A path made of a URL has lost one of its two slashes. A port and a database that end a word are no password.
+_PASSWORD = re.compile(
+    r"(?i)(\w\w:/+[^\s:/]*:(?!PASSWORD@|\d+(?:/[^\s@]*)?:?\s)).*(?=@)|((?:password|pwd)\s*=)\s*\S+"
+)
 
 
 class InputError(ValueError):
