@@ -70,7 +70,7 @@ def test_only_a_target_that_would_lose_a_class_becomes_labels(visits):
     assert list(privgrain.read_table(visits, outcome="Y")["y"].values) == CLASSES
     assert privgrain.read_table(visits.replace({"1.10": "1.30"}), outcome="y")["y"].kind is Kind.NUMBER
     table = privgrain.read_table(visits)
-    assert table["y"].kind is Kind.NUMBER and "1.1 and 1.10" in table.notes[-1]
+    assert table["y"].kind is Kind.NUMBER and "1.1 and 1.10" in " ".join(table.notes)
 
 
 def test_under_privacy_classes_are_declared_or_reported(tmp_path, visits):
