@@ -14,6 +14,8 @@ from dagster_project.cli.options import (
     JsonOption,
     MostMembersOption,
     SeedOption,
+    SequenceOption,
+    WeightOption,
 )
 from dagster_project.cli.output import NOT_SHOWN_SAFE, note, print_table, say
 from dagster_project.cli.reading import Reading, with_reader
@@ -65,6 +67,8 @@ def audit(
     second_opinion: SecondOpinionOption = False,
     allow: AllowOption = None,
     analysis: AnalysisOption = None,
+    sequence: SequenceOption = None,
+    weight: WeightOption = None,
     *,
     reading: Reading,
 ) -> None:
@@ -76,6 +80,8 @@ def audit(
         qi=qi,
         sensitive=sensitive,
         person=person,
+        sequence=sequence,
+        weight=weight,
         target=target,
         analyses=analysis,
         drop=drop,

@@ -34,6 +34,10 @@ ThreadsOption = Annotated[
 MostMembersOption = Annotated[
     int | None, typer.Option(help="How many people to attack. Else all of up to 100,000 rows, or a sample.")
 ]
+SequenceOption = Annotated[
+    str | None, typer.Option("--sequence", help="With --person: the column that orders a person's rows.")
+]
+WeightOption = Annotated[str | None, typer.Option("--weight", help="The column of survey weights.")]
 AllowOption = Annotated[
     list[str] | None,
     typer.Option("--allow", help="A column that may be published though its values single people out."),

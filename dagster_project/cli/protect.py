@@ -18,7 +18,9 @@ from dagster_project.cli.options import (
     HomeOption,
     JsonOption,
     MostMembersOption,
+    SequenceOption,
     ThreadsOption,
+    WeightOption,
 )
 from dagster_project.cli.output import NOT_SHOWN_SAFE, note, say
 from dagster_project.cli.reading import Reading, with_reader
@@ -33,7 +35,10 @@ QiOption = Annotated[
     str | None, typer.Option("--qi", help="The columns that an attacker knows: A,B. Else any.")
 ]
 OnePersonOption = Annotated[
-    str | None, typer.Option("--person", help="Keep one random row for each value of this column.")
+    str | None,
+    typer.Option(
+        "--person", help="The column that names people. Without --sequence, one row of each is kept."
+    ),
 ]
 
 
@@ -82,6 +87,8 @@ def protect(
     ] = False,
     second_opinion: SecondOpinionOption = False,
     analysis: AnalysisOption = None,
+    sequence: SequenceOption = None,
+    weight: WeightOption = None,
     *,
     reading: Reading,
 ) -> None:
@@ -96,6 +103,8 @@ def protect(
         qi=qi,
         sensitive=sensitive,
         person=person,
+        sequence=sequence,
+        weight=weight,
         drop=drop,
         allow=allow,
         max_risk=max_risk,

@@ -5,6 +5,7 @@ import numpy as np
 from privgrain.audit.align.aligned_column import align
 from privgrain.audit.align.column_matching import match_columns
 from privgrain.audit.align.people import People
+from privgrain.audit.align.weights import with_real_scale
 from privgrain.audit.attacks import ATTACKS
 from privgrain.audit.attacks.context import AttackContext, NeighbourCache
 from privgrain.audit.checks import caveats, control_checks, verdict
@@ -13,6 +14,7 @@ from privgrain.audit.checks.equivalence_classes import equivalence_classes, too_
 from privgrain.audit.checks.personal_values import PersonalValues
 from privgrain.audit.checks.repeated_rows import repeated_rows
 from privgrain.audit.checks.repeated_values import repeated_values
+from privgrain.audit.checks.trajectories import TrajectoryAuditor, TrajectoryFindings, worse_of
 from privgrain.audit.repeated import Pooled
 from privgrain.audit.result import AttackResult, Audit, Sizes, Status, Threat
 from privgrain.audit.settings import FEWEST_MEMBERS, Settings
@@ -41,7 +43,9 @@ class Auditor:
         self._people = People.of(original, control, settings.person, settings.seed, settings.settled)
         self._personal = PersonalValues(self._people, settings.allow)
         affordable = _QUICK_MEMBERS if settings.quick else max(FEWEST_MEMBERS, _MOST_PAIRS // len(original))
-        self._attacked = self._people.sample(settings.most_members or affordable)
+        self._most_members = settings.most_members or affordable
+        self._attacked = self._people.sample(self._most_members)
+        self._trajectories = TrajectoryAuditor(self._people, settings) if settings.sequence else None
         self._control = "" if control is None else control.source
         self._identifiers = self._people.identifiers | {c.name for c in original if c.name == settings.person}
         self._neighbours: NeighbourCache = {}
@@ -55,7 +59,7 @@ class Auditor:
         _require_rows(release)
         people, settings = self._people, self.settings
         repetition = None if pooled is None else pooled.repetition
-        match = match_columns(release, people.table)
+        match = match_columns(with_real_scale(release, people.table, settings.weight), people.table)
         content = match.release.with_columns(c for c in match.release if c.name not in self._identifiers)
         alignments = [align(column, people.table[column.name]) for column in content]
         # A column of nothing but `*` is as good as dropped, and must not hide that the rest is a copy.
@@ -78,6 +82,11 @@ class Auditor:
             attacks, attacked = [AttackResult(name, Status.NOT_RUN) for name in ATTACKS], 0
             doubts.append(obstacle)
 
+        whole = TrajectoryFindings()
+        if self._trajectories is not None:
+            whole = self._trajectories.audit(match.release, self._most_members)
+            attacks = worse_of(attacks, whole.attacks)
+
         rows = repeated_rows(telling, people)
         rows = rows if repetition is None else rows.beside(repetition.repeated_rows)
         values = repeated_values(match.release, people, self._identifiers, settings.allow)
@@ -93,7 +102,9 @@ class Auditor:
         if pointed is not None:
             failures += pointed.failures
             doubts += pointed.doubts
-        status, reasons = verdict.decide(attacks, failures, unfit_control + doubts)
+        status, reasons = verdict.decide(
+            attacks, [*failures, *whole.failures], [*unfit_control, *doubts, *whole.doubts]
+        )
         # A control of other people can be why an attack succeeded, so that is said first in any case.
         reasons = tuple(dict.fromkeys([*unfit_control, *reasons]))
         return Audit(
@@ -105,6 +116,7 @@ class Auditor:
                 tuple(p.name for p in context.known),
                 tuple(p.name for p in context.secrets),
                 settings.person,
+                settings.sequence,
             ),
             sizes=Sizes(
                 len(release),
@@ -117,7 +129,7 @@ class Auditor:
             attacks=tuple(attacks),
             repeated_rows=rows,
             repeated_values=values,
-            pointed_at=0 if pointed is None else pointed.count,
+            pointed_at=max(0 if pointed is None else pointed.count, whole.pointed_at),
             anonymity=groups.figures,
             anonymity_sensitive=groups.sensitive,
             warnings=(*lone_values, *caveats.warnings(rows, values, pointed)),

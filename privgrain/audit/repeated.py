@@ -12,14 +12,17 @@ import numpy as np
 
 from privgrain.audit.align.aligned_column import align
 from privgrain.audit.align.people import People
+from privgrain.audit.align.trajectories import TrajectoryView
 from privgrain.audit.attacks import ATTACKS
 from privgrain.audit.attacks.context import AttackContext, NeighbourCache
 from privgrain.audit.attacks.tally import AttackScores, Subgroups, Tally
 from privgrain.audit.bounds import advantage
 from privgrain.audit.checks import verdict
 from privgrain.audit.checks.repeated_rows import repeated_flags
+from privgrain.audit.checks.trajectories import worse_of
 from privgrain.audit.result import AttackResult, Repetition, Status
 from privgrain.audit.settings import Settings
+from privgrain.seeds import generator
 from privgrain.table.sets import Flags
 from privgrain.table.table import Table
 
@@ -28,6 +31,8 @@ FEWEST_RELEASES, MOST_RELEASES = 10, 30
 # With this many people over all releases, times the limit squared, a bound adds a seventh of the limit.
 _WANTED_ATTACKS = 600
 _MOST_PEOPLE, _QUICK_PEOPLE = 12_000, 2_500
+# Those two count rows. However many rows people have, the bounds need so many of them.
+_FEWEST_WITH_MANY_ROWS = 1_500
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +45,8 @@ class Attacked:
     repeated: Flags
     """Does the release repeat their row?"""
     subgroups: Subgroups | None
+    trajectories: "Attacked | None" = None
+    """Where people have several rows, the same attacks on each person as a whole."""
 
 
 def releases_needed(people: int, max_risk: float) -> int:
@@ -54,21 +61,38 @@ def subsets(people: int, releases: int, random: np.random.Generator) -> Flags:
 
 
 class RepeatedAuditor:
-    """Attacks releases of subsets of one table, which has one row for each person, in random order.
+    """Attacks releases of subsets of one table, whose people are in random order, each with adjacent rows.
 
     Of a large table only the first people are attacked.
     """
 
     def __init__(self, table: Table, settings: Settings, releases: int) -> None:
         most = _QUICK_PEOPLE if settings.quick else settings.most_members or _MOST_PEOPLE
-        self._table, self._releases = table.take(np.arange(min(len(table), most))), releases
-        self._settings = settings.resolved(table)
+        count = min(table.people, most, max(most * table.people // len(table), _FEWEST_WITH_MANY_ROWS))
+        self._settings, self._releases = settings.resolved(table), releases
+        table = table.take_people(np.arange(count))
+        self._trajectories: tuple[TrajectoryView, RepeatedAuditor] | None = None
+        if settings.sequence:
+            view = TrajectoryView.of(table, self._settings)
+            viewed = view.table(table)
+            self._trajectories = (
+                view,
+                RepeatedAuditor(viewed, view.settings(self._settings, viewed), releases),
+            )
+            # Attacks on one row of a person take their first.
+            ties = generator(settings.seed, "audit", "visits").random(len(table))
+            table = table.reordered(np.lexsort((ties, table.persons)))
+        self._table = table
         self._neighbours: NeighbourCache = {}
 
     def attack(self, release: Table, members: Flags, only: Collection[str] | None = None) -> Attacked:
-        """`members` marks the rows that the release was made from. `only` names attacks; else all run."""
-        count = len(self._table)
-        people = People(self._table, np.arange(count), members[:count])
+        """`members` marks the people that the release was made from. `only` names attacks; else all run."""
+        count, whole = self._table.people, None
+        if self._trajectories:
+            view, auditor = self._trajectories
+            whole = auditor.attack(view.table(release), members, only)
+            release = release.drop([self._settings.person or ""])
+        people = People(self._table, self._table.persons, members[:count])
         context = replace(
             AttackContext.of(release, people, self._settings, self._neighbours), releases=self._releases
         )
@@ -83,8 +107,8 @@ class RepeatedAuditor:
             )
         alignments = [align(column, self._table[column.name]) for column in release]
         telling = [p for p in alignments if not p.says_nothing[p.rows].all()]
-        repeated = repeated_flags(telling)[1] if telling else np.zeros(count, dtype=bool)
-        return Attacked(people.members, scores, repeated, None if obstacle else context.subgroups)
+        repeated = people.highest(repeated_flags(telling)[1]) > 0 if telling else np.zeros(count, dtype=bool)
+        return Attacked(people.members, scores, repeated, None if obstacle else context.subgroups, whole)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,10 +127,27 @@ class Pooled:
             found = tally(releases, name, max_risk)
             finding = found if isinstance(found, AttackResult) else verdict.attempt(name, attack.judge, found)
             attacks.append(verdict.judged(name, finding, max_risk))
+        if wholes := _trajectories(releases):
+            attacks = worse_of(attacks, cls.of(wholes, max_risk).attacks)
         members = np.array([release.members for release in releases])
         repeats = [AttackScores({"repeated": release.repeated.astype(float)}) for release in releases]
         excess = Tally.of(repeats, members, Subgroups(members[0]), max_risk).estimates(advantage)["repeated"]
         return cls(tuple(attacks), Repetition(len(releases), members.shape[1], excess))
+
+
+def membership_tally(releases: Sequence[Attacked], max_risk: float) -> Tally | AttackResult:
+    """Every score of membership, on rows and on whole trajectories, to judge each person's own risk by."""
+    found = tally(releases, "membership", max_risk)
+    if isinstance(found, AttackResult) or not (wholes := _trajectories(releases)):
+        return found
+    if isinstance(whole := tally(wholes, "membership", max_risk), AttackResult):
+        return whole
+    more = {f"{name}, in whole trajectories": scores for name, scores in whole.by_test.items()}
+    return replace(found, by_test={**found.by_test, **more})
+
+
+def _trajectories(releases: Sequence[Attacked]) -> list[Attacked]:
+    return [release.trajectories for release in releases if release.trajectories]
 
 
 def tally(releases: Sequence[Attacked], attack: str, max_risk: float) -> Tally | AttackResult:

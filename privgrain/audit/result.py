@@ -98,13 +98,17 @@ class Threat:
     sensitive: tuple[str, ...]
     """Of the columns that the release has, those that the attacker knew, and those guessed."""
     person: str | None
+    sequence: str | None = None
 
     @property
     def sentence(self) -> str:
+        visits = " They know them for each of the person's rows, and how many there are." * bool(
+            self.sequence
+        )
         if self.assumption == "any column":
-            return "The attacker may know any column of a person."
+            return f"The attacker may know any column of a person.{visits}"
         names = ", ".join(f'"{name}"' for name in self.known) or "columns that the release lacks"
-        return f"The attacker knows only these columns of a person: {names}."
+        return f"The attacker knows only these columns of a person: {names}.{visits}"
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,10 @@ class Settings:
     """Columns whose kind the user's schema declares. `resolved` fills it in, so that a later audit knows."""
     target: str | None = None
     """The column that the release is meant to predict. Each of its classes is checked apart."""
+    sequence: str | None = None
+    """The column that orders a person's rows. With it, the attacks also see whole trajectories."""
+    weight: str | None = None
+    """The column of survey weights. It is attacked like any other, once any scaling is undone."""
 
     def __post_init__(self) -> None:
         if not 0 < self.max_risk < 1:
@@ -41,7 +45,7 @@ class Settings:
     @property
     def settled(self) -> tuple[str, ...]:
         """The columns that the user has said name neither records nor people."""
-        return (*self.allow, *self.declared)
+        return (*self.allow, *self.declared, *(name for name in (self.sequence, self.weight) if name))
 
     def resolved(self, original: Table) -> "Settings":
         """With every column named as the original spells it."""
@@ -54,12 +58,17 @@ class Settings:
                 raise InputError(f"{flag} names no column. Name at least one, or leave the option out.")
             return tuple(name for name in original.names if name in found)
 
+        def column(name: str | None) -> str | None:
+            return None if name is None else original.resolve(name)
+
         return replace(
             self,
             qi=resolve(self.qi, "--qi"),
             sensitive=resolve(self.sensitive, "--sensitive"),
-            person=None if self.person is None else original.resolve(self.person),
             allow=allowed_columns(original, self.allow),
             declared=tuple(n for n in original.names if n in self.declared or n in original.facts.domains),
-            target=None if self.target is None else original.resolve(self.target),
+            person=column(self.person),
+            target=column(self.target),
+            sequence=column(self.sequence),
+            weight=column(self.weight),
         )

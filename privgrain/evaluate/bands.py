@@ -24,9 +24,6 @@ class Bands:
     people: Codes
     """How many real people each band holds."""
 
-    def shares(self, rows: Codes) -> Floats:
-        return np.bincount(rows, minlength=len(self.labels)) / len(rows)
-
 
 def bands(aligned: AlignedColumn, real: Column, counted: Codes) -> Bands:
     """Cut a column into bands of many people each. `counted` has one real row of each person."""

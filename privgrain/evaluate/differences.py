@@ -5,15 +5,18 @@ It looks at every column and every strong relation alike, so it also catches fau
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
 from privgrain.audit.align.aligned_column import align
-from privgrain.evaluate.bands import BLURRED, FEWEST_PEOPLE, Bands, bands
+from privgrain.evaluate.bands import BLURRED, FEWEST_PEOPLE, bands
+from privgrain.evaluate.weighing import Weighing
 from privgrain.table.column import Column, Grain
+from privgrain.table.persons import holders
+from privgrain.table.row_keys import first_rows
 from privgrain.table.sets import Floats
 from privgrain.table.style import EXACT_WHOLE_NUMBERS, Kind
 from privgrain.table.table import Table
@@ -22,12 +25,16 @@ FALSE_ALARMS = 0.01
 """The chance that a fresh sample of the same people is said to differ anywhere."""
 # What is enough to matter: a share of the rows, standard deviations, and Fisher's z.
 LEAST_SHARE, LEAST_SHIFT, LEAST_Z = 0.03, 0.1, 0.2
+LEAST_TOTAL = 0.02
 STRONG, FEW_VALUES = 0.5, 20
 # Of a relation with a category: the share of the rows that would have to move to end it, or to restore it.
 STRONG_DEPENDENCE, LEAST_DEPENDENCE = 0.2, 0.05
 LEAST_SPREAD_RATIO = 1.5
 MOST_CORRELATED_ROWS = 20_000
 MOST_STEP_DECIMALS, ON_A_PLACE = 3, 3
+
+Sides = tuple[Weighing, Weighing]
+"""The release's, and the real table's."""
 
 
 @dataclass(frozen=True)
@@ -40,65 +47,87 @@ class Difference:
 
 def differences(release: Table, real: Table) -> list[Difference]:
     """`release` has the real table's names and kinds. A column is named once, and then not in relations."""
-    columns = real.columns
+    columns = [column for column in real if column.name != real.roles.person]
+    sides = Weighing.of(release), Weighing.of(real)
     bar = norm.isf(FALSE_ALARMS / 4 / (1 + 20 * len(columns) + len(columns) ** 2))
     found, sound = [], []
     for column in columns:
         faults = (
-            _faults(release[column.name], column, bar) if column.name in release else iter(["is missing"])
+            _faults(release[column.name], column, sides, bar)
+            if column.name in release
+            else iter(["is missing"])
         )
+        if column.name == real.roles.weight and release.roles.weight:
+            faults = chain(_other_total(release, real), faults)
         if fault := next(faults, None):
             found.append(Difference((column.name,), f'"{column.name}" {fault}.'))
         else:
             sound.append(column.name)
     relations = {
         d.columns: d
-        for d in (*_cross_tables(release, real, sound, bar), *_correlations(release, real, sound, bar))
+        for d in (
+            *_cross_tables(release, real, sound, sides, bar),
+            *_correlations(release, real, sound, sides, bar),
+        )
     }
     return [*found, *relations.values()]
 
 
-def _faults(ours: Column, real: Column, bar: float) -> Iterator[str]:
-    def differ(released: float, true: float, sizes: tuple[int, int] = (len(ours), len(real))) -> bool:
+def _other_total(release: Table, real: Table) -> Iterator[str]:
+    if abs((ratio := release.weights.sum() / real.weights.sum()) - 1) > LEAST_TOTAL:
+        yield f"adds up to {ratio:.0%} of the real total"
+
+
+def _faults(ours: Column, real: Column, sides: Sides, bar: float) -> Iterator[str]:
+    def differ(released: float, true: float, sizes: Sequence[float] = (sides[0].size, sides[1].size)) -> bool:
         pooled = np.average([released, true], weights=sizes).clip(0, 1)
         noise = np.sqrt(pooled * (1 - pooled) * (1 / sizes[0] + 1 / sizes[1]))
         return bool(abs(released - true) > max(LEAST_SHARE, bar * noise))
 
+    both = list(zip((ours, real), sides, strict=True))
     if len(real.values) and not len(ours.values) and Grain.GENERALIZED not in ours.entry_grains():
         yield "has no value at all"
     for grain, state in ((Grain.MISSING, "blank or withheld"), (Grain.GENERALIZED, "generalized")):
-        if differ(*(shares := [np.mean(column.grains() == grain) for column in (ours, real)])):
+        if differ(*(shares := [side.shares @ (column.grains() == grain) for column, side in both])):
             yield f"is {state} in {shares[0]:.0%} of the rows, and in {shares[1]:.0%} of the real ones"
     if not real.kind.ordered:
         counts = pd.DataFrame(
             [
-                pd.Series(c.entry_counts(), c.entry_labels().to_pylist()).groupby(level=0).sum()
-                for c in (ours, real)
+                pd.Series(c.entry_counts(side.shares), c.entry_labels().to_pylist()).groupby(level=0).sum()
+                for c, side in both
             ]
         ).fillna(0)
-        released, true = counts.to_numpy() / [[len(ours)], [len(real)]]
+        released, true = counts.to_numpy()
         if any(differ(a, b) for a, b in zip(released, true, strict=True) if abs(a - b) > LEAST_SHARE):
             moved = np.abs(released - true).sum() / 2
             yield f"has other shares of its categories: {moved:.0%} of the rows would have to move"
         return
-    numbers = [np.sort(column.numbers()[column.is_exact]) for column in (ours, real)]
-    if min(sizes := (len(numbers[0]), len(numbers[1]))) < FEWEST_PEOPLE:
+    known = [side.among(column.is_exact) for column, side in both]
+    if min(sizes := [side.size for side in known]) < FEWEST_PEOPLE:
         return
-    points = np.concatenate(numbers)
-    released, true = (np.searchsorted(cells, points, "right") / len(cells) for cells in numbers)
+    distinct = [column.values.to_numpy() for column in (ours, real)]
+    masses = [
+        np.bincount(c.codes[c.is_exact], side.shares) for c, side in zip((ours, real), known, strict=True)
+    ]
+    points = np.concatenate(distinct)
+    released, true = (
+        np.append(0, np.cumsum(mass))[np.searchsorted(values, points, "right")]
+        for values, mass in zip(distinct, masses, strict=True)
+    )
     if differ(0.5 + (gap := np.abs(released - true).max()) / 2, 0.5 - gap / 2, sizes):
         yield f"has another distribution: {gap:.0%} of its values would have to move"
-    scaled = [cells / (np.abs(points).max() or 1) for cells in numbers]
-    shift = abs(scaled[0].mean() - scaled[1].mean())
-    noise = np.sqrt(sum(cells.var() / len(cells) for cells in scaled))
-    if shift > max(bar * noise, LEAST_SHIFT * scaled[1].std()) + 1e-12:
-        yield f"has another mean, by {shift / max(scaled[1].std(), shift / 99):.1f} standard deviations"
-    if (ratio := scaled[1].std() / max(scaled[0].std(), 1e-300)) > LEAST_SPREAD_RATIO and scaled[
-        1
-    ].std() > 1e-12:
+    scaled = [
+        (values / (np.abs(points).max() or 1), mass) for values, mass in zip(distinct, masses, strict=True)
+    ]
+    means = [values @ mass for values, mass in scaled]
+    ours_spread, spread = (np.sqrt((values - values @ mass) ** 2 @ mass) for values, mass in scaled)
+    shift, noise = abs(means[0] - means[1]), np.sqrt(ours_spread**2 / sizes[0] + spread**2 / sizes[1])
+    if shift > max(bar * noise, LEAST_SHIFT * spread) + 1e-12:
+        yield f"has another mean, by {shift / max(spread, shift / 99):.1f} standard deviations"
+    if (ratio := spread / max(ours_spread, 1e-300)) > LEAST_SPREAD_RATIO and spread > 1e-12:
         yield f"lacks its extremes: its standard deviation is {1 / ratio:.0%} of the real one"
-    distinct, holders = zip(*(np.unique(cells, return_counts=True) for cells in numbers), strict=True)
-    ties = [counts @ (counts - 1.0) / counts.sum() ** 2 for counts in holders]
+    held = [holders(column.codes, side.persons)[: len(column.values)] for column, side in both]
+    ties = [counts @ (counts - 1.0) / counts.sum() ** 2 for counts in held]
     if ties[0] > 2 * ties[1] + bar / min(sizes):
         yield f"is heaped on {len(distinct[0]):,} values, where the real column has {len(distinct[1]):,}"
     for cycle, (released, true) in _cycles(real, distinct):
@@ -132,11 +161,14 @@ def _cycles(real: Column, numbers: Sequence[Floats]) -> Iterator[tuple[str, list
                 )
 
 
-def _correlations(release: Table, real: Table, names: list[str], bar: float) -> Iterator[Difference]:
+def _correlations(
+    release: Table, real: Table, names: list[str], sides: Sides, bar: float
+) -> Iterator[Difference]:
     """On Fisher's scale .999 is far from .99, so a blurred formula or a stretched gap shows."""
     names = [name for name in names if real[name].kind.ordered or len(real[name].values) == 2]
     (ours, our_rows), (theirs, their_rows) = (
-        _rank_correlations(table, real, names) for table in (release, real)
+        _rank_correlations(table, side, real, names)
+        for table, side in zip((release, real), sides, strict=True)
     )
     with np.errstate(all="ignore"):
         gaps = np.abs(np.arctanh(ours.clip(-0.9999, 0.9999)) - np.arctanh(theirs.clip(-0.9999, 0.9999)))
@@ -158,8 +190,8 @@ def _correlations(release: Table, real: Table, names: list[str], bar: float) -> 
         )
 
 
-def _rank_correlations(table: Table, real: Table, names: list[str]) -> tuple[Floats, Floats]:
-    """Each pair's, over the rows that have both, and how many those are."""
+def _rank_correlations(table: Table, side: Weighing, real: Table, names: list[str]) -> tuple[Floats, Floats]:
+    """Each pair's, over the rows that have both, and how many independent ones those amount to."""
 
     def numbers(column: Column) -> Floats:
         if column.kind.ordered:
@@ -170,14 +202,24 @@ def _rank_correlations(table: Table, real: Table, names: list[str]) -> tuple[Flo
     step = 1 + len(table) // MOST_CORRELATED_ROWS
     ranks = pd.DataFrame({name: numbers(table[name])[::step] for name in names}).rank()
     known = ranks.notna().to_numpy(np.float64)
-    return ranks.corr(min_periods=2 * FEWEST_PEOPLE).to_numpy(), known.T @ known
+    cells, weighed = (ranks - ranks.mean()).fillna(0).to_numpy(), known * side.shares[::step, None]
+    total, sums, squares = (weighed.T @ known, (weighed * cells).T @ known, (weighed * cells**2).T @ known)
+    with np.errstate(all="ignore"):
+        spreads = np.sqrt(squares * total - sums**2)
+        correlations = ((weighed * cells).T @ cells * total - sums * sums.T) / (spreads * spreads.T)
+    rows = known.T @ known * min(1, step * side.size / len(table))
+    varied = spreads > 1e-6 * np.sqrt(squares * total)
+    return np.where((rows >= 2 * FEWEST_PEOPLE) & varied & varied.T, correlations, np.nan), rows
 
 
-def _cross_tables(release: Table, real: Table, names: list[str], bar: float) -> Iterator[Difference]:
-    people, scale = np.arange(len(real)), 1 / len(real) + 1 / len(release)
+def _cross_tables(
+    release: Table, real: Table, names: list[str], sides: Sides, bar: float
+) -> Iterator[Difference]:
+    people, scale = first_rows(real.persons), sum(1 / side.size for side in sides)
     banded = {name: bands(align(release[name], real[name]), real[name], people) for name in names}
     for (first, a), (second, b) in combinations(banded.items(), 2):
-        ours, theirs = _joint(a.released, b.released, a, b), _joint(a.real, b.real, a, b)
+        shape = len(a.labels), len(b.labels)
+        ours, theirs = sides[0].joint(a.released, b.released, shape), sides[1].joint(a.real, b.real, shape)
         unreal = theirs == 0
         for axis, found in enumerate((a, b)):
             # Blurred cells and pooled categories are no combination of values.
@@ -203,9 +245,3 @@ def _other_dependence(ours: Floats, theirs: Floats, bar: float, scale: float) ->
     noise = np.sqrt(scale) * (np.sqrt((ours + theirs) / 2).sum() + bar / 2) / 2
     strong = max(np.abs(released).sum(), np.abs(true).sum()) / 2 > STRONG_DEPENDENCE
     return float(moved) if strong and moved > LEAST_DEPENDENCE + noise else 0.0
-
-
-def _joint(rows: np.ndarray, columns: np.ndarray, first: Bands, second: Bands) -> Floats:
-    """The share of the rows in each pair of bands."""
-    shape = len(first.labels), len(second.labels)
-    return np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape) / len(rows)

@@ -72,7 +72,9 @@ def measure_performance(
     watch, context = Stopwatch(), Context(seed, {"threshold": "off"}, UNTOUCHED, compute.for_rows(len(train)))
     origin = None if origin is None else origin[train[target].is_exact]
     train, test = train.take(train[target].is_exact), test.take(test[target].is_exact)
-    features, labels, validation = train.drop([target]), train[target], None
+    unlearned = {target, train.roles.person, train.roles.weight}
+    features = train.with_columns(column for column in train if column.name not in unlearned)
+    labels, validation = train[target], None
     classes = 0 if labels.kind.ordered else len(labels.values)
     learned = Target(labels.codes if classes else labels.numbers(), classes, np.ones(len(train)))
     if len(labels.values) < 2 or not features.columns:

@@ -1,5 +1,6 @@
 """A table whose releases are made again from random subsets of its people, and measured on the others."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -39,17 +40,17 @@ class Procedure(Remembered):
     """Makes a release from each of many subsets, with every step redone, and measures it on the others."""
 
     request: SynthesisRequest
-    """Its table is in random order."""
+    """Its people are in random order."""
     settings: Settings
     subsets: Flags
-    """Releases × rows."""
+    """Releases × people."""
     purpose: str
     """Procedures of one order share no random draw unless they share this."""
     _evaluators: dict[int, HoldoutEvaluator] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, request: SynthesisRequest, settings: Settings, releases: int, purpose: str) -> "Procedure":
-        members = subsets(len(request.table), releases, generator(request.seed, "subsets", purpose))
+        members = subsets(request.table.people, releases, generator(request.seed, "subsets", purpose))
         return cls(request, settings, members, purpose)
 
     def run(
@@ -82,18 +83,19 @@ class Procedure(Remembered):
         return RepeatedAuditor(self.request.table, self.settings, len(self.subsets))
 
     def evaluator(self, number: int) -> HoldoutEvaluator:
-        """One subset, with the other rows as its test."""
+        """One subset, with the other people as its test."""
         if number not in self._evaluators:
             members, table = self.subsets[number], self.request.table
             rows = self.request.rows or len(table)
+            fewest = math.ceil(FEWEST_RELEASED_ROWS * len(table) / table.people)
             request = replace(
                 self.request,
-                table=table.take(members),
+                table=table.take_people(members),
                 seed=int.from_bytes(generator(self.request.seed, self.purpose, number).bytes(16)),
                 # As many rows for each member as the release has, but enough to attack if it has enough.
-                rows=max(round(rows * members.mean()), min(rows, FEWEST_RELEASED_ROWS)),
+                rows=max(round(rows * members.mean()), min(rows, fewest)),
             )
-            self._evaluators[number] = HoldoutEvaluator(request, table.take(~members), self.settings)
+            self._evaluators[number] = HoldoutEvaluator(request, table.take_people(~members), self.settings)
         return self._evaluators[number]
 
 

@@ -59,12 +59,13 @@ def control_rows(table: Table, control_share: float, person: str | None, seed: i
 def holdout_split(
     table: Table, count: int, target: str | None, random: np.random.Generator
 ) -> tuple[Table, Table]:
-    """The rest, and a simple random sample of `count` rows. The rest keeps a row of every class."""
-    shuffled = random.permutation(len(table))
+    """The rest, and a simple random sample of `count` people. The rest keeps somebody of every class."""
+    shuffled = random.permutation(table.people)
     aside = draw(shuffled[::-1], count)
     if target is not None and not (classes := table[target]).kind.ordered:
-        aside &= ~draw(shuffled, [1] * classes.entry_count, classes.codes)
-    return table.take(shuffled[~aside[shuffled]]), table.take(shuffled[aside[shuffled]])
+        rows = np.argsort(np.argsort(shuffled)[table.persons], kind="stable")
+        aside[table.persons[draw(rows, [1] * classes.entry_count, classes.codes)]] = False
+    return table.take_people(shuffled[~aside[shuffled]]), table.take_people(shuffled[aside[shuffled]])
 
 
 def stratified_split(dataset: Labelled, seed: int) -> Sides:

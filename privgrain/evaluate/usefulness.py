@@ -12,6 +12,7 @@ from privgrain.evaluate.analyses.agreement import Agreement
 from privgrain.evaluate.analyses.analysis import Analysis
 from privgrain.evaluate.analyses.panel import panel
 from privgrain.evaluate.differences import Difference, differences
+from privgrain.evaluate.following import Following, following
 from privgrain.seeds import generator
 from privgrain.table.table import Table
 
@@ -21,6 +22,9 @@ NAMED_OVERLAP = 0.9, 0.5
 PANEL_OVERLAP = 0.7, 0.45
 SCORE_KEPT = 0.95, 0.85
 SOUND_COLUMNS = 1.0, 0.5
+LENGTHS_KEPT = 0.95, 0.85
+# A serial correlation differs if it is off by this much, and by so many standard errors.
+SERIAL_GAP, SERIAL_ERRORS = 0.05, 1.5
 TRIVIAL_SCORE = 0.99
 MOST_NAMED_DIFFERENCES = 8
 
@@ -70,6 +74,8 @@ class Usefulness:
     """The named ones, and then a panel of random regressions."""
     differences: tuple[Difference, ...]
     warnings: tuple[str, ...]
+    following: Following | None = None
+    """Given a sequence."""
 
     def __repr__(self) -> str:
         return f"<Usefulness: {self.verdict}>"
@@ -105,6 +111,7 @@ class Usefulness:
             "uses": [vars(use) | {"reasons": list(use.reasons)} for use in self.uses],
             "differences": [{"columns": list(d.columns), "sentence": d.sentence} for d in self.differences],
             "warnings": list(self.warnings),
+            "following": self.following and self.following.to_dict(),
         }
 
 
@@ -113,7 +120,9 @@ def usefulness(
 ) -> Usefulness:
     """Judge a release against the `real` table. The `named` analyses are of that table too."""
     release = match_columns(release, real).release
-    real = real.with_columns(column for column in real if column.kind.learnable)
+    real = real.with_columns(
+        column for column in real if column.kind.learnable or column.name == real.roles.person
+    )
     release = release.select([name for name in real.names if name in release])
     found = differences(release, real)
     shared = real.select(release.names)
@@ -124,13 +133,17 @@ def usefulness(
         if not any(drawn.formula.same_model(analysis.formula) for analysis in named)
     ]
     own = [analysis.agreement(release, True) for analysis in named]
+    followed = following(release, real)
     uses = [
         *map(_named_use, own),
         *_descriptive_uses(found, real),
+        *_following_use(followed),
         *_panel_use(others),
         *_prediction_use(prediction),
     ]
-    return Usefulness(tuple(uses), (*own, *others), tuple(found), tuple(_warnings(release, real, prediction)))
+    return Usefulness(
+        tuple(uses), (*own, *others), tuple(found), tuple(_warnings(release, real, prediction)), followed
+    )
 
 
 def median_overlap(agreements: Sequence[Agreement]) -> float | None:
@@ -170,6 +183,29 @@ def _descriptive_uses(found: Sequence[Difference], real: Table) -> Iterator[Use]
         yield Use(purpose, POOR, ("Most columns differ by themselves, so few relations could be compared.",))
     else:
         yield use(2, purpose, "No strong relation among the sound columns differs beyond noise.")
+
+
+def _following_use(found: Following | None) -> Iterator[Use]:
+    if found is None:
+        return
+    verdicts = [graded(1 - found.length_distance, LENGTHS_KEPT), POOR if found.unsteady else GOOD]
+    reasons = [f"The numbers of visits are distributed within {found.length_distance:.1%} of the real ones."]
+    if found.unsteady:
+        reasons.append(f"Constant for a real person, and not in the release: {listing(found.unsteady)}.")
+    if found.serial:
+        far = [
+            s
+            for s in found.serial
+            if s.gap > max(SERIAL_GAP, SERIAL_ERRORS * (1 - s.real**2) / s.people**0.5)
+        ]
+        verdicts.append(graded(1 - len(far) / len(found.serial), SOUND_COLUMNS))
+        reasons += [
+            f'From one visit to the next, "{s.column}" has a correlation of {s.released:.2f}, and of '
+            f"{s.real:.2f} in the real table."
+            for s in sorted(far or found.serial, key=lambda s: -s.gap)[: MOST_NAMED_DIFFERENCES if far else 1]
+        ]
+        reasons += ["No other column is further off."] * (not far)
+    yield Use("following people over time", max(verdicts, key=VERDICTS.index), tuple(reasons))
 
 
 def _panel_use(agreements: Sequence[Agreement]) -> Iterator[Use]:

@@ -63,7 +63,8 @@ def utility(release: Table, original: Table, control: Table | None, target: str,
         return Utility(target, obstacle="The release lacks that column, or it is an identifier or free text.")
 
     def performance(training: Table) -> Performance:
-        names = [c.name for c in training if c.name in control and original[c.name].kind.learnable]
+        learnable = (c.name for c in training if c.name in control and original[c.name].kind.learnable)
+        names = [name for name in learnable if name == target or name != original.roles.weight]
         train, test = (
             table.with_columns(
                 numbered_classes(conform(table[name], real), real)

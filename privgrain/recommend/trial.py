@@ -119,7 +119,7 @@ def repeated_trial(procedure: Procedure, audit_releases: int, config: Config) ->
         auc_noise=AUC_NOISE / math.sqrt(np.sum(~procedure.subsets)),
         figures=audit_figures(audit) | likeness,
         reasons=audit.reasons,
-        chance=_chance_when_repeated(audit, len(procedure.request.table), audit_releases),
+        chance=_chance_when_repeated(audit, procedure.request.table.people, audit_releases),
         measuring_seconds=float(np.mean([one.measuring_seconds for one in rounds])),
         elapsed=time.monotonic() - started,
     )

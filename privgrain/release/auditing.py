@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from privgrain.audit.anonymeter import second_opinion as anonymeter
 from privgrain.audit.attacks import ATTACKS
@@ -32,6 +34,8 @@ from privgrain.report.audit_page import write_audit_page
 from privgrain.store.database import Database
 from privgrain.store.home import Home
 from privgrain.store.rows import AuditRow
+from privgrain.table.assigning import with_asked_roles, with_roles
+from privgrain.table.roles import Roles
 from privgrain.table.table import ColumnNames, Table
 
 
@@ -63,6 +67,8 @@ def audit(
     qi: ColumnNames | None = None,
     sensitive: ColumnNames | None = None,
     person: str | None = None,
+    sequence: str | None = None,
+    weight: str | None = None,
     target: str | None = None,
     analyses: str | Iterable[str] | None = None,
     drop: ColumnNames = (),
@@ -94,6 +100,10 @@ def audit(
         The columns that an attacker tries to guess. By default each in turn.
     person : str, optional
         The column that names the person, if one has several rows.
+    sequence : str, optional
+        The column that orders a person's rows. The attacks then also see whole trajectories.
+    weight : str, optional
+        The column of survey weights. It is attacked like any other, and weighs analyses and fidelity.
     target : str, optional
         The column that users will predict. Each of its classes is checked apart, and utility is measured.
     analyses : str or list of str, optional
@@ -144,18 +154,33 @@ def audit(
             f"{released.source} has {listing(published)}, and what is published cannot be left out of its "
             "audit. Remove it from the release, or from --drop."
         )
-    real = whole.drop(dropped)
+    real = with_asked_roles(whole, dropped, person, sequence, weight)
+    held_out = None if held_out is None else with_roles(held_out, *astuple(real.roles))
+    released = _with_roles_of(real, released)
     known, secret = (None if names is None else tuple(real.resolve_list(names)) for names in (qi, sensitive))
     allowed = tuple(real.resolve_list(allow))
-    settings = Settings(known, secret, person, max_risk, seed, quick, most_members, allowed, target=target)
+    person = real.roles.person or person
+    settings = Settings(
+        known,
+        secret,
+        person,
+        max_risk,
+        seed,
+        quick,
+        most_members,
+        allowed,
+        target=target,
+        sequence=real.roles.sequence,
+        weight=real.roles.weight,
+    )
     named = [Analysis.named(formula, real) for formula in Formula.parse_all(analyses, real)]
 
     found = Auditor(real, held_out, settings).audit(released)
     if second_opinion:
         found = replace(found, second_opinion=anonymeter.second_opinion(released, real, held_out, settings))
     learned = None if target is None else utility(released, real, held_out, target, seed)
-    numbers = Identities.of(real, allowed, person).record_numbers
-    described = real.drop([*numbers, *([] if person is None else [person])])
+    numbers = Identities.of(real, settings.settled, person).record_numbers
+    described = real.drop([*numbers, *([] if person is None or real.roles.person else [person])])
     useful = usefulness(released, described, named, learned.prediction if learned else None, seed)
     name, record = Path(released.source).name, None
     if page:
@@ -181,6 +206,21 @@ def _from_database(release: Table, original: Table, control: Table | None) -> Ta
     warn([f"{release.source} is audited as a table. Publish its rows, and not the file, which holds more."])
     # Nobody means to publish the file that holds the original.
     return replace(release, unread=()) if places[0].file == places[1].file else release
+
+
+def _with_roles_of(real: Table, table: Table) -> Table:
+    """A release is taken as it is. If its weights are absent or unusable, its rows count alike."""
+    person, sequence, weight = (_own_name(table, name) for name in astuple(real.roles))
+    if weight and not (np.all((weights := table[weight].numbers()) >= 0) and weights.any()):
+        warn([f'{table.source}: "{weight}" is no usable weight in every row, so its rows are counted alike.'])
+        weight = None
+    table = with_roles(table, person)
+    return replace(table, roles=Roles(person, person and sequence, weight))
+
+
+def _own_name(table: Table, name: str | None) -> str | None:
+    alike = (own for own in table.names if name and own.strip().casefold() == name.strip().casefold())
+    return name if name in table else next(alike, None)
 
 
 def _called(role: str, source: TableSource, table: Table) -> Table:

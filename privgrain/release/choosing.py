@@ -25,10 +25,10 @@ from privgrain.runtime.workers import Workers
 from privgrain.study.variants.store import ANY_COLUMN
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.interface import SynthesisRequest
-from privgrain.synthesize.publication import can_calibrate
+from privgrain.synthesize.publication import can_calibrate, inability
 
 # A search needs many trials more than it needs all rows.
-MOST_TRIAL_ROWS = 12_000
+MOST_TRIAL_ROWS, FEWEST_TRIAL_PEOPLE = 12_000, 1_000
 WANTED_SELECTION_ROWS = 500
 # Making the published file, checking it in full and reporting take as long as so many releases of a trial.
 RELEASES_PER_FILE = 3
@@ -50,16 +50,16 @@ class Trials:
 
     @classmethod
     def repeated(cls, request: SynthesisRequest, settings: Settings, workers: int) -> "Trials":
-        """`request` has its table in random order."""
-        people, sample = len(request.table), _sample(request)
-        procedure = Procedure.of(sample, _quick(settings), trial_releases(len(sample.table)), "trials")
+        """`request` has its people in random order."""
+        people, sample = request.table.people, _sample(request)
+        procedure = Procedure.of(sample, _quick(settings), trial_releases(sample.table.people), "trials")
         releases = releases_needed(people, settings.max_risk)
         return cls(
             sample,
             partial(repeated_trial, procedure, releases),
             lambda config: unrepeatable(config) is None,
             len(procedure.subsets),
-            (math.ceil(releases / workers) + RELEASES_PER_FILE) * people / len(sample.table),
+            (math.ceil(releases / workers) + RELEASES_PER_FILE) * people / sample.table.people,
         )
 
     @classmethod
@@ -70,12 +70,12 @@ class Trials:
             return not too_many and not (all_rows and config.settings["replace"] == "risky")
 
         request = replace(_sample(final.request), rows=None)
-        count = int(np.clip(WANTED_SELECTION_ROWS, 0.25 * len(request.table), 0.4 * len(request.table)))
+        count = int(np.clip(WANTED_SELECTION_ROWS, 0.25 * request.table.people, 0.4 * request.table.people))
         train, selection = holdout_split(request.table, count, request.target, request.random("selection"))
         evaluator = HoldoutEvaluator(replace(request, table=train), selection, _quick(final.settings))
         files = (1 + all_rows) * RELEASES_PER_FILE * len(final.request.table) / len(train)
         return cls(
-            evaluator.request, partial(run_trial, evaluator, controls=len(final.test)), can_serve, 1, files
+            evaluator.request, partial(run_trial, evaluator, controls=final.test.people), can_serve, 1, files
         )
 
 
@@ -89,15 +89,15 @@ def choose(
     request, described = trials.request, meta_features(trials.request)
 
     def record(trial: Trial) -> None:
-        ledger.record_trial(trial, ",".join(request.qi or [ANY_COLUMN]), described, request.has_classes)
+        # What a configuration does for visits would mislead the forecast for tables of one row each.
+        if not request.table.roles.sequence:
+            ledger.record_trial(trial, ",".join(request.qi or [ANY_COLUMN]), described, request.has_classes)
         progress(f"  {trial.sentence}")
 
     experience = models_in_use(ledger.home)
     expected = forecast_for(request, experience, request.neural)
     configs = {text: Config.parse(text) for text in expected.configs}
-    expected = expected.among(
-        [t for t, c in configs.items() if trials.can_serve(c) and (can_calibrate(c) or not request.analyses)]
-    )
+    expected = expected.among([t for t, c in configs.items() if trials.can_serve(c) and _suits(c, request)])
     opening = fixed_order(experience, expected.configs, OPENING_TRIALS)
     schedule = Schedule(deadline, trials.releases, trials.audit_releases)
     return search(trials.run, expected, schedule, workers, record, opening)
@@ -112,9 +112,18 @@ def safer_than(config: Config, audit: Audit | None) -> Config | None:
     return Config.of(config.name, config.settings | {"share": share}) if attacked else None
 
 
+def _suits(config: Config, request: SynthesisRequest) -> bool:
+    """Named analyses and weighted shares are kept by calibration."""
+    roles = request.table.roles
+    needs_calibration = request.analyses or roles.weight
+    return inability(config, roles, request.qi) is None and (can_calibrate(config) or not needs_calibration)
+
+
 def _sample(request: SynthesisRequest) -> SynthesisRequest:
-    """The request for a trial: the table's first rows, released in the same proportion, on one thread."""
-    table = request.table.take(np.arange(min(len(request.table), MOST_TRIAL_ROWS)))
+    """The request for a trial: the table's first people, released in the same proportion, on one thread."""
+    whole = request.table
+    people = max(MOST_TRIAL_ROWS * whole.people // len(whole), FEWEST_TRIAL_PEOPLE)
+    table = whole.take_people(np.arange(min(whole.people, people)))
     rows = request.rows and max(1, request.rows * len(table) // len(request.table))
     return replace(request, table=table, rows=rows, compute=replace(request.compute, threads=1))
 

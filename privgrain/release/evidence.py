@@ -12,7 +12,7 @@ from privgrain.store.tables import load_table, save_table
 from privgrain.table.table import Table
 
 # Raise it when `Settings` gains a field: an older privgrain would audit again without that setting.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _TABLES = ("release", "original", "control")
 _TERMS = "audit.json"

@@ -25,7 +25,7 @@ KEPT_WITHOUT_HOLDOUT = (
 
 def set_holdout_aside(job: Job) -> HoldoutEvaluator:
     request = job.request
-    count = int(np.clip(WANTED_HOLDOUT_ROWS / len(request.table), *HOLDOUT_SHARES) * len(request.table))
+    count = int(np.clip(WANTED_HOLDOUT_ROWS / request.table.people, *HOLDOUT_SHARES) * request.table.people)
     train, holdout = holdout_split(request.table, count, request.target, request.random("seal"))
     return HoldoutEvaluator(replace(request, table=train), holdout, job.settings)
 
@@ -38,28 +38,28 @@ def holdout_draft(job: Job, evaluator: HoldoutEvaluator, config: Config, reason:
     job.progress("Making the release.")
     made = make_release(request, config, options)
     job.progress("Auditing it.")
-    design = f"This was a holdout audit, {reason}."
+    design, units = f"This was a holdout audit, {reason}.", job.intake.units
     unjudged = replace(
         job.outcome(config),
-        provenance=f"{design} The release was made from {len(train):,} of the {len(whole):,} rows, chosen at "
-        f"random. The other {len(evaluator.test):,} had no part in choosing or making it: they are the "
+        provenance=f"{design} The release was made from {train.people:,} of the {whole.people:,} {units}, chosen at "
+        f"random. The other {evaluator.test.people:,} had no part in choosing or making it: they are the "
         "audit's control and the test of utility.",
     )
-    written = job.written(made, path)
+    made, written = job.written(made, path)
     draft = Draft.judged(unjudged, written, evaluator)
     outcome = draft.outcome
     if outcome.audit and options.all_rows and (outcome.passed or options.force):
         job.progress("Making the release again from all rows, and checking its file.")
         made = make_release(replace(request, table=whole), config, options)
-        written = job.written(made, path)
+        made, written = job.written(made, path)
         checked = Auditor(whole, None, job.settings).audit(written)
         outcome = replace(
             outcome,
             audit=_with_checks(outcome.audit, checked),
             audited_file=False,
-            provenance=f"{design} The release was made from all {len(whole):,} rows. The procedure was "
+            provenance=f"{design} The release was made from all {whole.people:,} {units}. The procedure was "
             "audited, and this file was not: the figures are of a file made the same way from "
-            f"{len(train):,} rows, with the others as its control. The file itself had the checks that need "
+            f"{train.people:,} {units}, with the others as its control. The file itself had the checks that need "
             "no control.",
         )
     elif job.analyses and invents_all:

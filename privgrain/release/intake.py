@@ -12,6 +12,7 @@ from privgrain.evaluate.utility import numbered_classes
 from privgrain.io.codebooks import without_rare_labels
 from privgrain.learn.target import MOST_CLASSES
 from privgrain.synthesize.interface import SynthesisRequest
+from privgrain.synthesize.screening import FEWEST_CELLS
 from privgrain.table.column import Column
 from privgrain.table.persons import one_row_each
 from privgrain.table.table import ColumnNames, Table
@@ -22,7 +23,7 @@ FEWEST_ROWS = 50
 @dataclass(frozen=True, eq=False)
 class Intake:
     table: Table
-    """One row a person, with no identifier and no free text."""
+    """With no identifier and no free text. It has one row a person, unless its roles name a sequence."""
     target: str | None
     qi: tuple[str, ...] | None
     notes: tuple[str, ...]
@@ -40,9 +41,10 @@ class Intake:
         private: bool = False,
         allow: ColumnNames | None = None,
     ) -> "Intake":
-        allowed = allowed_columns(table, allow)
-        found = Identities.of(table, allowed, person)
-        table, notes = _one_row_each(table, person, private)
+        """Where `table` has roles they stay, and `person` is not needed."""
+        allowed, roles = allowed_columns(table, allow), table.roles
+        found = Identities.of(table, (*allowed, *roles.names), roles.person or person)
+        table, notes = (table, _of_visits(table)) if roles.sequence else _one_row_each(table, person, private)
         # What is found without noise may refuse a private release, but must not change its columns.
         found.require_settled(table.source, sure_too=private)
         notes += found.notes(table.source)
@@ -57,18 +59,30 @@ class Intake:
             # A private release shows only the categories that clear its noise, and no other label.
             table, unlabelled = without_rare_labels(table, direct)
             notes += unlabelled
+        if target is not None and target in roles.names:
+            raise InputError(f'{table.source}: "{target}" orders or weighs the rows. Choose another target.')
         table = table.with_columns(
-            _as_target(c, table.source, private) if c.name == target else c for c in table.drop(direct)
+            _as_target(c, table.source, private) if c.name == target else c
+            for c in table.drop(name for name in direct if name != roles.person)
         )
         qi = None if known is None else tuple(name for name in dict.fromkeys(known) if name not in direct)
         if qi == ():
             raise InputError(f"{table.source}: --qi names no column that a release would have. Name one.")
-        if len(table.columns) < 2 or len(table) < FEWEST_ROWS:
+        person = None if roles.sequence else person
+        intake = cls(
+            table, target, qi, tuple(notes), person, tuple(name for name in allowed if name in table)
+        )
+        if (columns := len(table.columns) - bool(roles.person)) < 2 or table.people < FEWEST_ROWS:
             raise InputError(
-                f"{table.source} has {len(table)} rows and {len(table.columns)} columns beside identifiers "
-                f"and free text. A release needs at least {FEWEST_ROWS} rows and 2 columns."
+                f"{table.source} has {table.people} {intake.units} and {columns} columns beside identifiers "
+                f"and free text. A release needs at least {FEWEST_ROWS} {intake.units} and 2 columns."
             )
-        return cls(table, target, qi, tuple(notes), person, tuple(name for name in allowed if name in table))
+        return intake
+
+    @property
+    def units(self) -> str:
+        """What the table is counted in."""
+        return "people" if self.table.roles.sequence else "rows"
 
     @property
     def measure(self) -> str:
@@ -84,12 +98,21 @@ def _one_row_each(table: Table, person: str | None, private: bool) -> tuple[Tabl
         if repeating := repeating_identifiers(table):
             raise InputError(
                 f"{table.source}: the identifier {listing(repeating)} repeats, so a person may have several "
-                "rows, which no synthesizer here protects. Give --person with that column to keep one row "
-                "each, or --drop it if it does not name people."
+                "rows. Give --person with that column to keep one row each, and --sequence as well to keep "
+                "them all; or --drop it if it does not name people."
             )
         return table, []
     # Under a fixed seed, adding one person would change which row is kept of everybody else.
     return one_row_each(table, person, np.random.default_rng() if private else None)
+
+
+def _of_visits(table: Table) -> list[str]:
+    if (several := int(np.sum(np.bincount(table.persons) > 1))) < FEWEST_CELLS:
+        raise InputError(
+            f'{table.source}, column "{table.roles.person}": {several} people have more than one row, and '
+            f"--sequence needs {FEWEST_CELLS}. Leave it out, to keep one row each."
+        )
+    return [f"Read {len(table):,} rows as the visits of {table.people:,} people."]
 
 
 def _as_target(column: Column, source: str, private: bool) -> Column:

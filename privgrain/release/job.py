@@ -24,6 +24,7 @@ from privgrain.seeds import generator
 from privgrain.synthesize.config import Config
 from privgrain.synthesize.interface import SynthesisRequest, Synthetic, library_seed
 from privgrain.synthesize.publication import can_calibrate
+from privgrain.synthesize.weights import with_total_of
 from privgrain.table.table import Table
 
 T = TypeVar("T")
@@ -34,7 +35,7 @@ class Job:
     intake: Intake
     options: ReleaseOptions
     request: SynthesisRequest
-    """Of the whole table, in random order."""
+    """Of the whole table, with its people in random order."""
     settings: Settings
     workers: Workers
     progress: Callable[[str], None]
@@ -47,7 +48,7 @@ class Job:
         seed = secrets.randbits(128) if options.seed is None else options.seed
         random = generator(seed, "protect")
         request = intake.request(seed=seed, rows=options.rows, compute=options.compute, neural=options.neural)
-        shuffled = request.table.reordered(random.permutation(len(request.table)))
+        shuffled = request.table.take_people(random.permutation(request.table.people))
         request = replace(request, table=shuffled, analyses=tuple(map(Kept, options.analyses)))
         analyses = tuple(Analysis.named(formula, intake.table) for formula in options.analyses)
         return cls(
@@ -73,11 +74,14 @@ class Job:
         with failing_as(config):
             return future.result()
 
-    def written(self, made: Synthetic, path: Path) -> Table:
-        """The release as it reads back from `path`, so that what is checked is the file itself."""
-        write_table(with_codebooks_of(made.table, self.intake.table), path)
-        table = parse_table(path, schema=Schema.of(self.intake.table), hierarchies=made.table.hierarchies)
-        return replace(table, source=str(self.options.out))
+    def written(self, made: Synthetic, path: Path) -> tuple[Synthetic, Table]:
+        """The release with its final weights, and as it reads back from `path`: the file itself is checked."""
+        real = self.intake.table
+        release, notes = with_total_of(real, made.table)
+        write_table(with_codebooks_of(release, real), path)
+        table = parse_table(path, schema=Schema.of(real), hierarchies=release.hierarchies)
+        table = replace(table, source=str(self.options.out), roles=real.roles)
+        return replace(made, table=release, notes=(*made.notes, *notes)), table
 
     def outcome(self, config: Config) -> Protection:
         """An outcome in which nothing is judged or published yet."""

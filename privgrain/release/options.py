@@ -72,12 +72,14 @@ class ReleaseOptions:
         settings = Settings(
             intake.qi,
             self.sensitive,
-            None,
+            intake.table.roles.person,
             self.max_risk,
             seed,
             most_members=self.most_members,
             allow=intake.allow,
             target=intake.target,
+            sequence=intake.table.roles.sequence,
+            weight=intake.table.roles.weight,
         )
         return settings.resolved(intake.table)
 

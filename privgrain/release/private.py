@@ -20,6 +20,10 @@ from privgrain.synthesize.config import Config
 
 CONTROL_CHANCE = 0.2
 UNCALIBRATED = "The analyses are checked and not kept: calibration would read the rows outside the budget."
+UNWEIGHED = (
+    "The weights are drawn like any other column. Their shares and their total are checked and not kept, "
+    "which would read the rows outside the budget."
+)
 
 
 def private_draft(intake: Intake, config: Config, options: ReleaseOptions, path: Path) -> Draft:
@@ -55,7 +59,12 @@ def private_draft(intake: Intake, config: Config, options: ReleaseOptions, path:
         provenance=provenance,
         table=made.table,
         audited_file=not options.all_rows,
-        notes=(*made.notes, *unseeded, *([UNCALIBRATED] if options.analyses else [])),
+        notes=(
+            *made.notes,
+            *unseeded,
+            *([UNCALIBRATED] if options.analyses else []),
+            *([UNWEIGHED] if whole.roles.weight else []),
+        ),
         guarantee=Guarantee.of(whole, config, options.rows is not None),
     )
     try:

@@ -40,6 +40,8 @@ from privgrain.store.datasets import load_for_release, refuse_rereading
 from privgrain.store.home import Home
 from privgrain.store.rows import DatasetRow
 from privgrain.synthesize.config import Config
+from privgrain.synthesize.publication import require_able
+from privgrain.table.assigning import with_asked_roles
 from privgrain.table.table import ColumnNames, Table
 
 BUDGET_SLACK = 1.1
@@ -56,6 +58,8 @@ def protect(
     qi: ColumnNames | None = None,
     sensitive: ColumnNames | None = None,
     person: str | None = None,
+    sequence: str | None = None,
+    weight: str | None = None,
     drop: ColumnNames = (),
     allow: ColumnNames | None = None,
     max_risk: float = MAX_RISK,
@@ -101,7 +105,11 @@ def protect(
     sensitive : str or list of str, optional
         The columns that an attacker tries to guess. By default each in turn.
     person : str, optional
-        The column that names the person, if one has several rows. One row of each is kept.
+        The column that names the person, if one has several rows. Without `sequence`, one row of each is kept.
+    sequence : str, optional
+        The column that orders a person's rows, such as the date of a visit. Whole people are then made.
+    weight : str, optional
+        The column of survey weights. The release keeps the weighted shares and the total.
     drop : str or list of str
         Columns to leave out.
     allow : str or list of str, optional
@@ -173,7 +181,10 @@ def protect(
         raise InputError(
             f'"{out}" is a column, and the second argument is the file to write. Give target="{out}".'
         )
-    intake = Intake.of(table.drop(table.resolve_list(drop)), target, qi, person, private, allow)
+    table = with_asked_roles(table, table.resolve_list(drop), person, sequence, weight)
+    intake = Intake.of(table, target, qi, person, private, allow)
+    if chosen:
+        require_able(chosen, intake.table.roles, intake.qi)
     options = ReleaseOptions(
         out=Path(out) if out else ledger.new_release_path(),
         config=chosen,
@@ -222,7 +233,7 @@ def protect(
 
 def _draft(job: Job, ledger: Ledger, started: float, path: Path) -> Draft:
     options, trials, notes = job.options, [], []
-    reason = holdout_reason(options, len(job.request.table))
+    reason = holdout_reason(options, job.request.table)
     evaluator = None if reason is None else set_holdout_aside(job)
     if (config := options.config) is None:
         way = (

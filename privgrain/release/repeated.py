@@ -8,7 +8,7 @@ import numpy as np
 
 from privgrain.audit.attacks.exposure import confirmed, confirming_subsets, find_suspects
 from privgrain.audit.auditor import Auditor
-from privgrain.audit.repeated import FOLDS, Pooled, releases_needed, tally
+from privgrain.audit.repeated import FOLDS, Pooled, membership_tally, releases_needed
 from privgrain.audit.result import AttackResult, Exposure
 from privgrain.audit.settings import Settings
 from privgrain.evaluate.fidelity import fidelity
@@ -56,10 +56,10 @@ def repeated_draft(job: Job, config: Config, path: Path) -> Draft:
     found = audit_procedure(request, job.settings, run)
     job.progress("Making the release itself, and checking its file.")
     made = job.result(config, job.submit(publishable, found.request, config))
-    written = job.written(made, path)
-    repetition, left_out = found.pooled.repetition, len(whole) - len(found.request.table)
+    made, written = job.written(made, path)
+    repetition, left_out = found.pooled.repetition, whole.people - found.request.table.people
     score, score_original = mean_scores(found.rounds)
-    source = f"{len(found.request.table):,} of the" if left_out else "all"
+    source = f"{found.request.table.people:,} of the" if left_out else "all"
     outcome = replace(
         job.outcome(config),
         audit=Auditor(whole, None, job.settings).audit(written, found.pooled),
@@ -68,7 +68,7 @@ def repeated_draft(job: Job, config: Config, path: Path) -> Draft:
         score_original=score_original,
         learner=found.rounds[0].learner,
         audited_file=False,
-        provenance=f"This was a repeated audit. The release was made from {source} {len(whole):,} rows. The "
+        provenance=f"This was a repeated audit. The release was made from {source} {whole.people:,} {job.intake.units}. The "
         f"attacks and the scores are of {repetition.releases} other releases, each made the same way from a "
         f"random {1 - 1 / FOLDS:.0%} of the people, with the rest as its control. The file itself had every "
         "check that needs no control.",
@@ -84,16 +84,16 @@ def repeated_draft(job: Job, config: Config, path: Path) -> Draft:
 def audit_procedure(request: SynthesisRequest, settings: Settings, run: Runner) -> ProcedureAudit:
     """Audit, leave out whoever is confirmed as exposed, and audit again on fresh releases.
 
-    `request` has its table in random order, and says how many rows to release.
+    `request` has its people in random order, and says how many rows to release.
     """
-    people, attempt = len(request.table), 0
+    people, attempt = request.table.people, 0
     while True:
-        releases = releases_needed(len(request.table), settings.max_risk)
+        releases = releases_needed(request.table.people, settings.max_risk)
         procedure = Procedure.of(request, settings, releases, f"audit {attempt}")
         rounds = run(procedure, "Auditing again" if attempt else "Auditing", None)
         pooled = Pooled.of([one.attacked for one in rounds], settings.max_risk)
-        exposure, exposed = _exposure(procedure, rounds, pooled, run, people - len(request.table))
-        remaining = np.delete(np.arange(len(request.table)), exposed)
+        exposure, exposed = _exposure(procedure, rounds, pooled, run, people - request.table.people)
+        remaining = np.delete(np.arange(request.table.people), exposed)
         if (
             not len(exposed)
             or attempt == MOST_PROTECTIONS
@@ -101,7 +101,7 @@ def audit_procedure(request: SynthesisRequest, settings: Settings, run: Runner) 
         ):
             repetition = replace(pooled.repetition, exposure=exposure)
             return ProcedureAudit(procedure, replace(pooled, repetition=repetition), rounds)
-        request, attempt = replace(request, table=request.table.take(remaining)), attempt + 1
+        request, attempt = replace(request, table=request.table.take_people(remaining)), attempt + 1
 
 
 def _exposure(
@@ -109,7 +109,7 @@ def _exposure(
 ) -> tuple[Exposure | None, Codes]:
     """Find and confirm the exposed people. This is skipped for a release that fails on average."""
     limit, random = procedure.settings.max_risk, procedure.request.random(f"exposure in {procedure.purpose}")
-    scores, exposed = tally([one.attacked for one in rounds], "membership", limit), np.empty(0, dtype=int)
+    scores, exposed = membership_tally([one.attacked for one in rounds], limit), np.empty(0, dtype=int)
     if isinstance(scores, AttackResult) or any((attack.low or 0) > limit for attack in pooled.attacks):
         return None, exposed
     suspects = find_suspects(scores, random)
@@ -120,9 +120,7 @@ def _exposure(
         fresh = replace(fresh, subsets=confirming_subsets(fresh.subsets, suspects, random))
         again = run(fresh, f"Confirming {len(exposed):,} who may be exposed", ["membership"])
         # If the attack could not be repeated, nobody is cleared.
-        if not isinstance(
-            scores := tally([one.attacked for one in again], "membership", limit), AttackResult
-        ):
+        if not isinstance(scores := membership_tally([one.attacked for one in again], limit), AttackResult):
             exposed = confirmed(suspects, scores)
     figures = suspects.highest, suspects.highest_by_chance, suspects.highest_shrunk
     return Exposure(*figures, len(suspects.persons), len(exposed), left_out), exposed

@@ -32,6 +32,8 @@ def _accepted(found: object) -> Synthesizer:
     synthesizer = instance_of(Synthesizer, found)
     if synthesizer.private:
         raise ValueError("privgrain cannot vouch for its differential privacy, so it must not set `private`")
+    if synthesizer.sequences:
+        raise ValueError("privgrain would not call it to make whole people, so it must not set `sequences`")
     return synthesizer
 
 

@@ -7,7 +7,8 @@ from scipy.stats import rankdata
 
 from privgrain.synthesize.flat import Flat
 from privgrain.table.column import Codes
-from privgrain.table.sets import Floats
+from privgrain.table.persons import holders
+from privgrain.table.sets import Flags, Floats
 
 COMMON_ROWS = 10
 ROWS_PER_KNOT = 20
@@ -39,37 +40,60 @@ def drawing_order(flat: Flat, target: str | None) -> Codes:
     return np.lexsort((wide, ~flat.of_column(target)))
 
 
-def smoothed(
-    numbers: Floats, donors: Codes, others: Codes, smoothing: float, random: np.random.Generator
-) -> Floats:
-    """Move each donor's number by a share of its distance, in ranks, to another donor's of the same leaf.
+@dataclass(frozen=True, eq=False)
+class Smoothing:
+    """Moves each donor's number by a share of its distance, in ranks, to another donor's of the same leaf.
 
     Ranks suit skewed columns. A value that many hold, such as zero, points to nobody and stays as it is.
     """
-    values, codes, counts = np.unique(numbers, return_inverse=True, return_counts=True)
-    personal = np.flatnonzero(counts < COMMON_ROWS)
-    if not smoothing or len(personal) < 2:
-        return numbers[donors]
-    ranks = np.cumsum(counts) - counts / 2
-    start = ranks[codes[donors]]
-    moved = start + smoothing * random.standard_normal(len(donors)) * (
-        np.abs(start - ranks[codes[others]]) + 1
-    )
-    low, width = ranks[personal[0]], np.ptp(ranks[personal])
-    moved = low + width - np.abs((moved - low) % (2 * width) - width)
-    # Interpolating between all values would crowd the new ones around the real ones, which attacks detect.
-    knots = np.unique(ranks // ROWS_PER_KNOT, return_index=True)[1]
-    knots = np.union1d(knots, np.flatnonzero(np.append(counts[:-1] >= COMMON_ROWS, True)))
-    drawn = np.interp(moved, ranks[knots], values[knots])
-    return np.where(counts[codes[donors]] < COMMON_ROWS, drawn, numbers[donors])
+
+    values: Floats
+    codes: Codes
+    ranks: Floats
+    personal: Flags
+    knots: Codes
+
+    @classmethod
+    def of(cls, numbers: Floats, persons: Codes | None = None) -> "Smoothing":
+        """`persons` says whose each number is, where somebody may have several."""
+        values, codes, counts = np.unique(numbers, return_inverse=True, return_counts=True)
+        personal = (counts if persons is None else holders(codes, persons)) < COMMON_ROWS
+        ranks = np.cumsum(counts) - counts / 2
+        # Interpolating between all values would crowd the new ones around the real ones, which attacks detect.
+        knots = np.unique(ranks // ROWS_PER_KNOT, return_index=True)[1]
+        knots = np.union1d(knots, np.flatnonzero(np.append(~personal[:-1], True)))
+        return cls(values, codes, ranks, personal, knots)
+
+    def __call__(self, donors: Codes, others: Codes, share: float, random: np.random.Generator) -> Floats:
+        own, span = self.codes[donors], self.ranks[self.personal]
+        if not share or len(span) < 2:
+            return self.values[own]
+        start = self.ranks[own]
+        moved = start + share * random.standard_normal(len(donors)) * (
+            np.abs(start - self.ranks[self.codes[others]]) + 1
+        )
+        low, width = span[0], span[-1] - span[0]
+        moved = low + width - np.abs((moved - low) % (2 * width) - width)
+        drawn = np.interp(moved, self.ranks[self.knots], self.values[self.knots])
+        return np.where(self.personal[own], drawn, self.values[own])
+
+
+def smoothed(
+    numbers: Floats, donors: Codes, others: Codes, smoothing: float, random: np.random.Generator
+) -> Floats:
+    return Smoothing.of(numbers)(donors, others, smoothing, random)
 
 
 def predictors(flat: Flat, position: int, cells: Floats) -> np.ndarray:
-    """A variable's cells as tree inputs: a number's rank, or a category's place and its commonest values."""
-    real = flat.matrix[:, position]
-    if not flat.categorical[position]:
-        return np.searchsorted(np.unique(real), cells)[:, None].astype(np.float32)
-    counts = np.bincount(real.astype(int))
+    values, counts = np.unique(flat.matrix[:, position], return_counts=True)
+    return tree_inputs(cells, values, counts, flat.categorical[position])
+
+
+def tree_inputs(cells: Floats, values: Floats, counts: Codes, categorical: bool) -> np.ndarray:
+    """A number's rank, or a category's place and its commonest values. `counts` are of the real `values`."""
+    if not categorical:
+        return np.searchsorted(values, cells)[:, None].astype(np.float32)
+    counts = np.bincount(values.astype(int), counts)
     commonest = np.argsort(-counts, kind="stable")[: MOST_FLAGS if len(counts) > 2 else 0]
-    by_frequency = rankdata(counts, "ordinal")[cells.astype(int)]
+    by_frequency = np.append(rankdata(counts, "ordinal"), 0)[cells.astype(int).clip(max=len(counts))]
     return np.column_stack([by_frequency, cells[:, None] == commonest]).astype(np.float32)

@@ -18,7 +18,7 @@ from privgrain.table.table import Table
 
 class KeptAnalysis(Protocol):
     def moment_gaps(self, pool: Table, real: Table) -> Floats:
-        """Rows of the pool × moments. Rows whose means are all zero give the real table's answer."""
+        """People of the pool × moments. People whose means are all zero give the real table's answer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +106,8 @@ class Synthesizer:
     """It takes too long to be trained many times, so its releases get a holdout audit."""
     private: bool = False
     """Its whole release is differentially private, and so is written whatever the audit says."""
+    sequences: bool = False
+    """Whole people with several rows can be made with its settings. See `synthesize/sequences/`."""
 
 
 def grid(**values: Sequence[Any]) -> list[SettingValues]:

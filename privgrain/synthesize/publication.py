@@ -4,28 +4,29 @@ from dataclasses import replace
 
 import numpy as np
 
-from privgrain.errors import listing
-from privgrain.synthesize.calibration import calibrated
-from privgrain.synthesize.config import Config
+from privgrain.errors import InputError, listing
+from privgrain.synthesize.choosing import chosen_people, is_calibrated, pool_factor
+from privgrain.synthesize.config import SYNTHESIZERS, Config
 from privgrain.synthesize.interface import SynthesisRequest, Synthetic
-from privgrain.synthesize.moments import moment_gaps
 from privgrain.synthesize.outliers import outliers
 from privgrain.synthesize.risky import learned_rows, risky_rows, synthesize
 from privgrain.synthesize.rules.finding import find_rules
 from privgrain.synthesize.rules.obeying import obeying
 from privgrain.synthesize.screening import in_tiny_classes, screened
+from privgrain.synthesize.sequences.publication import publishable_people
 from privgrain.synthesize.transform.pipeline import Transform
 from privgrain.table.column import Codes, Column
+from privgrain.table.roles import Roles
 from privgrain.table.sets import Flags
-from privgrain.table.table import Table
 
-# Calibration chooses among so many times the rows, but a large release needs less choice.
-POOL_FACTORS, WANTED_POOL_ROWS = (2, 6), 30_000
 SPARE_FACTOR = 1.3
 
 
 def publishable(request: SynthesisRequest, config: Config) -> Synthetic:
     """Transform and screen the table, synthesize, transform back, obey the rules, and calibrate."""
+    require_able(config, request.table.roles, request.qi)
+    if request.table.roles.sequence:
+        return publishable_people(request, config)
     if config.synthesizer.own_rules:
         return synthesize(request, config)
     unused, notes = _people_to_leave_out(request)
@@ -52,7 +53,7 @@ def publishable(request: SynthesisRequest, config: Config) -> Synthetic:
     made = replace(made, table=mended, notes=(*notes, *made.notes, *repairs))
     if rows and len(mended) > rows:
         learned = shown.take(learned_rows(request, config, np.arange(len(shown)), unused | safe.left_out))
-        made = _taken(made, _chosen(mended, shown, learned, rows, request, config))
+        made = _taken(made, chosen_people(mended, shown, learned, rows, request, config))
     if request.target is not None and request.has_classes:
         whole = _with_every_class(made, shown[request.target].take(~unused), request.random("classes"))
         if whole is not made:
@@ -66,12 +67,36 @@ def can_calibrate(config: Config) -> bool:
     return not config.synthesizer.own_rules and config.settings["replace"] == "all"
 
 
+def inability(config: Config, roles: Roles, qi: tuple[str, ...] | None) -> str | None:
+    """Why the configuration cannot release a table with these roles, and what to do."""
+    if roles.sequence and not (config.synthesizer.sequences and can_calibrate(config)):
+        able = listing(name for name, synthesizer in SYNTHESIZERS.items() if synthesizer.sequences)
+        asked = "--epsilon" if config.synthesizer.private else config.name
+        return (
+            f"{asked if not config.synthesizer.sequences else 'replace=risky'} cannot make people with several "
+            f"rows; {able} can. Choose that, or leave out --sequence to keep one row of each person."
+        )
+    if roles.weight and config.synthesizer.recodes and roles.weight in (qi or [roles.weight]):
+        return (
+            f'{config.name} would blur the weights in "{roles.weight}", which could then not be used. Name the '
+            "columns to blur with --qi, without that one."
+        )
+    return None
+
+
+def require_able(config: Config, roles: Roles, qi: tuple[str, ...] | None) -> None:
+    if reason := inability(config, roles, qi):
+        raise InputError(reason)
+
+
 def _people_to_leave_out(request: SynthesisRequest) -> tuple[Flags, list[str]]:
     unused, notes = outliers(request.table, request.target), []
     if unused.any():
         notes.append(f"People left out for a rare combination of values: {unused.sum():,}.")
     if request.target is not None and request.has_classes:
-        lone = in_tiny_classes(request.table[request.target], request.random("tiny classes"))
+        lone = in_tiny_classes(
+            request.table[request.target], request.random("tiny classes"), request.table.persons
+        )
         if lone.any():
             notes.append(
                 f'Classes of "{request.target}" that hardly anybody is in are left out, with their people.'
@@ -85,22 +110,9 @@ def _row_counts(request: SynthesisRequest, config: Config, may_reject: bool) -> 
     if not can_calibrate(config):
         return request.rows, request.rows
     rows = request.rows or len(request.table) * config.synthesizer.rows_per_row(config.settings)
-    if request.analyses or config.settings["moments"]:
-        return rows, round(rows * np.clip(WANTED_POOL_ROWS / rows, *POOL_FACTORS))
+    if is_calibrated(request, config):
+        return rows, round(rows * pool_factor(rows))
     return rows, round(rows * SPARE_FACTOR) if may_reject else request.rows
-
-
-def _chosen(
-    pool: Table, shown: Table, learned: Table, rows: int, request: SynthesisRequest, config: Config
-) -> Codes:
-    """All moments are of screened rows: a mean that held an extreme would give it away by subtraction."""
-    count = int(config.settings["moments"] * min(len(learned), rows))
-    if not count and not request.analyses:
-        return np.arange(rows)
-    nothing: np.ndarray = np.empty((len(pool), 0), np.float32)
-    named = np.hstack([nothing, *(analysis.moment_gaps(pool, shown) for analysis in request.analyses)])
-    general, steadied = moment_gaps(pool, learned, count) if count else (nothing, nothing)
-    return calibrated(named, general, steadied, rows, request.random("calibration"))
 
 
 def _taken(made: Synthetic, rows: Codes) -> Synthetic:

@@ -1,5 +1,6 @@
 """Giving a table the roles that the user named, once their cells are found fit for them."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -35,6 +36,22 @@ def with_roles(
         person_codes(table[roles.person], table.source)
         table = table.replaced(as_identifier(table[roles.person]))
     return replace(table, roles=roles)
+
+
+def with_asked_roles(
+    table: Table, dropped: Collection[str], person: str | None, sequence: str | None, weight: str | None
+) -> Table:
+    """As the flags ask, or else as the table has them, less the `dropped` columns.
+
+    `--person` alone gives no role: all but one of a person's rows are then left out.
+    """
+    sequence, weight = sequence or table.roles.sequence, weight or table.roles.weight
+    table = with_roles(table, (person or table.roles.person) if sequence else None, sequence, weight)
+    if needed := [name for name in table.roles.names if name in dropped]:
+        raise InputError(
+            f'{table.source}: "{needed[0]}" names, orders or weighs the rows, so it cannot be dropped.'
+        )
+    return table.drop(dropped)
 
 
 def require_weights(column: Column, source: str) -> None:

@@ -76,8 +76,9 @@ class Table:
 
     @property
     def weights(self) -> Floats:
-        """Each row's survey weight. By default it is 1."""
-        return np.ones(len(self)) if self.roles.weight is None else self[self.roles.weight].numbers()
+        """Each row's survey weight. By default it is 1, and where the weight is missing 0."""
+        weight = self.roles.weight
+        return np.ones(len(self)) if weight is None else np.nan_to_num(self[weight].numbers()).clip(min=0)
 
     def resolve(self, name: str) -> str:
         """The column that the user means, whatever the letter case."""

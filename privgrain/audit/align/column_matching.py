@@ -5,7 +5,7 @@ guessed or left unread here is returned as a doubt, and a release with a doubt c
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from privgrain.audit.align.people import is_identifier, numbers_the_rows
 from privgrain.audit.align.rounding import within_rounding
 from privgrain.errors import InputError, listing
 from privgrain.table.column import Column
+from privgrain.table.roles import Roles
 from privgrain.table.sets import Missing
 from privgrain.table.table import Table
 
@@ -70,7 +71,9 @@ def match_columns(release: Table, real: Table) -> ColumnMatch:
             "each as the original does, or remove it from the release."
         )
     columns = (conform(found[column.name], column) for column in real if column.name in found)
-    return ColumnMatch(release.with_columns(columns), tuple(doubts), tuple(identifiers))
+    renamed = {column.name: name for name, column in found.items()}
+    roles = Roles(*(renamed.get(name) for name in astuple(release.roles)))
+    return ColumnMatch(replace(release, roles=roles).with_columns(columns), tuple(doubts), tuple(identifiers))
 
 
 def unreadable(aligned: AlignedColumn) -> bool:

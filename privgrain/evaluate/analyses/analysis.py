@@ -75,11 +75,15 @@ class Analysis:
         if self.fit is None:
             return []
         inputs, outcome, events = self.inputs_of(self.sample), self.sample.outcome, self.sample.events
-        if (len(off_mode(outcome)) if events is None else events.sum()) < SURE_HOLDERS:
+        persons = self.sample.persons
+        if (
+            len(off_mode(outcome, persons) if events is None else np.unique(persons[events > 0]))
+            < SURE_HOLDERS
+        ):
             return []
         # A Cox model's baseline hazard stands for an intercept.
         whole = inputs if events is None else np.column_stack([inputs, np.ones(len(inputs))])
-        usable = np.isfinite(self.fit.errors) & ~rests_on_few(whole)[: inputs.shape[1]]
+        usable = np.isfinite(self.fit.errors) & ~rests_on_few(whole, persons)[: inputs.shape[1]]
         if self.design.model == "linear":
             usable &= np.var(outcome - inputs @ self.fit.estimates) > LEAST_UNEXPLAINED * np.var(outcome)
         else:
@@ -105,7 +109,7 @@ class Analysis:
             sample = None
         theirs = sample and fit(self.design.model, sample)
         # More rows know no more than their source. Fewer rows have the errors that their recipient gets.
-        widening = np.sqrt(max(1, len(release) / len(self.real)))
+        widening = np.sqrt(max(1, release.people / self.real.people))
         terms = []
         for name in self.shown:
             real = self.fit.names.index(name)

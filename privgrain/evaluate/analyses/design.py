@@ -13,7 +13,7 @@ from privgrain.evaluate.analyses.formula import AS_CATEGORY, Formula, Term
 from privgrain.io.expressions.syntax import COMPARISONS, Call, Name, Node, spelled
 from privgrain.io.expressions.values import evaluate, numbers_of
 from privgrain.synthesize.screening import SURE_HOLDERS
-from privgrain.table.column import Column, Grain
+from privgrain.table.column import Codes, Column, Grain
 from privgrain.table.sets import Flags, Floats
 from privgrain.table.style import Kind
 from privgrain.table.table import Table
@@ -35,13 +35,18 @@ class Sample:
     inputs: Floats
     outcome: Floats
     """For a survival model, the time."""
-    events: Floats | None = None
+    events: Floats | None
+    weights: Floats
+    """Scaled so that their mean over the whole table is 1."""
+    persons: Codes
+    is_clustered_or_weighted: bool
 
     def among(self, kept: Flags) -> "Sample":
         rows = self.rows.copy()
         rows[rows] = kept
         events = None if self.events is None else self.events[kept]
-        return Sample(rows, self.names, self.terms, self.inputs[kept], self.outcome[kept], events)
+        taken = {name: getattr(self, name)[kept] for name in ("inputs", "outcome", "weights", "persons")}
+        return replace(self, rows=rows, events=events, **taken)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +73,16 @@ class Design:
 
     def sample(self, table: Table) -> Sample:
         rows, factors, outcome, events = self._cells(table)
+        rows &= table.weights > 0
         columns, terms = self._columns({f: cells[rows] for f, cells in factors.items()}, int(rows.sum()))
         inputs = np.array([*columns.values()]).reshape(len(columns), rows.sum()).T
         events = None if events is None else events[rows]
-        return Sample(rows, list(columns), [*terms.values()], inputs, outcome[rows], events)
+        design = (
+            table.weights[rows] / (table.weights.mean() or 1),
+            table.persons[rows],
+            bool(table.roles.names),
+        )
+        return Sample(rows, list(columns), [*terms.values()], inputs, outcome[rows], events, *design)
 
     def _cells(self, table: Table) -> tuple[Flags, dict[Node, np.ndarray], Floats, Floats | None]:
         """Which rows are complete, and every row's factors, outcome and event."""

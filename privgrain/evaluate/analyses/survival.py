@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from privgrain.evaluate.analyses.design import Design, Sample
 from privgrain.table.sets import Flags, Floats
@@ -29,8 +30,9 @@ def survival_curves(design: Design, real: Sample, release: Table, released: Samp
             groups[f"{theirs[0]} = {level}"] = theirs[1][real.rows] == level, ours[1][released.rows] == level
     curves = []
     for group, (people, rows) in groups.items():
-        if min(people.sum(), rows.sum()) >= FEWEST_IN_GROUP:
-            times = np.linspace(0, float(f"{np.sort(real.outcome[people])[-FEWEST_AT_RISK]:.2g}"), POINTS)
+        last = np.sort(pd.Series(real.outcome[people]).groupby(real.persons[people]).max())
+        if min(len(last), rows.sum()) >= FEWEST_IN_GROUP:
+            times = np.linspace(0, float(f"{last[-FEWEST_AT_RISK]:.2g}"), POINTS)
             shares = _surviving(real, people, times), _surviving(released, rows, times)
             curves.append(Curve(group, tuple(times.tolist()), *shares))
     return tuple(curves)
@@ -41,5 +43,5 @@ def _surviving(sample: Sample, rows: Flags, times: Floats) -> tuple[float, ...]:
 
     assert sample.events is not None
     with np.errstate(all="ignore"):
-        curve = SurvfuncRight(sample.outcome[rows], sample.events[rows])
+        curve = SurvfuncRight(sample.outcome[rows], sample.events[rows], freq_weights=sample.weights[rows])
     return tuple(np.append(1, curve.surv_prob)[np.searchsorted(curve.surv_times, times, "right")].tolist())

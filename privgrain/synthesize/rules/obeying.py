@@ -59,6 +59,13 @@ def obeying(
     return made.with_columns(mender.columns.values()), notes
 
 
+def breaking(table: Table, rules: Sequence[Rule], examples: Table, allowed: Table) -> Flags:
+    """The rows that break a rule. The arguments are as for `obeying`."""
+    mender = _Mender(table, examples, allowed, None, np.random.default_rng(0))
+    broken = (mender.broken(rule) for rule in rules if _applies(rule, table))
+    return np.any([np.zeros(len(table), dtype=bool), *broken], axis=0)
+
+
 def _applies(rule: Rule, table: Table) -> bool:
     if not all(name in table for name in rule.columns):
         return False

@@ -1,5 +1,6 @@
 """A moment as a day and a time of day, so that office hours stay office hours."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -12,11 +13,12 @@ from privgrain.table.table import Table
 FEWEST_DAYS = 3
 
 
-def days_and_times(table: Table) -> tuple[Table, Undo]:
+def days_and_times(table: Table, but: Collection[str] = ()) -> tuple[Table, Undo]:
     moments = {
         unused_name(table, f"time of {column.name}"): column
         for column in table
         if column.kind is Kind.DATE and np.any(column.values % 1) and np.ptp(column.values) > FEWEST_DAYS
+        if column.name not in but
     }
     days, times = [], []
     for name, column in moments.items():

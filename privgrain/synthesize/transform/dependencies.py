@@ -1,6 +1,6 @@
 """Finding the columns that follow from others: by a rule, a monotone function, a formula or a short gap."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,8 +9,10 @@ import numpy as np
 from privgrain.synthesize.rules.formulas import due_numbers
 from privgrain.synthesize.screening import FEWEST_CELLS, SURE_HOLDERS
 from privgrain.synthesize.transform.equations import Equation, find_equations
-from privgrain.table.column import Column
+from privgrain.synthesize.transform.stage import by_holders
+from privgrain.table.column import Codes, Column
 from privgrain.table.constraints import Rule, RuleKind
+from privgrain.table.persons import holders
 from privgrain.table.sets import Flags, Floats
 from privgrain.table.style import Kind
 from privgrain.table.table import Table
@@ -39,15 +41,34 @@ Free = dict[str, Column]
 """The columns that are nobody's child so far."""
 
 
-def find_dependencies(table: Table, rules: Sequence[Rule], target: str | None) -> list[Dependency]:
-    """No parent is the child of an earlier dependency, so they can be undone from last to first."""
-    free = {c.name: c for c in table if len(c.values) > 1 and c.is_exact.sum() >= FEWEST_CELLS}
+def find_dependencies(
+    table: Table, rules: Sequence[Rule], target: str | None, constants: Collection[str] = ()
+) -> list[Dependency]:
+    """No parent is the child of an earlier dependency, so they can be undone from last to first.
+
+    The `constants`, which are the same in all of a person's rows, follow only from each other. So does the
+    sequence, whose order must survive.
+    """
+    persons, anchored = table.persons, {*constants, table.roles.sequence}
+    free = {
+        c.name: c
+        for c in table
+        if c.kind.learnable and len(c.values) > 1
+        if np.count_nonzero(np.bincount(persons[c.is_exact])) >= FEWEST_CELLS
+    }
     if target in free and not free[target].kind.ordered:
         del free[target]
     found = []
-    for candidates in (_of_rules(free, rules), _of_equations(free), _monotone(free), _gaps(free, rules)):
+    for candidates in (
+        _of_rules(free, rules),
+        _of_equations(free),
+        _monotone(free, persons),
+        _gaps(free, rules),
+    ):
         for dependency in candidates:
             if not all(name in free for name in (dependency.child, *dependency.parents)):
+                continue
+            if dependency.child in anchored and not set(dependency.parents) <= set(constants):
                 continue
             known = np.isfinite(dependency.predict(table))[free[dependency.child].is_exact]
             if known.mean() >= 1 - MOST_ORPHANS:
@@ -93,9 +114,9 @@ def _of_equations(free: Free) -> Iterator[Dependency]:
         yield from map(dependency, find_equations(free, of_logs))
 
 
-def _monotone(free: Free) -> Iterator[Dependency]:
+def _monotone(free: Free, persons: Codes) -> Iterator[Dependency]:
     """A number that rises or falls with another, such as its logarithm, and a category that bands one."""
-    children = [child for child in reversed(free.values()) if _could_follow(child)]
+    children = [child for child in reversed(free.values()) if _could_follow(by_holders(child, persons))]
     for parent in sorted((c for c in free.values() if c.kind.ordered), key=lambda c: -len(c.values)):
         rows = np.flatnonzero(parent.is_exact)
         orders = [part[np.argsort(parent.codes[part])] for part in (rows[:FIRST_LOOK], rows)]
@@ -103,11 +124,11 @@ def _monotone(free: Free) -> Iterator[Dependency]:
             if child is parent or not all(_follows(child, parent, order) for order in orders):
                 continue
             order = orders[1][child.is_exact[orders[1]]]
-            if not _could_follow(child.take(order)):
+            if not _could_follow(by_holders(child.take(order), persons[order])):
                 continue
             results = child.numbers() if child.kind.ordered else child.codes
             # A number that few people hold is no step of a staircase, and to look it up would publish it.
-            smooth = child.entry_counts()[child.codes[order]] < SURE_HOLDERS
+            smooth = holders(child.codes, persons)[child.codes[order]] < SURE_HOLDERS
             smooth = child.kind.ordered & (smooth | (2 * len(child.values) > len(parent.values)))
             predict = partial(_looked_up, parent.name, parent.numbers()[order], results[order], smooth)
             yield Dependency(child.name, (parent.name,), predict, True)

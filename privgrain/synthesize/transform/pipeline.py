@@ -13,8 +13,15 @@ from privgrain.synthesize.transform.grids import Grid, declared_grid, found_grid
 from privgrain.synthesize.transform.one_hot import as_categories
 from privgrain.synthesize.transform.remainders import Remainder, outside, plausible_range
 from privgrain.synthesize.transform.roundness import as_round
-from privgrain.synthesize.transform.stage import Undo, each_ordered
+from privgrain.synthesize.transform.stage import Undo, by_holders, each_ordered, unused_name
 from privgrain.synthesize.transform.tails import compressed
+from privgrain.synthesize.transform.visits import (
+    as_steps,
+    constant_columns,
+    constants_apart_from_gaps,
+    running_columns,
+    within_days,
+)
 from privgrain.table.column import Column
 from privgrain.table.constraints import Rule
 from privgrain.table.sets import Flags
@@ -31,12 +38,15 @@ class Transform:
     """The columns that follow from others."""
     ranges: dict[str, tuple[float, float]]
     """Where the values of those may lie."""
+    firsts: dict[str, str]
+    """For each column that became a person's steps, the column of their first value."""
 
     @classmethod
     def of(cls, request: SynthesisRequest, rules: Sequence[Rule]) -> "Transform":
         real = table = request.table
         undos: list[Undo] = []
         ranges, computed = {}, []
+        persons, sequence = real.persons, real.roles.sequence
 
         def apply(stage: Callable[..., tuple[Table, Undo]], *arguments: object) -> None:
             nonlocal table
@@ -47,23 +57,38 @@ class Transform:
             domain = None if column.name in computed else real.facts.domains.get(column.name)
             return declared_grid(domain) or found_grid(column, request.random(f"grid of {column.name}"))
 
+        if sequence:
+            apply(constants_apart_from_gaps)
         apply(as_categories, rules, request.target)
-        apply(each_ordered, special_codes)
-        for dependency in find_dependencies(table, rules, request.target):
+        apply(each_ordered, special_codes, [sequence])
+        for dependency in find_dependencies(table, rules, request.target, constant_columns(table)):
             child, random = table[dependency.child], request.random(f"remainder of {dependency.child}")
-            remainder = Remainder(dependency, child, grid_of(child) if child.kind.ordered else None, random)
+            grid = grid_of(by_holders(child, persons)) if child.kind.ordered else None
+            remainder = Remainder(dependency, child, grid, random)
             # An exact function of one column is in range whenever that column is.
             if child.kind.ordered and not (dependency.exact and len(dependency.parents) == 1):
-                ranges[child.name] = plausible_range(child, real[child.name], remainder.grid, random)
+                ranges[child.name] = plausible_range(child, real[child.name], grid, random, persons)
             table = remainder.taken(table)
             undos.append(remainder.restored)
             computed.append(child.name)
-        apply(days_and_times)
-        apply(each_ordered, heaps)
-        apply(each_ordered, lambda c: None if grid_of(c) else as_round(c, request.random(f"round {c.name}")))
+        apply(days_and_times, within_days(table))
+        # Steps are added up, which needs a scale that is even and has no codes.
+        running = running_columns(table)
+        for name in (name for name in running if name not in ranges and name in real):
+            random = request.random(f"range of {name}")
+            ranges[name] = plausible_range(real[name], real[name], None, random, persons)
+        apply(each_ordered, heaps, running)
+        apply(
+            each_ordered,
+            lambda c: None if grid_of(c) else as_round(c, request.random(f"round {c.name}")),
+            running,
+        )
         apply(each_ordered, lambda column: numbered(column, grid_of(column)))
-        apply(each_ordered, compressed)
-        return cls(real, table, undos, [name for name in computed if name in real], ranges)
+        apply(each_ordered, compressed, running)
+        firsts = {name: unused_name(table, f"first {name}") for name in running}
+        if firsts:
+            apply(as_steps, firsts)
+        return cls(real, table, undos, [name for name in computed if name in real], ranges, firsts)
 
     def restored(self, made: Table) -> Table:
         for undo in reversed(self.undos):
@@ -72,15 +97,18 @@ class Transform:
 
     def implausible(self, restored: Table) -> Flags:
         """The rows in which a computed value is out of its column's range."""
-        beyond = [outside(restored[name], ends, self.real[name]) for name, ends in self.ranges.items()]
+        beyond = [self._outside(restored[name]) for name in self.ranges]
         return np.any([np.zeros(len(restored), dtype=bool), *beyond], axis=0)
 
     def held_in_range(self, restored: Table) -> Table:
         return restored.replaced(
             *(
-                column.with_numbers(
-                    column.numbers().clip(*ends), outside(column, ends, self.real[column.name])
-                )
+                column.with_numbers(column.numbers().clip(*ends), self._outside(column))
                 for column, ends in ((restored[name], ends) for name, ends in self.ranges.items())
             )
+        )
+
+    def _outside(self, column: Column) -> Flags:
+        return outside(
+            column, self.ranges[column.name], by_holders(self.real[column.name], self.real.persons)
         )

@@ -8,7 +8,8 @@ from privgrain.synthesize.screening import FEWEST_HOLDERS, caps
 from privgrain.synthesize.transform.dependencies import Dependency
 from privgrain.synthesize.transform.grids import Grid
 from privgrain.synthesize.transform.stage import like
-from privgrain.table.column import Column
+from privgrain.table.column import Codes, Column
+from privgrain.table.persons import holders
 from privgrain.table.sets import WITHHELD, Flags, Floats
 from privgrain.table.style import Style, decimals_of
 from privgrain.table.table import Table
@@ -61,11 +62,11 @@ class Remainder:
 
 
 def plausible_range(
-    column: Column, whole: Column, grid: Grid | None, random: np.random.Generator
+    column: Column, whole: Column, grid: Grid | None, random: np.random.Generator, persons: Codes
 ) -> tuple[float, float]:
     """Where a computed value may lie. `whole` is the column with its special codes."""
-    low, high = caps(column, random)
-    slack, values, counts = SLACK * (high - low), whole.values.to_numpy(), whole.entry_counts()
+    low, high = caps(column, random, persons)
+    slack, values, counts = SLACK * (high - low), whole.values.to_numpy(), holders(whole.codes, persons)
     floor = values[0] if counts[0] >= FEWEST_HOLDERS else 0 if low >= 0 else -np.inf
     ceiling = values[-1] if counts[len(values) - 1] >= FEWEST_HOLDERS else np.inf
     ends = np.array([max(low - slack, floor), min(high + slack, ceiling)])

@@ -1,11 +1,12 @@
 """What a stage of the transform gives: a changed table or column, and the function that changes it back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
 
-from privgrain.table.column import Column
+from privgrain.table.column import Codes, Column
+from privgrain.table.persons import once_each
 from privgrain.table.sets import Floats, Interval
 from privgrain.table.style import Kind, Style
 from privgrain.table.table import Table
@@ -15,15 +16,28 @@ ColumnChange = tuple[Column, Callable[[Column], Column]]
 Scale = Callable[[Floats], Floats]
 
 
-def each_ordered(table: Table, change: Callable[[Column], ColumnChange | None]) -> tuple[Table, Undo]:
-    """Change every column of numbers or dates for which `change` gives something."""
-    varying = (column for column in table if column.kind.ordered and len(column.values) > 1)
-    changes = {column.name: found for column in varying if (found := change(column))}
+def each_ordered(
+    table: Table, change: Callable[[Column], ColumnChange | None], but: Collection[str | None] = ()
+) -> tuple[Table, Undo]:
+    """Change every column of numbers or dates for which `change` gives something.
+
+    It sees a person's equal cells as one, so that what it counts is people.
+    """
+    changes: dict[str, ColumnChange] = {}
+    for column in (c for c in table if c.kind.ordered and len(c.values) > 1 and c.name not in but):
+        rows, spread = once_each(column.codes, table.persons)
+        if found := change(replace(column, codes=column.codes[rows])):
+            changes[column.name] = replace(found[0], codes=found[0].codes[spread]), found[1]
 
     def undo(made: Table) -> Table:
         return made.with_columns(changes[c.name][1](c) if c.name in changes else c for c in made)
 
     return table.replaced(*(changed for changed, _ in changes.values())), undo
+
+
+def by_holders(column: Column, persons: Codes) -> Column:
+    """With a person's equal cells as one."""
+    return replace(column, codes=column.codes[once_each(column.codes, persons)[0]])
 
 
 def rescaled(column: Column, forward: Scale, backward: Scale, decimals: int | None) -> ColumnChange:

@@ -1,0 +1,55 @@
+"""Which people of a synthesizer's pool to release: those whose moments are the real table's."""
+
+import numpy as np
+
+from privgrain.synthesize.calibration import calibrated
+from privgrain.synthesize.config import Config
+from privgrain.synthesize.interface import SynthesisRequest
+from privgrain.synthesize.moments import moment_gaps
+from privgrain.synthesize.sequences.moments import length_gaps, serial_gaps
+from privgrain.synthesize.weights import share_gaps
+from privgrain.table.column import Codes
+from privgrain.table.table import Table
+
+# Calibration chooses among so many times the people, but a large release needs less choice.
+POOL_FACTORS, WANTED_POOL = (2, 6), 30_000
+# How many weighted shares and serial correlations are kept, for each moment that the setting allows.
+DESIGN_MOMENTS = 1.0
+LEAST_DESIGN_SHARE = 0.01
+
+
+def pool_factor(people: int) -> float:
+    return float(np.clip(WANTED_POOL / people, *POOL_FACTORS))
+
+
+def is_calibrated(request: SynthesisRequest, config: Config) -> bool:
+    return bool(request.analyses or config.settings["moments"] or request.table.roles.names)
+
+
+def chosen_people(
+    pool: Table, shown: Table, learned: Table, people: int, request: SynthesisRequest, config: Config
+) -> Codes:
+    """All moments are of screened rows: a mean that held an extreme would give it away by subtraction.
+
+    `shown` has everybody, and `learned` those whom the synthesizer saw.
+    """
+    if not is_calibrated(request, config) or pool.people == people:
+        return np.arange(people)
+    size, share = min(learned.people, people), config.settings["moments"]
+    nothing: np.ndarray = np.empty((pool.people, 0), np.float32)
+    named = [analysis.moment_gaps(pool, shown) for analysis in request.analyses]
+    general, steadied = (
+        moment_gaps(pool, learned, int(share * size)) if int(share * size) else (nothing, nothing)
+    )
+    most = int(size * max(DESIGN_MOMENTS * share, LEAST_DESIGN_SHARE, 0.05))
+    # Whoever is left out as unusual still counts in a total.
+    whole = shown if config.settings["share"] == 1 else learned
+    if pool.roles.sequence:
+        named += [length_gaps(pool, whole), _furthest(*serial_gaps(pool, whole), most)]
+    if pool.roles.weight:
+        named.append(_furthest(*share_gaps(pool, whole), most))
+    return calibrated(np.hstack([nothing, *named]), general, steadied, people, request.random("calibration"))
+
+
+def _furthest(gaps: np.ndarray, misses: np.ndarray, most: int) -> np.ndarray:
+    return gaps[:, np.argsort(-misses, kind="stable")[:most]]

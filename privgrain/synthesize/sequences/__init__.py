@@ -1,0 +1,1 @@
+"""Whole synthetic people, each with several rows in order."""

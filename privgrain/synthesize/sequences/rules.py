@@ -1,0 +1,45 @@
+"""Rules in a table of visits. A repair may not change a constant in one row, nor the order of the rows."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from privgrain.synthesize.rules.finding import find_rules
+from privgrain.synthesize.rules.obeying import breaking, obeying
+from privgrain.synthesize.transform.visits import constant_columns
+from privgrain.table.constraints import Rule
+from privgrain.table.sets import Flags
+from privgrain.table.table import Table
+from privgrain.table.trajectories import Trajectories
+
+
+def rules_of_visits(table: Table, random: np.random.Generator) -> tuple[Rule, ...]:
+    """A rule's evidence is one row of each person, since their rows agree anyway. No other may break it."""
+    visits = Trajectories(table.persons)
+    found = find_rules(table.take(visits.starts + random.integers(visits.lengths)))
+    return tuple(rule for rule in found if not breaking(table, [rule], table, table).any())
+
+
+def obeying_as_people(
+    made: Table,
+    rules: Sequence[Rule],
+    examples: Table,
+    allowed: Table,
+    fixed: Collection[str],
+    target: str | None,
+    random: np.random.Generator,
+) -> tuple[Table, Flags, list[str]]:
+    """The table repaired, its rows that still break a rule, and what to tell the user.
+
+    The `fixed` columns are repaired only by rules among constants, and then in all of a person's rows.
+    """
+    visits, constants = Trajectories(made.persons), set(constant_columns(examples))
+    personal = [rule for rule in rules if constants.issuperset(rule.columns)]
+    people = obeying(made.take(visits.starts), personal, examples, allowed, target, random)[0]
+    made = made.replaced(*(people[name].take(visits.persons) for name in constants))
+    free = [rule for rule in rules if not set(fixed).issuperset(rule.columns)]
+    mended = obeying(made, free, examples, allowed, target, random)[0].replaced(
+        *(made[name] for name in fixed)
+    )
+    notes = [f"Rules obeyed: {len(rules)}."] if rules else []
+    return mended, breaking(mended, rules, examples, allowed), notes
