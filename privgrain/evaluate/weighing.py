@@ -31,4 +31,5 @@ class Weighing:
 
     def joint(self, rows: Codes, columns: Codes, shape: tuple[int, int]) -> Floats:
         """The share of each pair of codes."""
-        return np.bincount(rows * shape[1] + columns, self.shares, shape[0] * shape[1]).reshape(shape)
+        cells = np.bincount(rows * shape[1] + columns, self.shares, shape[0] * shape[1])
+        return cells.reshape(shape).astype(np.float64)

@@ -1,14 +1,12 @@
 """A few quick figures that describe a table and a threat. The twin models compare tables by them."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.stats import rankdata
 
 from privgrain.seeds import generator
 from privgrain.synthesize.interface import SynthesisRequest
 from privgrain.synthesize.risky import risky_rows
-from privgrain.table.row_keys import first_rows, row_keys
+from privgrain.table.row_keys import row_keys
 
 MOST_ROWS = 2000
 
@@ -20,9 +18,6 @@ META_FEATURES = (
 
 def meta_features(request: SynthesisRequest) -> dict[str, float]:
     table = request.table
-    if person := table.roles.person:
-        table = table.take(first_rows(table.persons)).drop([person])
-        request = replace(request, table=table)
     sample = table.take(generator(0, "traits").permutation(len(table))[:MOST_ROWS])
     ranks = rankdata(np.column_stack([column.codes for column in sample]), axis=0)
     scores = (ranks - ranks.mean(axis=0)) / np.maximum(ranks.std(axis=0), 1e-9)

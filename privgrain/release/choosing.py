@@ -14,6 +14,7 @@ from privgrain.evaluate.holdout import HoldoutEvaluator
 from privgrain.evaluate.procedure import Procedure
 from privgrain.evaluate.splits import holdout_split
 from privgrain.recommend.fixed_order import OPENING_TRIALS, fixed_order
+from privgrain.recommend.ladder import climb
 from privgrain.recommend.meta_features import meta_features
 from privgrain.recommend.recommendations import forecast_for
 from privgrain.recommend.search import Schedule, SearchResult, search
@@ -86,12 +87,14 @@ def choose(
 
     Each trial is recorded as it ends, so that a search that is stopped keeps what it measured.
     """
-    request, described = trials.request, meta_features(trials.request)
+    request, schedule = trials.request, Schedule(deadline, trials.releases, trials.audit_releases)
+    if request.table.roles.sequence:
+        # These trials are not recorded: they would mislead the forecast for tables of one row each.
+        return climb(trials.run, schedule, workers, lambda trial: progress(f"  {trial.sentence}"))
+    described = meta_features(request)
 
     def record(trial: Trial) -> None:
-        # What a configuration does for visits would mislead the forecast for tables of one row each.
-        if not request.table.roles.sequence:
-            ledger.record_trial(trial, ",".join(request.qi or [ANY_COLUMN]), described, request.has_classes)
+        ledger.record_trial(trial, ",".join(request.qi or [ANY_COLUMN]), described, request.has_classes)
         progress(f"  {trial.sentence}")
 
     experience = models_in_use(ledger.home)
@@ -99,7 +102,6 @@ def choose(
     configs = {text: Config.parse(text) for text in expected.configs}
     expected = expected.among([t for t, c in configs.items() if trials.can_serve(c) and _suits(c, request)])
     opening = fixed_order(experience, expected.configs, OPENING_TRIALS)
-    schedule = Schedule(deadline, trials.releases, trials.audit_releases)
     return search(trials.run, expected, schedule, workers, record, opening)
 
 

@@ -41,9 +41,9 @@ def holdout_draft(job: Job, evaluator: HoldoutEvaluator, config: Config, reason:
     design, units = f"This was a holdout audit, {reason}.", job.intake.units
     unjudged = replace(
         job.outcome(config),
-        provenance=f"{design} The release was made from {train.people:,} of the {whole.people:,} {units}, chosen at "
-        f"random. The other {evaluator.test.people:,} had no part in choosing or making it: they are the "
-        "audit's control and the test of utility.",
+        provenance=f"{design} The release was made from {train.people:,} of the {whole.people:,} {units}, "
+        f"chosen at random. The other {evaluator.test.people:,} had no part in choosing or making it: they "
+        "are the audit's control and the test of utility.",
     )
     made, written = job.written(made, path)
     draft = Draft.judged(unjudged, written, evaluator)
@@ -59,8 +59,8 @@ def holdout_draft(job: Job, evaluator: HoldoutEvaluator, config: Config, reason:
             audited_file=False,
             provenance=f"{design} The release was made from all {whole.people:,} {units}. The procedure was "
             "audited, and this file was not: the figures are of a file made the same way from "
-            f"{train.people:,} {units}, with the others as its control. The file itself had the checks that need "
-            "no control.",
+            f"{train.people:,} {units}, with the others as its control. The file itself had the checks "
+            "that need no control.",
         )
     elif job.analyses and invents_all:
         made = replace(made, notes=(*made.notes, KEPT_WITHOUT_HOLDOUT))

@@ -75,7 +75,7 @@ class Job:
             return future.result()
 
     def written(self, made: Synthetic, path: Path) -> tuple[Synthetic, Table]:
-        """The release with its final weights, and as it reads back from `path`: the file itself is checked."""
+        """The release with its final weights, and as it reads back from `path`, which is what is checked."""
         real = self.intake.table
         release, notes = with_total_of(real, made.table)
         write_table(with_codebooks_of(release, real), path)

@@ -105,7 +105,7 @@ def protect(
     sensitive : str or list of str, optional
         The columns that an attacker tries to guess. By default each in turn.
     person : str, optional
-        The column that names the person, if one has several rows. Without `sequence`, one row of each is kept.
+        The column that names the person, if one has several rows. Without `sequence`, one is kept.
     sequence : str, optional
         The column that orders a person's rows, such as the date of a visit. Whole people are then made.
     weight : str, optional
@@ -251,9 +251,10 @@ def _draft(job: Job, ledger: Ledger, started: float, path: Path) -> Draft:
         config = Config.parse(choice.config)
         job.progress(f"Chose {config}.")
         if all(trial.config != choice.config for trial in trials):
+            basis = "as a cautious one" if job.settings.sequence else "from what it did for other tables"
             notes.append(
                 f"No trial {'was likely to pass' if trials else 'ended'} within the budget, so {config} was "
-                "chosen untried, from what it did for other tables. A larger --budget may find a better one."
+                f"chosen untried, {basis}. A larger --budget may find a better one."
             )
     searched = time.monotonic()
     if evaluator is None or reason is None:

@@ -68,10 +68,10 @@ def repeated_draft(job: Job, config: Config, path: Path) -> Draft:
         score_original=score_original,
         learner=found.rounds[0].learner,
         audited_file=False,
-        provenance=f"This was a repeated audit. The release was made from {source} {whole.people:,} {job.intake.units}. The "
-        f"attacks and the scores are of {repetition.releases} other releases, each made the same way from a "
-        f"random {1 - 1 / FOLDS:.0%} of the people, with the rest as its control. The file itself had every "
-        "check that needs no control.",
+        provenance=f"This was a repeated audit. The release was made from {source} {whole.people:,} "
+        f"{job.intake.units}. The attacks and the scores are of {repetition.releases} other releases, each "
+        f"made the same way from a random {1 - 1 / FOLDS:.0%} of the people, with the rest as its control. "
+        "The file itself had every check that needs no control.",
     )
     if left_out:
         note = f"People found exposed, and left out of the release: {left_out:,}."

@@ -10,6 +10,7 @@ from privgrain.synthesize.donors import Smoothing, tree_inputs
 from privgrain.synthesize.flat import Flat
 from privgrain.synthesize.interface import SettingValues
 from privgrain.synthesize.matching import Matching
+from privgrain.synthesize.quantiles import QuantileCurve
 from privgrain.table.column import Codes
 from privgrain.table.persons import holders
 from privgrain.table.sets import Flags, Floats
@@ -17,6 +18,8 @@ from privgrain.table.sets import Flags, Floats
 MOST_FLAGS, FEWEST_FLAGGED = 20, 10
 SMOOTHING = 0.15
 FARTHEST = 4.0
+CURVES = "curves"
+"""A setting that draws numbers from a `QuantileCurve`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +118,7 @@ class _Inputs:
 class _Link:
     encoding: _Encoding
     matching: Matching
-    smoothing: Smoothing
+    smoothing: Smoothing | QuantileCurve
 
     @classmethod
     def fit(
@@ -133,7 +136,9 @@ class _Link:
         varies = np.ptp(cells[rows]) > 0
         outcomes = encoding.terms(cells[rows])[:, : (None if categorical else 1) if varies else 0]
         matching = Matching.fit(outcomes, categorical, *inputs.both, rows, settings, random)
-        return cls(encoding, matching, Smoothing.of(cells[rows], persons[rows]))
+        learned = cells[rows], persons[rows]
+        curve = QuantileCurve.of(*learned) if settings.get(CURVES) and not categorical else None
+        return cls(encoding, matching, curve or Smoothing.of(*learned))
 
     def draw(self, inputs: _Inputs, random: np.random.Generator) -> Floats:
         first, second = self.matching.donors(*inputs.both, random)

@@ -13,9 +13,8 @@ from privgrain.table.table import Table
 
 # Calibration chooses among so many times the people, but a large release needs less choice.
 POOL_FACTORS, WANTED_POOL = (2, 6), 30_000
-# How many weighted shares and serial correlations are kept, for each moment that the setting allows.
-DESIGN_MOMENTS = 1.0
-LEAST_DESIGN_SHARE = 0.01
+# At most so many weighted shares, or serial correlations, are kept for each person.
+DESIGN_SHARE = 0.08
 
 
 def pool_factor(people: int) -> float:
@@ -41,13 +40,11 @@ def chosen_people(
     general, steadied = (
         moment_gaps(pool, learned, int(share * size)) if int(share * size) else (nothing, nothing)
     )
-    most = int(size * max(DESIGN_MOMENTS * share, LEAST_DESIGN_SHARE, 0.05))
-    # Whoever is left out as unusual still counts in a total.
-    whole = shown if config.settings["share"] == 1 else learned
+    most = int(min(shown.people, people) * DESIGN_SHARE)
     if pool.roles.sequence:
-        named += [length_gaps(pool, whole), _furthest(*serial_gaps(pool, whole), most)]
+        named += [length_gaps(pool, shown), _furthest(*serial_gaps(pool, shown), most)]
     if pool.roles.weight:
-        named.append(_furthest(*share_gaps(pool, whole), most))
+        named.append(_furthest(*share_gaps(pool, shown), most))
     return calibrated(np.hstack([nothing, *named]), general, steadied, people, request.random("calibration"))
 
 

@@ -59,7 +59,7 @@ class Smoothing:
         values, codes, counts = np.unique(numbers, return_inverse=True, return_counts=True)
         personal = (counts if persons is None else holders(codes, persons)) < COMMON_ROWS
         ranks = np.cumsum(counts) - counts / 2
-        # Interpolating between all values would crowd the new ones around the real ones, which attacks detect.
+        # Interpolating between all values would crowd the new ones around the real ones, as attacks detect.
         knots = np.unique(ranks // ROWS_PER_KNOT, return_index=True)[1]
         knots = np.union1d(knots, np.flatnonzero(np.append(~personal[:-1], True)))
         return cls(values, codes, ranks, personal, knots)

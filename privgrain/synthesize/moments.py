@@ -86,11 +86,6 @@ def quantile_flags(
     )
 
 
-def people_behind(parts: Floats) -> Floats:
-    """How many people each moment rests on, weighing each by their part in it. `parts` is people × moments."""
-    return np.sum(parts**2, axis=0) ** 2 / np.sum(parts**4, axis=0).clip(min=1e-12)
-
-
 def moment_gaps(pool: Table, real: Table, count: int) -> tuple[Floats, Floats]:
     """People of the pool × moments, less each one's real mean: the first `count`, and then some more.
 
@@ -105,7 +100,7 @@ def moment_gaps(pool: Table, real: Table, count: int) -> tuple[Floats, Floats]:
     reached = (sample * our_weights[:MOST_RANKING_ROWS]).T @ sample / len(sample)
     misses = np.abs(reached - wanted) / np.sqrt((squares - wanted**2).clip(min=1e-6))
     flags = np.array([len(np.unique(cells[:2000])) <= 2 for cells in theirs.T])
-    # As `people_behind`, for all pairs at once, from one row of each person.
+    # From one row of each person, since it is people that count.
     each = theirs[first_rows(real.persons)] ** 2
     behind = (each.T @ each) ** 2 / ((each**2).T @ each**2).clip(min=1e-12)
     usable = np.flatnonzero((behind[left, right] >= FEWEST_BEHIND) & ~((left == right) & flags[left]))

@@ -71,15 +71,15 @@ def inability(config: Config, roles: Roles, qi: tuple[str, ...] | None) -> str |
     """Why the configuration cannot release a table with these roles, and what to do."""
     if roles.sequence and not (config.synthesizer.sequences and can_calibrate(config)):
         able = listing(name for name, synthesizer in SYNTHESIZERS.items() if synthesizer.sequences)
-        asked = "--epsilon" if config.synthesizer.private else config.name
+        asked = "replace=risky" if config.synthesizer.sequences else config.name
         return (
-            f"{asked if not config.synthesizer.sequences else 'replace=risky'} cannot make people with several "
-            f"rows; {able} can. Choose that, or leave out --sequence to keep one row of each person."
+            f"{'--epsilon' if config.synthesizer.private else asked} cannot make people with several rows; "
+            f"{able} can. Choose that, or leave out --sequence to keep one row of each person."
         )
     if roles.weight and config.synthesizer.recodes and roles.weight in (qi or [roles.weight]):
         return (
-            f'{config.name} would blur the weights in "{roles.weight}", which could then not be used. Name the '
-            "columns to blur with --qi, without that one."
+            f'{config.name} would blur the weights in "{roles.weight}", which could then not be used. Name '
+            "the columns to blur with --qi, without that one."
         )
     return None
 

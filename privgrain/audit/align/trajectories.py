@@ -48,8 +48,8 @@ class TrajectoryView:
         """One row for each person, in the order in which they first appear."""
         if absent := [name for name in self.roles.names if name not in table]:
             raise InputError(
-                f'{table.source} has no column "{absent[0]}", so its trajectories cannot be attacked. Name it as '
-                "the original does, or leave out --sequence if the release has no trajectories."
+                f'{table.source} has no column "{absent[0]}", so its trajectories cannot be attacked. '
+                "Name it as the original does, or leave out --sequence if the release has no trajectories."
             )
         person_codes(table[self.roles.person or ""], table.source)
         content = [c for c in table if c.kind.learnable and c.name != self.roles.person]

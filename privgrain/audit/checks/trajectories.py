@@ -1,4 +1,4 @@
-"""The attacks and checks again, on whole trajectories. For each attack the worse of its two results counts."""
+"""The attacks and checks again, on whole trajectories. Of an attack's two results the worse counts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

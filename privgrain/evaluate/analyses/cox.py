@@ -13,7 +13,7 @@ CURVE_POINTS = (0.05, 0.15, 0.3, 0.5, 0.7, 0.9)
 def weighted_cox(sample: Sample, inputs: Floats) -> tuple[Floats, Floats]:
     """The estimates, and the inverse of their information. Ties are Efron's, as R's coxph weighs them."""
     assert sample.events is not None
-    weights, events = sample.weights, np.flatnonzero(sample.events)
+    weights, happened, events = sample.weights, sample.events, np.flatnonzero(sample.events)
     times = np.unique(sample.outcome, return_inverse=True)[1]
     events = events[np.argsort(times[events], kind="stable")]
     at, count = times[events], times.max() + 1
@@ -33,10 +33,10 @@ def weighted_cox(sample: Sample, inputs: Floats) -> tuple[Floats, Floats]:
         totals = at_risk(risks[:, None])[:, 0]
         means, steps = at_risk(risks[:, None] * inputs) / totals[:, None], shared / totals
         hazards = np.cumsum(np.bincount(at, steps, count))[times]
-        expected = risks * (hazards - sample.events * np.bincount(at, steps * gone, count)[times])
+        expected = risks * (hazards - happened * np.bincount(at, steps * gone, count)[times])
         loss = shared @ np.log(totals) - weights[events] @ inputs[events] @ estimates
         information = (inputs.T * expected) @ inputs - (means.T * shared) @ means
-        return loss, (expected - weights * sample.events) @ inputs, information
+        return loss, (expected - weights * happened) @ inputs, information
 
     start = np.zeros(inputs.shape[1])
     found = minimize(

@@ -27,7 +27,7 @@ def rests_on_few(inputs: Floats, persons: Codes) -> Flags:
     inverse = np.linalg.inv(triangle)
     parts = [np.bincount(persons, (basis @ row) ** 2) for row in inverse]
     variances, few = np.sum(inverse**2, axis=1), min(SURE_HOLDERS - 1, len(parts[0]))
-    groups = [np.argpartition(own, -few)[-few:].copy() for own in parts]
+    groups: list[Codes] = [np.argpartition(own, -few)[-few:].copy() for own in parts]
     groups += [people for cells in inputs.T if 0 < len(people := off_mode(cells, persons)) <= few]
     lost = np.zeros(len(inverse), bool)
     for people in groups:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from privgrain.synthesize.chain import Chain, Variables
+from privgrain.synthesize.chain import CURVES, Chain, Variables
 from privgrain.synthesize.donors import drawing_order
 from privgrain.synthesize.flat import Flat, Variable
 from privgrain.synthesize.interface import SettingValues
@@ -21,7 +21,7 @@ OFTEN_REPEATED = 0.2
 
 @dataclass(frozen=True, eq=False)
 class _Memory:
-    """What a visit may depend on of those before it: each variable's last value, and its mean or its total."""
+    """What a visit may depend on of those before it: each variable's last value, and its mean or total."""
 
     scales: Mapping[int, tuple[Floats, Floats]]
     """For each variable whose mean is kept: its values, and their normal scores."""
@@ -76,7 +76,7 @@ class PeopleModel:
 
         `firsts` names the columns of steps, and where each starts.
         """
-        visits = Trajectories(table.persons)
+        visits, settings = Trajectories(table.persons), {**settings, CURVES: True}
         flat = Flat.of(table.drop([table.roles.person or ""]), random)
         real = Variables.of(flat)
         real = Variables(real.cells, real.categorical, visits.persons, real.states)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from privgrain.synthesize.moments import FEWEST_BEHIND, Features, people_behind, quantile_flags
+from privgrain.synthesize.moments import Features, quantile_flags
+from privgrain.synthesize.screening import FEWEST_HOLDERS
 from privgrain.synthesize.transform.visits import constant_columns
-from privgrain.table.persons import person_sums
 from privgrain.table.sets import Floats
 from privgrain.table.table import Table
 from privgrain.table.trajectories import Trajectories
@@ -21,7 +21,7 @@ def length_gaps(pool: Table, real: Table) -> Floats:
 def serial_gaps(pool: Table, real: Table) -> tuple[Floats, Floats]:
     """People of the pool × moments, each zero on average where one serial correlation is the real one.
 
-    With them comes how far the pool is from each, as a correlation.
+    With them comes how far each is expected to be off, as a correlation.
     """
     names = [name for name in real.names if name not in (real.roles.person, *constant_columns(real))]
     features = Features(real.select(names), gaps=np.nan)
@@ -32,10 +32,18 @@ def serial_gaps(pool: Table, real: Table) -> tuple[Floats, Floats]:
         serial = np.nanmean(theirs[0] * theirs[1], axis=0)
         # The influence of each pair on the correlation.
         found, own = (np.nan_to_num(a * b - serial * (a**2 + b**2) / 2) for a, b in (ours, theirs))
-    usable = people_behind(person_sums(own, their_people)) >= FEWEST_BEHIND
-    gaps = np.zeros((pool.people, usable.sum()))
-    np.add.at(gaps, our_people, found[:, usable])
-    return gaps, np.abs(found[:, usable].mean(axis=0))
+    found, own = _sums(found, our_people, pool.people), _sums(own, their_people, real.people)
+    # No one person may count for more than the few next to them.
+    most = np.sort(np.abs(own), axis=0)[-min(FEWEST_HOLDERS, len(own))]
+    gaps = found.clip(-most, most) - own.clip(-most, most).mean(axis=0)
+    gaps, pairs = gaps[:, most > 0], max(len(their_people), 1) / real.people
+    return gaps, (np.abs(gaps.mean(axis=0)) + gaps.std(axis=0) / np.sqrt(real.people)) / pairs
+
+
+def _sums(figures: Floats, persons: np.ndarray, people: int) -> Floats:
+    sums = np.zeros((people, figures.shape[1]))
+    np.add.at(sums, persons, figures)
+    return sums
 
 
 def _pairs(features: Features, table: Table) -> tuple[Floats, np.ndarray]:

@@ -49,11 +49,9 @@ def publishable_people(request: SynthesisRequest, config: Config) -> Synthetic:
     fixed = {*constants, *(name for name in transform.firsts if name in real)}
 
     people = max(1, round((request.rows or len(real)) * real.people / len(real)))
-    wanted, parts, drawn = (
-        round(people * pool_factor(max(people, len(real) * people // real.people // 4))),
-        [],
-        0,
-    )
+    wanted = round(people * pool_factor(people * max(1, len(real) // real.people // 4)))
+    parts: list[Table] = []
+    drawn = 0
     while sum(part.people for part in parts) < ENOUGH * wanted and len(parts) < MOST_DRAWS:
         plain, layout = model.draw(wanted, random)
         numbers = _numbered(real, layout.persons + drawn)
@@ -100,7 +98,7 @@ def _people_to_leave_out(request: SynthesisRequest, visits: Trajectories) -> tup
 
 
 def _numbered(real: Table, persons: Codes) -> Column:
-    """New people's numbers. They start at a power of ten above the real ones, so that no join finds a match."""
+    """New people's numbers start at a power of ten above the real ones, so that no join finds a match."""
     column = real[real.roles.person or ""]
     taken = whole_numbers(column)
     start = 0 if taken is None or taken.max() >= LARGEST_NUMBER else 10 ** len(str(taken.max()))

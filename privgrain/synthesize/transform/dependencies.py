@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from privgrain.synthesize.rules.formulas import due_numbers
 from privgrain.synthesize.screening import FEWEST_CELLS, SURE_HOLDERS
@@ -58,7 +59,7 @@ def find_dependencies(
     }
     if target in free and not free[target].kind.ordered:
         del free[target]
-    found = []
+    found = list(_after_last_visit(table, free, rules, constants))
     for candidates in (
         _of_rules(free, rules),
         _of_equations(free),
@@ -75,6 +76,28 @@ def find_dependencies(
                 found.append(dependency)
                 del free[dependency.child]
     return found
+
+
+def _after_last_visit(
+    table: Table, free: Free, rules: Sequence[Rule], constants: Collection[str]
+) -> Iterator[Dependency]:
+    """A constant that ends a person's sequence, such as the day of death, counts from their last visit."""
+    for rule in rules:
+        sequence, end = rule.columns[0], rule.columns[-1]
+        if (
+            rule.kind is RuleKind.BEFORE
+            and sequence == table.roles.sequence
+            and end in {*constants} & {*free}
+        ):
+            predict, numbers = partial(_last, sequence, free[end].style.decimals == 0), free[end].numbers()
+            if _spread(numbers - predict(table)) < NARROW[Kind.DATE] * _spread(numbers):
+                del free[end]
+                yield Dependency(end, (sequence,), predict, False)
+
+
+def _last(sequence: str, whole: bool, table: Table) -> Floats:
+    last = pd.Series(table[sequence].numbers()).groupby(table.persons).transform("max").to_numpy()
+    return np.floor(last) if whole else last
 
 
 def _of_rules(free: Free, rules: Sequence[Rule]) -> Iterator[Dependency]:

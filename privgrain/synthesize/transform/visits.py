@@ -78,7 +78,7 @@ def constants_apart_from_gaps(table: Table) -> tuple[Table, Undo]:
 
 
 def as_steps(table: Table, firsts: Mapping[str, str]) -> tuple[Table, Undo]:
-    """Each column of `firsts` as its steps, blank in a person's first row, and their first value beside it."""
+    """Each column of `firsts` as its steps, blank in a person's first row, beside their first value."""
     visits, steps, starts = Trajectories(table.persons), [], []
     for name, first in firsts.items():
         moves = np.full(len(table), np.nan)

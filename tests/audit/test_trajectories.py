@@ -1,0 +1,91 @@
+"""Attacks on whole trajectories, and on weights."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import privgrain
+from privgrain.audit.align.weights import with_real_scale
+from privgrain.errors import InputError
+from tests.visits import clinic, survey
+
+ROLES = {"person": "patient", "sequence": "seen"}
+
+
+def diaries(people, seed, first):
+    """Every day's row is one that thousands have. Only a whole diary is somebody's."""
+    random = np.random.default_rng(seed)
+    cells = {name: random.integers(3, size=people * 10) for name in ("mood", "sleep")}
+    return pd.DataFrame(
+        {"patient": first + np.arange(people).repeat(10), "seen": np.tile(range(10), people)} | cells
+    )
+
+
+def with_a_tenth_of(real, fresh):
+    copied = real[real["patient"] % 10 == 0]
+    return pd.concat([fresh, copied.assign(patient=copied["patient"] + 50_000)])
+
+
+def test_a_leak_that_only_trajectories_show_fails():
+    real, control, fresh = (diaries(500, seed, 1000 * seed) for seed in range(3))
+    leaky = with_a_tenth_of(real, fresh).sample(frac=1, random_state=0)
+    assert privgrain.audit(leaky, real, control, person="patient").verdict != "fail"
+    found = privgrain.audit(leaky, real, control, **ROLES)
+    assert found.verdict == "fail"
+    assert all(reason.startswith("In whole trajectories") for reason in found.reasons)
+
+
+def test_new_people_pass_and_a_copied_tenth_under_new_numbers_fails():
+    real, control, fresh = (clinic(500, seed, 1000 * seed) for seed in range(3))
+    found = privgrain.audit(fresh, real, control, **ROLES)
+    assert found.passed, found.reasons
+    assert (found.sizes.members, found.threat.sequence) == (500, "seen")
+    assert found.usefulness.following.length_distance < 0.1
+    assert privgrain.audit(with_a_tenth_of(real, fresh), real, **ROLES).verdict == "fail"
+
+
+def test_the_number_of_rows_alone_is_attacked():
+    def people(lengths, first):
+        seen = np.concatenate([np.arange(length) for length in lengths])
+        return pd.DataFrame({"patient": first + np.arange(len(lengths)).repeat(lengths), "seen": seen // 999})
+
+    random = np.random.default_rng(0)
+    lengths = random.permutation(120) + 1
+    real, control, release = (
+        frame.assign(flag=random.integers(2, size=len(frame)), mark=random.integers(2, size=len(frame)))
+        for frame in (people(lengths[:60], 0), people(lengths[60:], 100), people(lengths[:60], 200))
+    )
+    found = privgrain.audit(release, real, control, qi="flag", **ROLES)
+    assert found.attack("singling_out").status == "fail"
+    assert "number of rows" in found.attack("singling_out").worst
+
+
+def test_shuffled_visits_are_not_fit_for_following_people():
+    real, fresh = clinic(300), clinic(300, 1, 1000)
+    shuffled = fresh.assign(patient=np.random.default_rng(0).permutation(fresh["patient"]))
+    useful = privgrain.audit(shuffled, real, **ROLES).usefulness
+    assert set(useful.following.unsteady) == {"sex", "height", "closed"}
+    assert "following people over time" in useful.summary.partition("Not fit for")[2]
+
+
+def test_a_release_without_the_person_is_refused():
+    real = clinic(100)
+    with pytest.raises(InputError, match='no column "patient".*--sequence'):
+        privgrain.audit(real.drop(columns="patient"), real, **ROLES)
+
+
+@pytest.mark.parametrize("factor", [1, 1.02, 1.25, 1000])
+def test_scaling_real_weights_hides_nothing(factor):
+    real = survey()
+    scaled = real.head(800).assign(w=(real["w"] * factor).round(2))
+    undone = with_real_scale(privgrain.read_table(scaled), privgrain.read_table(real), "w")
+    assert np.array_equal(undone["w"].numbers(), real["w"].head(800))
+
+
+def test_real_weights_beside_true_cells_fail_though_scaled():
+    real, control, fresh = survey(1500), survey(500, 1), survey(1500, 2)
+    leaky = real.assign(w=(real["w"] * 1.7).round(2), age=fresh["age"])
+    found = privgrain.audit(leaky, real, control, weight="w", qi="region,insured")
+    assert found.verdict == "fail"
+    assert '"w"' in found.reasons[0]
+    assert privgrain.audit(fresh, real, control, weight="w").passed
