@@ -166,6 +166,8 @@ def _correlations(
 ) -> Iterator[Difference]:
     """On Fisher's scale .999 is far from .99, so a blurred formula or a stretched gap shows."""
     names = [name for name in names if real[name].kind.ordered or len(real[name].values) == 2]
+    if len(names) < 2:
+        return
     (ours, our_rows), (theirs, their_rows) = (
         _rank_correlations(table, side, real, names)
         for table, side in zip((release, real), sides, strict=True)

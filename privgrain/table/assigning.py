@@ -9,7 +9,8 @@ from privgrain.errors import InputError
 from privgrain.table.column import Column
 from privgrain.table.persons import as_identifier, person_codes
 from privgrain.table.roles import Roles
-from privgrain.table.style import Kind
+from privgrain.table.sets import as_numbers
+from privgrain.table.style import Kind, decimals_of
 from privgrain.table.table import Table
 
 
@@ -24,6 +25,7 @@ def with_roles(
     roles = Roles(*(None if name is None else table.resolve(name) for name in (person, sequence, weight)))
     if len(set(roles.names)) < len(roles.names):
         raise InputError(f"{table.source}: --person, --sequence and --weight must be different columns.")
+    table = table.replaced(*(_as_numbers(table[name]) for name in (roles.sequence, roles.weight) if name))
     if roles.sequence is not None:
         if roles.person is None:
             raise InputError(
@@ -61,6 +63,14 @@ def require_weights(column: Column, source: str) -> None:
         raise InputError(f"{place}: {negative:,} weights are negative. Correct them, or remove those rows.")
     if not weights.any():
         raise InputError(f"{place}: every weight is 0. Give --weight another column.")
+
+
+def _as_numbers(column: Column) -> Column:
+    """A few whole numbers, such as those of visits, are read as codes. Their role says that they are not."""
+    if column.kind.ordered or np.isnan(numbers := as_numbers(column.values)).any():
+        return column
+    style = replace(column.style, decimals=decimals_of(numbers), code_width=None)
+    return Column.build(column.name, Kind.NUMBER, numbers, column.sets, column.codes, style)
 
 
 def _require_numbers(column: Column, source: str, flag: str, kinds: tuple[Kind, ...]) -> None:

@@ -70,7 +70,7 @@ def test_shuffled_visits_are_not_fit_for_following_people():
 
 def test_a_release_without_the_person_is_refused():
     real = clinic(100)
-    with pytest.raises(InputError, match='no column "patient".*--sequence'):
+    with pytest.raises(InputError, match=r'no column "patient".*--sequence'):
         privgrain.audit(real.drop(columns="patient"), real, **ROLES)
 
 
