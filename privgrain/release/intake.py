@@ -9,10 +9,11 @@ from privgrain.audit.align.people import repeating_identifiers
 from privgrain.audit.identifiers.identities import Identities, allowed_columns
 from privgrain.errors import InputError, listing
 from privgrain.evaluate.utility import numbered_classes
-from privgrain.io.codebooks import without_rare_labels
+from privgrain.io.codebooks import with_codebook, without_rare_labels
 from privgrain.learn.target import MOST_CLASSES
 from privgrain.synthesize.interface import SynthesisRequest
 from privgrain.synthesize.screening import FEWEST_CELLS
+from privgrain.table.codebook import Codebook
 from privgrain.table.column import Column
 from privgrain.table.persons import one_row_each
 from privgrain.table.table import ColumnNames, Table
@@ -55,6 +56,9 @@ class Intake:
             raise InputError(
                 f'{table.source}: "{target}" is an identifier or free text. Choose another target.'
             )
+        if roles.person and (book := table[roles.person].codebook):
+            # Its value labels are the real people's names.
+            table = table.replaced(with_codebook(table[roles.person], Codebook(book.label)))
         if not private:
             # A private release shows only the categories that clear its noise, and no other label.
             table, unlabelled = without_rare_labels(table, direct)

@@ -233,7 +233,7 @@ def protect(
 
 def _draft(job: Job, ledger: Ledger, started: float, path: Path) -> Draft:
     options, trials, notes = job.options, [], []
-    reason = holdout_reason(options, job.request.table)
+    reason = holdout_reason(options, len(job.request.table), job.request.table.people)
     evaluator = None if reason is None else set_holdout_aside(job)
     if (config := options.config) is None:
         way = (

@@ -12,8 +12,8 @@ ORIGINAL, CONTROL, FRESH = people(1500, 1), people(600, 2), people(1500, 3)
 
 def test_marginal_error_by_hand():
     found = fidelity(table(sex=["f"] * 30 + ["m"] * 10), table(sex=["f"] * 20 + ["m"] * 20))
-    assert (found.marginal_error, found.pair_error) == (0.25, None)
-    assert (found.spreads[0].labels, found.spreads[0].release) == (("f", "m"), (0.75, 0.25))
+    assert (found.marginal_error, found.pair_error) == (pytest.approx(0.25), None)
+    assert (found.spreads[0].labels, found.spreads[0].release) == (("f", "m"), pytest.approx((0.75, 0.25)))
 
 
 def test_a_copy_has_no_error_and_fresh_rows_cannot_be_told_from_real_ones():

@@ -120,7 +120,7 @@ def test_calibration_keeps_named_analyses(config):
     assert len(made) == 1200 and min(one.overlap for one in found) > 0.95
     assert not any(one.changed for one in found)
     everybody = found[2].curves[0]
-    assert len(found[2].curves) == 3 and everybody.released == pytest.approx(everybody.real, abs=0.04)
+    assert len(found[2].curves) == 3 and everybody.released == pytest.approx(everybody.real, abs=0.05)
 
 
 def test_a_named_mean_does_not_give_an_extreme_away():

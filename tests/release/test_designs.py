@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 import statsmodels.formula.api as smf
 
@@ -100,3 +101,14 @@ def test_a_smaller_release_keeps_weighted_shares_and_the_total(tmp_path):
 def test_mondrian_may_not_blur_the_weights(tmp_path):
     with pytest.raises(InputError, match='would blur the weights in "w"'):
         privgrain.protect(survey(200), weight="w", config="mondrian", home=tmp_path)
+
+
+def test_a_patients_label_does_not_reach_a_synthetic_one(tmp_path):
+    real, path, out = clinic(120), tmp_path / "visits.sav", tmp_path / "release.sav"
+    names = {"patient": {number: f"Name {number}" for number in range(1, 1200)}}
+    pyreadstat.write_sav(real, path, column_labels={"patient": "Patient"}, variable_value_labels=names)
+    privgrain.protect(path, out, config="smooth", holdout=True, force=True, home=tmp_path, **ROLES)
+    made, described = pyreadstat.read_sav(out)
+    assert b"Name " not in out.read_bytes()
+    assert described.column_names_to_labels["patient"] == "Patient"
+    assert made.groupby("patient")["height"].nunique().eq(1).all()
