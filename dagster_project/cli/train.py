@@ -36,6 +36,9 @@ def train(
     ] = None,
     method: Annotated[str, typer.Option(help="Any method of the study but the LLM ones.")] = "grain",
     drop: DropOption = "",
+    person: Annotated[
+        str | None, typer.Option(help="The column that names people. A person's rows stay in one fold.")
+    ] = None,
     seed: SeedOption = 0,
     device: DeviceOption = Device.AUTO,
     threads: ThreadsOption = None,
@@ -51,6 +54,7 @@ def train(
             method=method,
             expect=expect,
             drop=drop,
+            person=person,
             hierarchies=hierarchies,
             seed=seed,
             device=device,

@@ -7,8 +7,9 @@ from privgrain.table.column import Codes
 
 
 def assign_folds(target: Target, folds: int, random: np.random.Generator) -> Codes:
-    """Each row's fold. Classes, or ranges of a numeric target, are spread evenly."""
-    shuffled = random.permutation(len(target))
-    assigned = np.empty(len(target), dtype=np.int32)
-    assigned[shuffled[np.argsort(target.values[shuffled], kind="stable")]] = np.arange(len(target)) % folds
-    return assigned
+    """Each row's fold, which is its person's. Classes, or ranges of a numeric target, are spread evenly."""
+    persons, strata = target.strata()
+    shuffled = random.permutation(len(strata))
+    assigned = np.empty(len(strata), dtype=np.int32)
+    assigned[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % folds
+    return assigned[persons]

@@ -7,7 +7,7 @@ import numpy as np
 from privgrain.anonymize.distribution import Distribution
 from privgrain.io.schema import Schema
 from privgrain.learn.methods import Learner, MethodChoice
-from privgrain.learn.target import Labelled, Target, select_features
+from privgrain.learn.target import Labelled, select_features
 from privgrain.prepare.base import Context, Preparation, Prepared
 from privgrain.runtime.compute import Compute
 from privgrain.table.column import Codes, Column
@@ -50,7 +50,9 @@ class Model:
         prepared: Prepared,
     ) -> "Model":
         features, labels = labelled.features, labelled.labels
-        target = Target(labelled.target.codes[prepared.origin], len(labels), prepared.weights)
+        target = replace(
+            labelled.as_target().take(prepared.origin), classes=len(labels), weights=prepared.weights
+        )
         context = replace(context, target=labelled.target.name, labels=labels)
         learner = method.method.learner.fit(prepared.table, target, context)
         reading = Schema.of(features), dict(features.hierarchies)

@@ -21,7 +21,10 @@ from privgrain.llm.questions import STUDY_ONLY
 from privgrain.notes import warn
 from privgrain.prepare.base import Context
 from privgrain.runtime.compute import Compute
-from privgrain.table.table import ColumnNames
+from privgrain.table.assigning import with_roles
+from privgrain.table.repeated_people import person_keys
+from privgrain.table.style import Kind
+from privgrain.table.table import ColumnNames, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,7 @@ def train(
     method: str = "grain",
     expect: str | None = None,
     drop: ColumnNames = (),
+    person: str | None = None,
     hierarchies: HierarchySource | None = None,
     schema: SchemaSource | None = None,
     read_options: ReadOptions | None = None,
@@ -70,6 +74,9 @@ def train(
         How anonymized the rows to predict will be, such as ``"33-33-34"``. By default any grain.
     drop : str or list of str
         Columns to leave out.
+    person : str, optional
+        The column that names the person, if one has several rows. All rows are kept, and a person's are in
+        one fold, so the scores are those of new people. The column is no feature.
     hierarchies, schema, read_options
         How to read `source`. See `read_table`.
     seed : int
@@ -92,8 +99,12 @@ def train(
     if out is not None:
         check_output(Path(out), source, hierarchies, schema)
     table = read_table(source, target=target, hierarchies=hierarchies, schema=schema, options=read_options)
-    labelled = Labelled.of(table.drop(table.resolve_list(drop)), target, FEWEST_ROWS)
-    warn(labelled.notes)
+    dropped = table.resolve_list(drop)
+    if person is not None:
+        table = with_roles(table, person, weight=table.roles.weight)
+    table = table.drop(name for name in dropped if name != table.roles.person)
+    labelled = Labelled.of(table, target, FEWEST_ROWS)
+    warn([*labelled.notes, *_unnamed_people(table, labelled)])
     folds, results = validate_folds(labelled, choice, context), []
     for done, fold in enumerate(folds):
         on_step(done, len(folds) + 1)
@@ -105,6 +116,18 @@ def train(
         save_model(model, Path(out))
         warn(["A model file holds values from the table. Share it only with those who may see the table."])
     return Training(model, Validation.of(results), len(labelled.features), labelled.rarest_label)
+
+
+def _unnamed_people(table: Table, labelled: Labelled) -> list[str]:
+    if labelled.persons is not None:
+        return []
+    repeating = [c.name for c in table if c.kind is Kind.IDENTIFIER and len(c.values) < c.is_exact.sum()]
+    return [
+        f'"{name}" seems to name people who have several rows. If it does, the scores may be too high for '
+        "new people: give it to --person."
+        for name in (repeating or [key.column for key in person_keys(labelled.whole)])[:1]
+        if name != labelled.target.name
+    ]
 
 
 def predict(

@@ -15,6 +15,7 @@ from privgrain.learn.target import Labelled
 from privgrain.prepare.base import Context
 from privgrain.seeds import generator
 from privgrain.table.derive import with_derived_hierarchies
+from privgrain.table.persons import holders
 from privgrain.table.table import concat_tables
 
 FOLDS = 5
@@ -60,8 +61,9 @@ def validate_folds(labelled: Labelled, method: MethodChoice, context: Context) -
     """One piece of work per fold. Everything, the threshold too, is fitted without the fold's rows."""
     target = labelled.as_target()
     folds = assign_folds(target, FOLDS, generator(context.seed, "validation"))
-    # The only row of a class stays in training.
-    folds[np.bincount(target.values)[target.values] == 1] = -1
+    # The only person of a class stays in training.
+    persons = target.strata()[0]
+    folds[np.isin(persons, persons[holders(target.values, persons)[target.values] == 1])] = -1
     count = int(np.clip(np.ceil(ENOUGH_ROWS * FOLDS / len(target)), 2, FOLDS))
     held_out = [folds == fold for fold in range(count)]
     return [partial(_validate, labelled, rows, method, context) for rows in held_out if rows.any()]

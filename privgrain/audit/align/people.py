@@ -12,7 +12,6 @@ import numpy as np
 
 from privgrain.audit.align.aligned_column import conform
 from privgrain.audit.identifiers.identities import Identities
-from privgrain.audit.identifiers.record_numbers import whole_numbers
 from privgrain.errors import InputError, listing
 from privgrain.seeds import generator
 from privgrain.table.column import Codes, Column, concat_columns
@@ -21,6 +20,7 @@ from privgrain.table.row_keys import first_rows
 from privgrain.table.sets import UNKNOWN, Flags, Floats
 from privgrain.table.style import Kind
 from privgrain.table.table import Table
+from privgrain.table.whole_numbers import whole_numbers
 
 _MOST_COUNTED_PER_ROW = 10
 

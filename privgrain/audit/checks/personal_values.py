@@ -13,10 +13,10 @@ import numpy as np
 from privgrain.audit.align.aligned_column import AlignedColumn
 from privgrain.audit.align.people import People
 from privgrain.audit.bounds import BEYOND_CHANCE, binomial_tail
-from privgrain.audit.identifiers.repeated_people import PersonKey, person_keys
 from privgrain.errors import listing
 from privgrain.seeds import generator
 from privgrain.table.column import Codes
+from privgrain.table.repeated_people import PersonKey, person_keys
 from privgrain.table.row_keys import first_rows, row_hashes, row_keys
 from privgrain.table.sets import Flags, Floats
 

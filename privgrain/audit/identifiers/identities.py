@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from privgrain.audit.identifiers.record_numbers import Sign, record_number_sign
-from privgrain.audit.identifiers.repeated_people import PersonKey, person_keys
 from privgrain.errors import InputError, listing
+from privgrain.table.repeated_people import PersonKey, person_keys
 from privgrain.table.row_keys import first_rows
 from privgrain.table.table import ColumnNames, Table
 

@@ -8,10 +8,9 @@ from scipy.special import chdtrc, kolmogorov, pdtr
 from privgrain.audit.bounds import BEYOND_CHANCE
 from privgrain.table.column import Codes, Column
 from privgrain.table.sets import Floats
-from privgrain.table.style import EXACT_WHOLE_NUMBERS, Kind
 from privgrain.table.table import Table
+from privgrain.table.whole_numbers import FEWEST_VALUES, whole_numbers
 
-FEWEST_VALUES = 20
 _NEARLY_ALL = 0.9
 # How many steps to either side of a value its density is read from.
 _REACH = 5
@@ -56,20 +55,6 @@ def record_number_sign(column: Column, table: Table) -> Sign | None:
         return None
     others = [other.codes[rows] for other in table if other is not column and other.kind.learnable]
     return Sign.ARBITRARY if _is_uniform(cells) and not _is_related(cells, others) else None
-
-
-def whole_numbers(column: Column) -> Codes | None:
-    """Each value as a whole number. Codes such as `P-0017` count by their digits."""
-    if not column.kind.ordered:
-        parts = column.values.str.extract(r"^(\D*)([0-9]{1,15})$")
-        if parts[1].isna().any() or parts[0].nunique() > 1:
-            return None
-        return parts[1].astype("int64").to_numpy()
-    if column.kind is not Kind.NUMBER:
-        return None
-    values = column.values.to_numpy()
-    whole = np.all((values == np.floor(values)) & (np.abs(values) < EXACT_WHOLE_NUMBERS))
-    return values.astype(np.int64) if whole else None
 
 
 def _ties_of_a_measurement(ascending: Codes) -> float:

@@ -101,9 +101,10 @@ def _fit_committees(
 ) -> tuple[tuple[Committee, ...], Floats, Target]:
     """The committees, their scores on copies of the rows that each did not see, and those rows' targets.
 
-    Rows are put in folds before they are copied, so that no row's copies straddle a split.
+    People are put in folds before their rows are copied, so that nobody's copies straddle a split.
     """
-    fits = int(np.clip(ROWS_OVER_ALL_FITS // len(target), 1, min(FOLDS, len(target))))
+    people = len(target.strata()[1])
+    fits = int(np.clip(ROWS_OVER_ALL_FITS // len(target), 1, min(FOLDS, people)))
     folds = assign_folds(target, FOLDS if fits > 2 else FOLDS_OF_LARGE_TABLE, random)
     count = int(
         np.clip(CELLS_OVER_ALL_COPIES // (copies.given.codes.size * fits), FEWEST_COPIES, MOST_COPIES)

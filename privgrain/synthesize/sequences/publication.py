@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from privgrain.audit.identifiers.record_numbers import whole_numbers
 from privgrain.errors import InputError, listing
 from privgrain.synthesize.choosing import chosen_people, pool_factor
 from privgrain.synthesize.config import Config
@@ -22,6 +21,7 @@ from privgrain.table.sets import Flags
 from privgrain.table.style import Kind, Style
 from privgrain.table.table import Table, concat_tables
 from privgrain.table.trajectories import Trajectories, in_sequence
+from privgrain.table.whole_numbers import whole_numbers
 
 MOST_DRAWS = 5
 # Enough of the wanted pool to choose from.

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from privgrain.audit.identifiers.record_numbers import FEWEST_VALUES, whole_numbers
 from privgrain.table.column import Codes, Column
 from privgrain.table.row_keys import first_rows, row_hashes, row_keys
 from privgrain.table.sets import Floats
 from privgrain.table.table import Table
+from privgrain.table.whole_numbers import FEWEST_VALUES, whole_numbers
 
 _FEWEST_GROUPS, _MOST_GROUPS = 8, 1_000
 # Without a counter, fewer values or larger groups than these are taken for places or trades.
