@@ -12,6 +12,7 @@ from privgrain.audit.anonymeter import second_opinion as anonymeter
 from privgrain.audit.attacks import ATTACKS
 from privgrain.audit.auditor import Auditor
 from privgrain.audit.checks.labels import with_labels_unread
+from privgrain.audit.checks.lone_stars import audit_both_readings
 from privgrain.audit.defaults import MAX_RISK
 from privgrain.audit.identifiers.identities import Identities
 from privgrain.audit.result import Audit
@@ -175,7 +176,7 @@ def audit(
     )
     named = [Analysis.named(formula, real) for formula in Formula.parse_all(analyses, real)]
 
-    found = Auditor(real, held_out, settings).audit(released)
+    found = audit_both_readings(Auditor(real, held_out, settings).audit, released)
     if second_opinion:
         found = replace(found, second_opinion=anonymeter.second_opinion(released, real, held_out, settings))
     learned = None if target is None else utility(released, real, held_out, target, seed)
