@@ -30,7 +30,11 @@ class DatasetForm(dg.Config):
     sheet: str | None = Field(default=None, description="The sheet of an Excel file.")
     table: str | None = Field(default=None, description="The table of a database.")
     drop: list[str] = Field(default=[], description="Columns to leave out.")
-    person: str | None = Field(default=None, description="Keep one random row for each value of this column.")
+    person: str | None = Field(
+        default=None, description="The column that names people. Without `sequence`, one row of each is kept."
+    )
+    sequence: str | None = Field(default=None, description="The column that orders a person's rows.")
+    weight: str | None = Field(default=None, description="The column of survey weights.")
 
 
 class InboxFile(dg.Config):

@@ -46,8 +46,10 @@ def follow_datasets(context: dg.SensorEvaluationContext, store: Store) -> dg.Sen
     datasets = Records(store.open()).all(DatasetRow)
     known = context.instance.get_dynamic_partitions(str(DATASETS.name))
     new = [dataset.name for dataset in datasets if dataset.name not in known]
+    # The twin models know only tables of one row a person.
+    measurable = [dataset for dataset in datasets if dataset.person is None]
     return dg.SensorResult(
-        [dg.RunRequest(_run_key(dataset), partition_key=dataset.name) for dataset in datasets],
+        [dg.RunRequest(_run_key(dataset), partition_key=dataset.name) for dataset in measurable],
         dynamic_partitions_requests=[DATASETS.build_add_request(new)] if new else [],
     )
 

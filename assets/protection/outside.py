@@ -26,6 +26,8 @@ class AuditedFiles(dg.Config):
     qi: list[str] | None = None
     sensitive: list[str] | None = None
     person: str | None = None
+    sequence: str | None = None
+    weight: str | None = None
     max_risk: float = MAX_RISK
     seed: int = 0
     most_members: int | None = None

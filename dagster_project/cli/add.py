@@ -5,7 +5,15 @@ from typing import Annotated
 import typer
 
 import privgrain
-from dagster_project.cli.options import DropOption, FileArgument, HierarchiesOption, HomeOption, TargetOption
+from dagster_project.cli.options import (
+    DropOption,
+    FileArgument,
+    HierarchiesOption,
+    HomeOption,
+    SequenceOption,
+    TargetOption,
+    WeightOption,
+)
 from dagster_project.cli.output import note, say
 from dagster_project.cli.protect import OnePersonOption
 from dagster_project.cli.reading import Reading, with_reader
@@ -23,6 +31,8 @@ def add(
     drop: DropOption = "",
     person: OnePersonOption = None,
     home: HomeOption = None,
+    sequence: SequenceOption = None,
+    weight: WeightOption = None,
     *,
     reading: Reading,
 ) -> None:
@@ -33,6 +43,8 @@ def add(
         name=name,
         positive=positive,
         person=person,
+        sequence=sequence,
+        weight=weight,
         drop=drop,
         hierarchies=hierarchies,
         home=home,

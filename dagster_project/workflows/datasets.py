@@ -40,6 +40,8 @@ def add_dataset(
     name: str | None = None,
     positive: str | None = None,
     person: str | None = None,
+    sequence: str | None = None,
+    weight: str | None = None,
     drop: ColumnNames = (),
     hierarchies: HierarchySource | None = None,
     schema: SchemaSource | None = None,
@@ -59,7 +61,11 @@ def add_dataset(
     positive : str, optional
         The label of interest. By default the rarer of two.
     person : str, optional
-        The column that names the person, if one has several rows. One row of each is kept.
+        The column that names the person, if one has several rows. Alone, it keeps one row of each.
+    sequence : str, optional
+        The column that orders a person's rows. All are then kept, and splits and releases count people.
+    weight : str, optional
+        The column of survey weights, for releases. The study neither learns from it nor weighs by it.
     drop : str or list of str
         Columns to leave out.
     hierarchies, schema, read_options
@@ -79,7 +85,7 @@ def add_dataset(
     check_name(name)
     table = read_table(source, target=target, hierarchies=hierarchies, schema=schema, options=read_options)
     opened, label = Home.open(home), None if positive is None else str(positive)
-    added = register(opened, table, name, target, label, drop, person)
+    added = register(opened, table, name, target, label, drop, person, sequence, weight)
     warn(added.notes)
     if added.replaced:
         warn([f"This replaces other data named {name}. Its results are stale, and stay in metrics_history."])

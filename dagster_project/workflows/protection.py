@@ -17,7 +17,15 @@ from privgrain.report.plan_page import plan_page_path, write_plan_page
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.sandbox import Limits
-from privgrain.store.datasets import DatasetNames, find_dataset, find_datasets, load_dataset
+from privgrain.store.datasets import (
+    DatasetNames,
+    dataset_names,
+    find_dataset,
+    find_datasets,
+    load_dataset,
+    refuse_visits,
+    visits_obstacle,
+)
 from privgrain.store.home import Home
 from privgrain.store.rows import DatasetRow, PlanRow
 from privgrain.study.blurring import recorded_plan
@@ -99,6 +107,9 @@ def measure_variants(
     opened, compute, measured = Home.open(home), Compute.choose(device, threads), Profile.of(profile, search)
     chosen = choose_configs(listed(synthesizers), listed(configs), NeuralEnvironment.locate())
     found, qi_sets = find_datasets(opened, datasets), listed(qi) or [ANY_COLUMN, *RANDOM_SETS]
+    if not dataset_names(datasets):
+        warn(f"Left out: {why}" for dataset in found if (why := visits_obstacle(dataset, "`variants`")))
+        found = [dataset for dataset in found if dataset.person is None]
     stores = [VariantStore(opened, dataset, seed, qi_set) for dataset in found for qi_set in qi_sets]
     for store in stores:
         store.record_qi_set()
@@ -158,6 +169,7 @@ def plan_blurring(
     opened, compute = Home.open(home), Compute.choose(device, threads)
     dataset = find_dataset(opened, name)
     name = dataset.name
+    refuse_visits(dataset, "`plan`")
     known = None if qi is None else load_dataset(opened, dataset).whole.resolve_list(qi)
     if known is not None and (not known or dataset.target in known):
         raise InputError(f'{name}: give --qi one or more columns beside the target, "{dataset.target}".')

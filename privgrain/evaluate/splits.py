@@ -69,11 +69,13 @@ def holdout_split(
 
 
 def stratified_split(dataset: Labelled, seed: int) -> Sides:
-    """A fifth of each class is for testing. Hierarchies not given are derived from the training rows."""
-    shuffled = generator(seed, "split").permutation(len(dataset.features))
-    counts = [max(round(count * TEST_SHARE), int(count > 1)) for count in dataset.target.entry_counts()]
-    for_test = draw(shuffled, counts, dataset.target.codes)[shuffled]
-    train, test = dataset.take(shuffled[~for_test]), dataset.take(shuffled[for_test])
+    """A fifth of each class's people are for testing. Hierarchies not given come from the training rows."""
+    persons, strata = dataset.as_target().strata()
+    shuffled = generator(seed, "split").permutation(len(strata))
+    counts = [max(round(count * TEST_SHARE), int(count > 1)) for count in np.bincount(strata)]
+    rows = np.argsort(np.argsort(shuffled)[persons], kind="stable")
+    for_test = draw(shuffled, counts, strata)[persons[rows]]
+    train, test = dataset.take(rows[~for_test]), dataset.take(rows[for_test])
     features = with_derived_hierarchies(train.features)
     return Sides(
         replace(train, features=features),
@@ -82,9 +84,13 @@ def stratified_split(dataset: Labelled, seed: int) -> Sides:
 
 
 def stratified_sample(dataset: Labelled, size: int | None, seed: int) -> Labelled:
-    """About `size` rows, with each class at its share. A rare class keeps a row for each side."""
+    """About `size` rows, of whole people, with each class at its share. A rare one keeps two people."""
     rows = len(dataset.features)
     if size is None or size >= rows:
         return dataset
-    counts = [max(2, round(count * size / rows)) for count in dataset.target.entry_counts()]
-    return dataset.take(draw(generator(seed, "sample").permutation(rows), counts, dataset.target.codes))
+    persons, strata = dataset.as_target().strata()
+    sizes = np.bincount(strata)
+    # Where everybody is in one stratum, its training side still needs two people for the inner folds.
+    fewest = 2 if np.count_nonzero(sizes) > 1 else 3
+    counts = [max(fewest, round(count * size / rows)) for count in sizes]
+    return dataset.take(draw(generator(seed, "sample").permutation(len(strata)), counts, strata)[persons])

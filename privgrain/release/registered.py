@@ -25,7 +25,7 @@ def try_dataset(
     home: Home, dataset: DatasetRow, seconds: float, neural: NeuralEnvironment, compute: Compute
 ) -> list[Trial]:
     """The search of `protect`, with no release at its end."""
-    table = load_people(home, dataset).whole
+    table = load_people(home, dataset, "the trials for the meta-dataset").whole
     request = SynthesisRequest(table, dataset.target, compute=compute, neural=neural)
     request = replace(request, table=table.reordered(request.random("shuffle").permutation(len(table))))
     with Workers(compute) as workers:
@@ -53,7 +53,7 @@ def latest_release_audit(home: Home, dataset: DatasetRow) -> AuditRow:
 
 def audit_case(store: CaseStore) -> AuditRow:
     case, dataset = store.case, store.dataset
-    require_one_row_each(dataset)
+    require_one_row_each(dataset, "the audit of a case")
     ledger, subject = Ledger.of_dataset(store.home, dataset), f"{case.key}-{case.draw}"
     release = replace(store.load_anonymized().train.whole, source=f"{dataset.name} at {case.key}")
     # It is no file, so it has no labels beside its cells.

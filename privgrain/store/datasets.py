@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -24,13 +24,19 @@ from privgrain.store.identity import Identity
 from privgrain.store.records import Records
 from privgrain.store.rows import DatasetRow
 from privgrain.store.tables import load_table, save_table
+from privgrain.table.assigning import with_asked_roles
+from privgrain.table.column import Codes
 from privgrain.table.constraints import Constraints
 from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.persons import one_row_each
+from privgrain.table.row_keys import first_rows
 from privgrain.table.table import ColumnNames, Table
 
 FEWEST_ROWS = 20
-ONE_ROW_ADVICE = "Add it with --person to keep one row each, or --drop the column if it does not name people."
+ONE_ROW_ADVICE = (
+    "Add it with --person to keep one row each, and --sequence as well to keep them all; or --drop the "
+    "column if it does not name people."
+)
 _UNTIL_SETTLED = "Until then no variant is made of it, and a release only with `allow`."
 
 FACTS_VERSION = 2
@@ -62,6 +68,8 @@ def register(
     positive: str | None = None,
     drop: ColumnNames = (),
     person: str | None = None,
+    sequence: str | None = None,
+    weight: str | None = None,
 ) -> Registration:
     """Check everything, store the rows, and only then write the one record that makes the dataset exist."""
     records = Records(home)
@@ -70,27 +78,32 @@ def register(
     if target in dropped:
         raise InputError(f'{table.source}: "{target}" is the target, so it cannot be dropped.')
     identity = Identity.of(home, table, target)
-    table, notes = one_row_each(table.drop(dropped), person) if person else (table.drop(dropped), [])
-    labelled = Labelled.of(table, target, FEWEST_ROWS)
-    if repeating := repeating_identifiers(table):
+    table = with_asked_roles(table, dropped, person, sequence, weight)
+    table, notes = one_row_each(table, person) if person and not table.roles.person else (table, [])
+    labelled, roles = Labelled.of(table, target, FEWEST_ROWS), table.roles
+    kept = {*labelled.features.names, *roles.names}
+    stored = table.select([*(name for name in table.names if name in kept), target]).take(labelled.rows)
+    notes += _role_notes(stored)
+    if repeating := repeating_identifiers(table.take(first_rows(table.persons))):
         notes.append(
             f"The identifier {listing(repeating)} repeats, so a person may be on both sides of a split, "
             f"and no release or audit will be made. {ONE_ROW_ADVICE}"
         )
     # The columns are stored all the same: a study learns from them, and a private release may not lose one.
-    found = Identities.of(labelled.whole, [target])
+    found = Identities.of(stored, [target, *roles.names], roles.person)
     notes += found.notes(table.source, DECLARE)
     notes += [f"{doubt} {_UNTIL_SETTLED}" for doubt in found.doubts(DECLARE)]
     require_listed(table.select(labelled.features.names))
     positive = _positive_label(labelled, positive, table.source)
 
     features, hierarchies = labelled.features, dict(labelled.features.hierarchies)
-    stored = labelled.whole
+    # Each is part of the version only where it is set, so that older datasets keep theirs.
     facts = [] if table.facts == Constraints() else [_as_first_stored(table.facts)]
+    named = [astuple(roles)] if roles.names else []
     dataset = DatasetRow(
         dataset=name,
         name=name,
-        data_version=digest(stored, positive, plain.dumps(hierarchies, Hierarchies), *facts),
+        data_version=digest(stored, positive, plain.dumps(hierarchies, Hierarchies), *facts, *named),
         target=target,
         positive=positive,
         rows=len(features),
@@ -99,6 +112,10 @@ def register(
         given_hierarchies=len(hierarchies),
         source=Path(table.source).name,
         repeating_identifiers=repeating,
+        person=roles.person,
+        sequence=roles.sequence,
+        weight=roles.weight,
+        people=stored.people if roles.person else None,
     )
     folder = home.version_folder(name, dataset.data_version)
     folder.mkdir(parents=True, exist_ok=True)
@@ -159,17 +176,29 @@ def refuse_rereading(dataset: DatasetRow, **options: object) -> None:
         raise InputError(f"{dataset.name} is read already. Give {listing(given)} to `add_dataset` instead.")
 
 
-def require_one_row_each(dataset: DatasetRow) -> None:
-    if dataset.repeating_identifiers:
-        raise InputError(
-            f"{dataset.name}: the identifier {listing(dataset.repeating_identifiers)} repeated, so a "
-            f"person may have several rows. {ONE_ROW_ADVICE}"
-        )
+def visits_obstacle(dataset: DatasetRow, work: str) -> str | None:
+    """Why `work`, which takes each row for another person, cannot be done on a dataset of visits."""
+    if dataset.person is None:
+        return None
+    return (
+        f"{dataset.name} has several rows for a person, and {work} would count each as another person. "
+        "For that, add the table under another --name with --person alone, which keeps one row each."
+    )
 
 
-def load_people(home: Home, dataset: DatasetRow) -> Labelled:
-    """The dataset less its record numbers, for work that needs each row to be another person."""
-    require_one_row_each(dataset)
+def refuse_visits(dataset: DatasetRow, work: str) -> None:
+    if obstacle := visits_obstacle(dataset, work):
+        raise InputError(obstacle)
+
+
+def require_one_row_each(dataset: DatasetRow, work: str) -> None:
+    refuse_visits(dataset, work)
+    _require_people_named(dataset)
+
+
+def load_people(home: Home, dataset: DatasetRow, work: str) -> Labelled:
+    """The dataset less its record numbers, for `work` that needs each row to be another person."""
+    require_one_row_each(dataset, work)
     labelled = load_dataset(home, dataset)
     found = Identities.of(labelled.whole, [dataset.target])
     found.require_settled(f"{dataset.name} must be added again", DECLARE)
@@ -177,21 +206,21 @@ def load_people(home: Home, dataset: DatasetRow) -> Labelled:
 
 
 def load_dataset(home: Home, dataset: DatasetRow) -> Labelled:
-    table, beside = load_table(home.version_folder(dataset.name, dataset.data_version) / "source.parquet")
-    if (facts := home.version_folder(dataset.name, dataset.data_version) / "facts.json").exists():
-        table = replace(table, facts=read_document(facts, Constraints, FACTS_VERSION))
-    features = table.drop([dataset.target]).with_hierarchies(load_hierarchies(home, dataset))
-    return Labelled(features, table[dataset.target], beside["_row"])
+    """What there is to learn from: neither the person's column nor the weights."""
+    table, rows = _load_stored(home, dataset)
+    features = table.drop(filter(None, [dataset.target, dataset.person, dataset.weight]))
+    persons = table.persons if dataset.person else None
+    return Labelled(features, table[dataset.target], rows, persons=persons)
 
 
 def load_for_release(home: Home, dataset: DatasetRow, private: bool) -> Table:
-    """The whole dataset. A differentially private release also needs to know how it was read.
+    """The whole dataset, with its roles. A differentially private release also needs to know how it was read.
 
     Version 0.1.0 did not store that, nor whether `--person` was given. Its choice of each person's row
     depended on who else was in the table, so none of its datasets can be released privately.
     """
-    require_one_row_each(dataset)
-    table = replace(load_dataset(home, dataset).whole, source=dataset.name)
+    _require_people_named(dataset)
+    table = replace(_load_stored(home, dataset)[0], source=dataset.name)
     if not private:
         return table
     path = home.version_folder(dataset.name, dataset.data_version) / _READING
@@ -222,6 +251,38 @@ def check_name(name: str, taken: Iterable[str] = ()) -> None:
     for other in taken:
         if other != name and other.lower() == name.lower():
             raise InputError(f'There is already a dataset "{other}". Use that spelling, or another --name.')
+
+
+def _load_stored(home: Home, dataset: DatasetRow) -> tuple[Table, Codes]:
+    folder = home.version_folder(dataset.name, dataset.data_version)
+    table, beside = load_table(folder / "source.parquet")
+    if (facts := folder / "facts.json").exists():
+        table = replace(table, facts=read_document(facts, Constraints, FACTS_VERSION))
+    return replace(table, roles=dataset.roles).with_hierarchies(load_hierarchies(home, dataset)), beside[
+        "_row"
+    ]
+
+
+def _require_people_named(dataset: DatasetRow) -> None:
+    if dataset.repeating_identifiers:
+        raise InputError(
+            f"{dataset.name}: the identifier {listing(dataset.repeating_identifiers)} repeated, so a "
+            f"person may have several rows. {ONE_ROW_ADVICE}"
+        )
+
+
+def _role_notes(table: Table) -> list[str]:
+    notes = []
+    if table.roles.person:
+        notes.append(
+            f"Kept {len(table):,} rows as the visits of {table.people:,} people. The study keeps a person on "
+            "one side of each split, and its privacy figures are of each person's first row alone."
+        )
+    if weight := table.roles.weight:
+        notes.append(
+            f'"{weight}" weighs a release. The study and variants leave it out, and count rows alike.'
+        )
+    return notes
 
 
 def _positive_label(labelled: Labelled, positive: str | None, source: str) -> str | None:

@@ -34,6 +34,8 @@ class NewDataset:
     drop: tuple[str, ...] = ()
     person: str | None = None
     table: str | None = None
+    sequence: str | None = None
+    weight: str | None = None
 
     def add(self, home: Home, file: FilePath) -> Registration:
         options = ReadOptions(sheet=self.sheet, table=self.table)
@@ -41,7 +43,8 @@ class NewDataset:
             file, target=self.target, hierarchies=self.hierarchies, schema=self.schema_file, options=options
         )
         name = self.name or default_name(file, self.table)
-        return register(home, table, name, self.target, self.positive, self.drop, self.person)
+        roles = self.person, self.sequence, self.weight
+        return register(home, table, name, self.target, self.positive, self.drop, *roles)
 
 
 def signatures(home: Home) -> dict[str, str]:

@@ -125,7 +125,8 @@ class CaseStore:
 
     def _read_anonymized(self, path: Path) -> Sides:
         table, beside = load_table(path)
-        whole = Labelled(self._features(table), table[self.dataset.target], beside["_row"])
+        target, persons = table[self.dataset.target], beside.get("_person")
+        whole = Labelled(self._features(table), target, beside["_row"], persons=persons)
         return Sides(*(whole.take(beside["_side"] == side) for side in SIDES))
 
     def save_prepared(self, method: MethodChoice, sides: Sides, prepared: PreparedSides) -> None:
@@ -219,6 +220,8 @@ class CaseStore:
             "_side": np.repeat(SIDES, [len(table) for table in tables]),
             "_row": np.concatenate([side.rows[p.origin] for side, p in pairs]),
         }
+        if persons := [side.persons[p.origin] for side, p in pairs if side.persons is not None]:
+            beside["_person"] = np.concatenate(persons)
         save_table(concat_tables(tables), path, beside | more)
 
 

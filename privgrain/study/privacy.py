@@ -3,21 +3,29 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from privgrain.audit.checks.anonymity import classical_anonymity, set_aware_anonymity
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.target import Labelled
 from privgrain.store.rows import PrivacyRow
 from privgrain.study.case_store import CaseStore
+from privgrain.table.sets import Flags
 from privgrain.table.table import Table
 
 
 def measure_privacy(store: CaseStore, methods: Iterable[MethodChoice]) -> list[PrivacyRow]:
-    """Record a row for each of these methods whose table has been prepared."""
+    """Record a row for each of these methods whose table has been prepared.
+
+    Only a person's first row counts, or their own visits would pass for a crowd to hide in.
+    """
     truth = store.truth().train
-    before = figures_before(store.load_anonymized().train.features, truth)
+    first = _first_rows(truth, store.dataset.sequence)
+    before = figures_before(store.load_anonymized().train.features.take(first), truth.take(first))
     rows = []
     for method in filter(store.has_prepared, methods):
-        after = classical_anonymity(store.load_prepared(method).train.table)
+        prepared = store.load_prepared(method).train
+        after = classical_anonymity(prepared.table.take(first[prepared.origin]))
         rows.append(
             PrivacyRow(
                 **store.identity(method),
@@ -28,6 +36,13 @@ def measure_privacy(store: CaseStore, methods: Iterable[MethodChoice]) -> list[P
         )
         store.records.write(rows[-1])
     return rows
+
+
+def _first_rows(truth: Labelled, sequence: str | None) -> Flags:
+    if truth.persons is None or sequence is None:
+        return np.ones(len(truth.rows), dtype=bool)
+    order = np.argsort(truth.features[sequence].numbers(), kind="stable")
+    return np.isin(np.arange(len(order)), order[np.unique(truth.persons[order], return_index=True)[1]])
 
 
 def figures_before(anonymized: Table, truth: Labelled) -> dict[str, Any]:

@@ -55,7 +55,10 @@ def anonymize_case(store: CaseStore) -> Outcome:
         counts = side.features.grain_counts()
         figures[f"{name}_rows"] = len(side.features)
         figures |= {f"{name}_{grain}_share": count / sum(counts.values()) for grain, count in counts.items()}
-    shared = len(np.intersect1d(stored.train.rows, stored.test.rows))
+    train, test = (
+        side.rows if side.persons is None else side.persons for side in (stored.train, stored.test)
+    )
+    shared = int(np.isin(test, train).sum())
     found = dict(zip(ANONYMIZER_CHECKS, (off_quota, untrue, {"rows": shared} if shared else {}), strict=True))
     return Outcome(figures, _recorded(store, None, found))
 

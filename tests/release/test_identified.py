@@ -58,12 +58,12 @@ def test_registered_datasets_are_held_to_the_same(tmp_path):
     home, request = Home.open(), {"config": "cart", "force": True}
     numbered = register(home, read_table(registry(300)), "registry", "outcome")
     assert "record number" in numbered.notes[0]
-    assert "c1" not in load_people(home, numbered.dataset).whole
+    assert "c1" not in load_people(home, numbered.dataset, "a trial").whole
 
     repeated = register(home, read_table(panel(40)), "panel", "outcome")
     assert "seems to name people" in repeated.notes[0]
     with pytest.raises(InputError, match="seems to name people"):
-        load_people(home, repeated.dataset)
+        load_people(home, repeated.dataset, "a trial")
     with pytest.raises(InputError, match="seems to name people"):
         protect(repeated.dataset, **request)
     assert "c1" in pd.read_csv(protect(repeated.dataset, allow="c1", **request).release)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from privgrain.audit.defaults import AUDIT_VERSION, FIRST_AUDIT
+from privgrain.table.roles import Roles
 
 # No dataset can have this name.
 ALL_DATASETS = "_all"
@@ -47,6 +48,16 @@ class DatasetRow(Row):
     given_hierarchies: int
     source: str
     repeating_identifiers: list[str]
+    person: str | None = None
+    """Set only where all of a person's rows are stored, and so with `sequence`."""
+    sequence: str | None = None
+    weight: str | None = None
+    people: int | None = None
+    """None where each row is another person."""
+
+    @property
+    def roles(self) -> Roles:
+        return Roles(self.person, self.sequence, self.weight)
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name}: {self.rows:,} rows, {self.features} features, {self.classes} classes>"

@@ -49,7 +49,7 @@ class VariantStore:
     @cached_property
     def evaluator(self) -> HoldoutEvaluator:
         """The paper's random sets give the paper's variants; the other threats give publishable ones."""
-        labelled = load_people(self.home, self.dataset)
+        labelled = load_people(self.home, self.dataset, "`variants`")
         table = labelled.whole
         count, target = round(TEST_SHARE * len(table)), self.dataset.target
         train, test = holdout_split(table, count, target, generator(self.seed, "variants"))
