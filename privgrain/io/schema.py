@@ -1,8 +1,9 @@
 """How each column is to be read, so that other rows are read the same way."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
-from privgrain.errors import listing
+from privgrain.errors import InputError, listing
 from privgrain.io.cells.missing import MISSING_WORDS
 from privgrain.io.cells.numbers import Notation
 from privgrain.io.cells.ranges import number_span
@@ -78,6 +79,10 @@ class Schema:
     def __repr__(self) -> str:
         return f"<Schema of {listing(self.names)}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A privgrain that looks at no pickle's version lacks this function, so it cannot misread one."""
+        return unpickle_schema_of_format_2_or_later, (vars(self),)
+
     @classmethod
     def of(cls, table: Table) -> "Schema":
         return cls(tuple(ColumnSchema.of(column) for column in table))
@@ -94,6 +99,13 @@ class Schema:
     def completed_by(self, other: "Schema") -> "Schema":
         ours = {name.casefold() for name in self.names}
         return Schema((*self.columns, *(c for c in other.columns if c.name.casefold() not in ours)))
+
+
+def unpickle_schema_of_format_2_or_later(fields: dict[str, Any]) -> Schema:
+    """Pickled estimators name this function, so it must keep its name and its place."""
+    if fields["format_version"] > FORMAT_VERSION:
+        raise InputError("This estimator was pickled by a newer privgrain. Upgrade to read it.")
+    return Schema(**fields)
 
 
 def _codes_in_use(column: Column) -> Codebook | None:

@@ -1,5 +1,7 @@
 import datetime
 import decimal
+import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -161,3 +163,10 @@ def test_corrections(tmp_path, settings, cells, expected):
 def test_bad_schema_files(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         load_schema(saved(tmp_path, text, "s.toml"))
+
+
+def test_a_pickle_of_a_later_format_is_refused():
+    schema = Schema.of(read_table(pd.DataFrame({"share": ["29%", "0.59", "7%"]})))
+    assert pickle.loads(pickle.dumps(schema)) == schema
+    with pytest.raises(InputError, match="newer privgrain"):
+        pickle.loads(pickle.dumps(replace(schema, format_version=schema.format_version + 1)))
