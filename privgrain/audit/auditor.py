@@ -132,7 +132,11 @@ class Auditor:
             pointed_at=max(0 if pointed is None else pointed.count, whole.pointed_at),
             anonymity=groups.figures,
             anonymity_sensitive=groups.sensitive,
-            warnings=(*lone_values, *caveats.warnings(rows, values, pointed)),
+            warnings=(
+                *lone_values,
+                *caveats.warnings(rows, values, pointed),
+                *caveats.unfollowed(match.release, settings),
+            ),
             not_tested=tuple(caveats.not_tested(match, context, people, self._identifiers, repetition)),
             quick=settings.quick,
             repetition=repetition,

@@ -12,7 +12,7 @@ from privgrain.audit.checks.repeated_rows import RepeatedRows
 from privgrain.audit.checks.repeated_values import RepeatedValues
 from privgrain.audit.defaults import AUDIT_VERSION
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Status(StrEnum):

@@ -76,6 +76,8 @@ class Usefulness:
     warnings: tuple[str, ...]
     following: Following | None = None
     """Given a sequence."""
+    weight: str | None = None
+    """The column by which the analyses and the differences are weighted."""
 
     def __repr__(self) -> str:
         return f"<Usefulness: {self.verdict}>"
@@ -111,6 +113,7 @@ class Usefulness:
             "uses": [vars(use) | {"reasons": list(use.reasons)} for use in self.uses],
             "differences": [{"columns": list(d.columns), "sentence": d.sentence} for d in self.differences],
             "warnings": list(self.warnings),
+            "weight": self.weight,
             "following": self.following and self.following.to_dict(),
         }
 
@@ -142,7 +145,12 @@ def usefulness(
         *_prediction_use(prediction),
     ]
     return Usefulness(
-        tuple(uses), (*own, *others), tuple(found), tuple(_warnings(release, real, prediction)), followed
+        tuple(uses),
+        (*own, *others),
+        tuple(found),
+        tuple(_warnings(release, real, prediction)),
+        followed,
+        real.roles.weight,
     )
 
 

@@ -29,7 +29,8 @@ def with_a_tenth_of(real, fresh):
 def test_a_leak_that_only_trajectories_show_fails():
     real, control, fresh = (diaries(500, seed, 1000 * seed) for seed in range(3))
     leaky = with_a_tenth_of(real, fresh).sample(frac=1, random_state=0)
-    assert privgrain.audit(leaky, real, control, person="patient").verdict != "fail"
+    by_rows = privgrain.audit(leaky, real, control, person="patient")
+    assert by_rows.verdict != "fail" and "Give --sequence" in by_rows.warnings[-1]
     found = privgrain.audit(leaky, real, control, **ROLES)
     assert found.verdict == "fail"
     assert all(reason.startswith("In whole trajectories") for reason in found.reasons)

@@ -77,7 +77,7 @@ class People:
     def doubts(self, released: Collection[str]) -> list[str]:
         """What to ask the user about identifiers. One that is unreleased and never repeats is harmless."""
         unreleased = (self.table[name] for name in self.identities.signs if name not in released)
-        return self.identities.without([c.name for c in unreleased if not _repeats(c)]).doubts()
+        return self.identities.without([c.name for c in unreleased if not has_repeats(c)]).doubts()
 
     @property
     def member_count(self) -> int:
@@ -123,10 +123,10 @@ def counts_rows(column: Column) -> bool:
 
 
 def repeating_identifiers(table: Table) -> list[str]:
-    return [c.name for c in table if is_identifier(c) and _repeats(c)]
+    return [c.name for c in table if is_identifier(c) and has_repeats(c)]
 
 
-def _repeats(column: Column) -> bool:
+def has_repeats(column: Column) -> bool:
     return bool(len(column.values) < np.sum(column.is_exact))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from privgrain.audit.align.aligned_column import AlignedColumn
 from privgrain.audit.align.column_matching import ColumnMatch, unreadable
 from privgrain.audit.align.duplicate_rows import recorded_twice
-from privgrain.audit.align.people import People, counts_rows, repeating_identifiers
+from privgrain.audit.align.people import People, counts_rows, has_repeats, repeating_identifiers
 from privgrain.audit.align.rounding import within_rounding
 from privgrain.audit.attacks.context import AttackContext
 from privgrain.audit.checks.close_matches import CloseMatches
@@ -15,6 +15,7 @@ from privgrain.audit.result import Repetition
 from privgrain.audit.settings import Settings
 from privgrain.errors import listing
 from privgrain.table.style import Kind
+from privgrain.table.table import Table
 
 
 def doubts(
@@ -62,6 +63,17 @@ def borrowed_identifiers(match: ColumnMatch, values: Sequence[RepeatedValues]) -
         f"{listing(names)} holds identifiers of real people, of the control too. Remove it from the release."
     )
     return [reason] if names else []
+
+
+def unfollowed(release: Table, settings: Settings) -> list[str]:
+    """A warning if the release says whose its rows are, and they were attacked one at a time all the same."""
+    if settings.sequence or settings.person is None or settings.person not in release:
+        return []
+    warning = (
+        f'Released rows that share "{settings.person}" were attacked one at a time, and together they can '
+        "give a person away. Give --sequence with the column that orders them."
+    )
+    return [warning] if has_repeats(release[settings.person]) else []
 
 
 def warnings(rows: RepeatedRows, values: Sequence[RepeatedValues], pointed: CloseMatches | None) -> list[str]:
