@@ -34,7 +34,8 @@ class TrajectoryAuditor:
     def __init__(self, people: People, settings: Settings) -> None:
         self._view = TrajectoryView.of(people.table, settings)
         self._people = People(self._view.table(people.table), np.arange(len(people)), people.members)
-        self._settings = self._view.settings(settings, self._people.table)
+        # With a person named, messages count in people.
+        self._settings = replace(self._view.settings(settings, self._people.table), person=settings.person)
         self._neighbours: NeighbourCache = {}
 
     def audit(self, release: Table, most_members: int) -> TrajectoryFindings:
