@@ -15,6 +15,8 @@ from privgrain.table.table import Table
 POOL_FACTORS, WANTED_POOL = (2, 6), 30_000
 # At most so many weighted shares, or serial correlations, are kept for each person.
 DESIGN_SHARE = 0.08
+# In standard deviations of one person.
+REACHABLE = 0.6
 
 
 def pool_factor(people: int) -> float:
@@ -49,4 +51,6 @@ def chosen_people(
 
 
 def _furthest(gaps: np.ndarray, misses: np.ndarray, most: int) -> np.ndarray:
-    return gaps[:, np.argsort(-misses, kind="stable")[:most]]
+    """Without those that the pool cannot reach: the attempt would spoil the others."""
+    order = np.argsort(-misses, kind="stable")
+    return gaps[:, order[(np.abs(gaps.mean(axis=0)) < REACHABLE * gaps.std(axis=0))[order]][:most]]

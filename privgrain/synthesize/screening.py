@@ -78,13 +78,17 @@ def held_by_few(column: Column, random: np.random.Generator, persons: Codes | No
     return counts < random.integers(FEWEST_HOLDERS, SURE_HOLDERS + 1, column.entry_count)
 
 
-def caps(column: Column, random: np.random.Generator, persons: Codes) -> tuple[float, float]:
-    """Where to cap the few people at either end: at numbers that are no one person's."""
+def caps(column: Column, random: np.random.Generator | None, persons: Codes) -> tuple[float, float]:
+    """Where to cap the few people at either end: at numbers that are no one person's.
+
+    Caps that no cell will show need no `random`, and take the fewest people.
+    """
     own = pd.Series(column.codes[column.is_exact]).groupby(persons[column.is_exact], sort=False)
     lowest, highest = np.sort(own.min()), np.sort(own.max())
     values, counts = column.values.to_numpy(), holders(column.codes, persons)
     deepest = int(np.clip(len(lowest) // 50, FEWEST_HOLDERS, SURE_HOLDERS))
-    below, above = random.integers(FEWEST_HOLDERS, deepest + 1, 2).clip(max=len(lowest))
+    depths = random.integers(FEWEST_HOLDERS, deepest + 1, 2) if random else np.full(2, FEWEST_HOLDERS)
+    below, above = depths.clip(max=len(lowest))
     first, last = lowest[below - 1], highest[-above]
     low, high = values[first], values[last]
     if low < high:

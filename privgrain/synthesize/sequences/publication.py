@@ -10,7 +10,7 @@ from privgrain.synthesize.config import Config
 from privgrain.synthesize.interface import SynthesisRequest, Synthetic
 from privgrain.synthesize.outliers import outliers
 from privgrain.synthesize.risky import learned_rows
-from privgrain.synthesize.screening import in_tiny_classes, screened
+from privgrain.synthesize.screening import caps, in_tiny_classes, screened
 from privgrain.synthesize.sequences.model import PeopleModel
 from privgrain.synthesize.sequences.rules import obeying_as_people, rules_of_visits
 from privgrain.synthesize.transform.pipeline import Transform
@@ -65,7 +65,8 @@ def publishable_people(request: SynthesisRequest, config: Config) -> Synthetic:
             f"{real.source}: only {pool.people:,} of {drawn:,} synthetic people obey the rules and ranges of "
             "its columns. State fewer rules in a --schema file, or --drop a column that depends on the time."
         )
-    kept = pool.take_people(chosen_people(pool, shown, shown.take_people(sources), people, request, config))
+    aim = _aim(transform, safe.table)
+    kept = pool.take_people(chosen_people(pool, aim, aim.take_people(sources), people, request, config))
     notes += [
         *safe.notes,
         *repairs,
@@ -95,6 +96,15 @@ def _people_to_leave_out(request: SynthesisRequest, visits: Trajectories) -> tup
             notes.append(f'Classes of "{target}" that hardly anybody is in are left out, with their people.')
         unused |= lone
     return unused, notes
+
+
+def _aim(transform: Transform, safe: Table) -> Table:
+    """The screened table to calibrate to, with sums capped: one capped step would move all later values."""
+    real, safe, columns = transform.summed(transform.plain), transform.summed(safe), []
+    for column in (c for c in real if c.kind.ordered and len(safe[c.name].values) and len(c.values)):
+        capped = column.numbers().clip(*caps(column, None, real.persons))
+        columns.append(safe[column.name].with_numbers(capped, safe[column.name].is_exact & column.is_exact))
+    return transform.held_in_range(transform.restored_from_sums(safe.replaced(*columns)))
 
 
 def _numbered(real: Table, persons: Codes) -> Column:

@@ -40,6 +40,8 @@ class Transform:
     """Where the values of those may lie."""
     firsts: dict[str, str]
     """For each column that became a person's steps, the column of their first value."""
+    summed: Undo
+    """Adds the steps up again, which is the first thing to undo."""
 
     @classmethod
     def of(cls, request: SynthesisRequest, rules: Sequence[Rule]) -> "Transform":
@@ -86,11 +88,13 @@ class Transform:
         apply(each_ordered, lambda column: numbered(column, grid_of(column)))
         apply(each_ordered, compressed, running)
         firsts = {name: unused_name(table, f"first {name}") for name in running}
-        if firsts:
-            apply(as_steps, firsts)
-        return cls(real, table, undos, [name for name in computed if name in real], ranges, firsts)
+        table, summed = as_steps(table, firsts) if firsts else (table, lambda made: made)
+        return cls(real, table, undos, [name for name in computed if name in real], ranges, firsts, summed)
 
     def restored(self, made: Table) -> Table:
+        return self.restored_from_sums(self.summed(made))
+
+    def restored_from_sums(self, made: Table) -> Table:
         for undo in reversed(self.undos):
             made = undo(made)
         return self.real.with_columns(made.select(self.real.names))
