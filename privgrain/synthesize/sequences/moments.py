@@ -10,7 +10,7 @@ from privgrain.table.table import Table
 from privgrain.table.trajectories import Trajectories
 
 LENGTH_QUANTILES = 8
-# A column so alike from visit to visit is a clock. No choice of people changes that, and trying spoils all else.
+# A column so alike from visit to visit is a clock, which no choice of people changes.
 BY_CONSTRUCTION = 0.98
 
 
@@ -38,10 +38,8 @@ def serial_gaps(pool: Table, real: Table) -> tuple[Floats, Floats]:
     # No one person may count for more than the few next to them.
     most = np.sort(np.abs(own), axis=0)[-min(FEWEST_HOLDERS, len(own))]
     gaps = found.clip(-most, most) - own.clip(-most, most).mean(axis=0)
-    gaps, pairs = (
-        gaps[:, (most > 0) & (np.abs(serial) < BY_CONSTRUCTION)],
-        max(len(their_people), 1) / real.people,
-    )
+    gaps = gaps[:, (most > 0) & (np.abs(serial) < BY_CONSTRUCTION)]
+    pairs = max(len(their_people), 1) / real.people
     return gaps, (np.abs(gaps.mean(axis=0)) + gaps.std(axis=0) / np.sqrt(real.people)) / pairs
 
 
