@@ -25,7 +25,7 @@ FALSE_ALARMS = 0.01
 """The chance that a fresh sample of the same people is said to differ anywhere."""
 # What is enough to matter: a share of the rows, standard deviations, and Fisher's z.
 LEAST_SHARE, LEAST_SHIFT, LEAST_Z = 0.03, 0.1, 0.2
-LEAST_TOTAL = 0.02
+LEAST_TOTAL, SAME_WEIGHT = 0.02, 0.1
 STRONG, FEW_VALUES = 0.5, 20
 # Of a relation with a category: the share of the rows that would have to move to end it, or to restore it.
 STRONG_DEPENDENCE, LEAST_DEPENDENCE = 0.2, 0.05
@@ -50,15 +50,16 @@ def differences(release: Table, real: Table) -> list[Difference]:
     columns = [column for column in real if column.name != real.roles.person]
     sides = Weighing.of(release), Weighing.of(real)
     bar = norm.isf(FALSE_ALARMS / 4 / (1 + 20 * len(columns) + len(columns) ** 2))
-    found, sound = [], []
+    found, sound, totals = [], [], list(_other_total(release, real))
+    release = _with_real_mean_weight(release, real)
     for column in columns:
         faults = (
             _faults(release[column.name], column, sides, bar)
             if column.name in release
             else iter(["is missing"])
         )
-        if column.name == real.roles.weight and release.roles.weight:
-            faults = chain(_other_total(release, real), faults)
+        if column.name == real.roles.weight:
+            faults = chain(totals, faults)
         if fault := next(faults, None):
             found.append(Difference((column.name,), f'"{column.name}" {fault}.'))
         else:
@@ -74,8 +75,22 @@ def differences(release: Table, real: Table) -> list[Difference]:
 
 
 def _other_total(release: Table, real: Table) -> Iterator[str]:
-    if abs((ratio := release.weights.sum() / real.weights.sum()) - 1) > LEAST_TOTAL:
+    weighted = real.roles.weight and release.roles.weight
+    if weighted and abs((ratio := release.weights.sum() / real.weights.sum()) - 1) > LEAST_TOTAL:
         yield f"adds up to {ratio:.0%} of the real total"
+
+
+def _with_real_mean_weight(release: Table, real: Table) -> Table:
+    """More rows need smaller weights for the same total, so weights are compared relative to their mean."""
+    if not (real.roles.weight and release.roles.weight and release.weights.any()):
+        return release
+    column, values = release[release.roles.weight], real[real.roles.weight].values.to_numpy()
+    scaled = column.numbers() * real.weights.mean() / release.weights.mean()
+    # A weight that a whole stratum shares is still that one when the means differ a little.
+    nearest = values[np.searchsorted(values[:-1] / 2 + values[1:] / 2, scaled)]
+    return release.replaced(
+        column.with_numbers(np.where(np.isclose(scaled, nearest, SAME_WEIGHT), nearest, scaled))
+    )
 
 
 def _faults(ours: Column, real: Column, sides: Sides, bar: float) -> Iterator[str]:

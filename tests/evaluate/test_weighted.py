@@ -92,3 +92,18 @@ def test_fidelity_and_differences_are_weighted():
     )
     (halved,) = differences(real.take(np.arange(1000)), real)
     assert "of the real total" in halved.sentence
+
+
+@pytest.mark.parametrize("by_stratum", [False, True])
+def test_weights_are_compared_relative_to_their_mean(by_stratum):
+    real, larger = survey(), survey(5000, seed=1)
+    if by_stratum:
+        real, larger = (f.assign(w=np.where(f["region"] == "island", 200, 1000)) for f in (real, larger))
+
+    def differing(weights):
+        release = larger.assign(w=weights * real["w"].sum() / weights.sum())
+        tables = (with_roles(read_table(frame), weight="w") for frame in (release, real))
+        return [found.columns for found in differences(*tables)]
+
+    assert differing(larger["w"]) == []
+    assert ("w",) in differing(larger["w"] ** 0.3)
