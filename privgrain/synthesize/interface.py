@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, Protocol
 
@@ -40,6 +40,12 @@ class SynthesisRequest:
     """The column that named people, of whom one row each was kept. The table no longer has it."""
     analyses: tuple[KeptAnalysis, ...] = ()
     """The named analyses. A release is calibrated to them after the synthesizer has made its rows."""
+    people: int | None = None
+    """Given a sequence, how many people to make. None is as many as give about `rows`."""
+
+    def as_large_as(self, whole: Table) -> "SynthesisRequest":
+        """Unless a size was asked for, that of the `whole`, whichever of its people are learned from."""
+        return self if self.rows else replace(self, rows=len(whole), people=whole.people)
 
     def random(self, purpose: str) -> np.random.Generator:
         return generator(self.seed, "synthesize", purpose)

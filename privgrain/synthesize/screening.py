@@ -46,7 +46,7 @@ def screened(table: Table, target: str | None, random_for: Callable[[str], np.ra
             column = _rolled_up(column, table.hierarchies.get(real.name), random, persons)
             others = np.asarray(column.codes == column.values.get_indexer([OTHER])[0])
             lone = 0 < len(np.unique(persons[others])) < random.integers(FEWEST_HOLDERS, SURE_HOLDERS + 1)
-            if lone and np.mean(left_out | others) <= MOST_LEFT_OUT:
+            if lone and len(np.unique(persons[left_out | others])) / table.people <= MOST_LEFT_OUT:
                 # A synthesizer may still take them as neighbours, so their label must go too.
                 column, left_out = _taken_from_others(column, others, random, persons), left_out | others
                 dropped.append(real.name)

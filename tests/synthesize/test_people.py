@@ -82,6 +82,28 @@ def test_one_persons_many_rows_make_nothing_common():
     assert made.groupby("patient").size().max() <= 8
 
 
+def with_a_regular(real, rows):
+    own = real.iloc[[0] * rows].assign(patient=999, ward="Z", seen=pd.bdate_range("2015-02-02", periods=rows))
+    return pd.concat([real, own]).drop(columns="closed")
+
+
+def test_a_rare_category_is_left_out_with_its_person_however_many_her_rows():
+    assert set(released(with_a_regular(clinic(100), 200))["ward"]) == set("ABCDE")
+
+
+def test_a_release_from_some_of_the_people_is_as_large_as_the_whole():
+    whole = with_roles(read_table(with_a_regular(clinic(100), 200)), "patient", "seen")
+    request = SynthesisRequest(whole.take_people(np.arange(80))).as_large_as(whole)
+    assert publishable(request, Config.parse("smooth")).table.people == 101
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_column_that_no_two_visits_have_raises_no_warning():
+    real = clinic(100)
+    made = released(real.assign(pulse=real["pulse"].mask(real["patient"].duplicated())))
+    assert made["pulse"].notna().equals(~made["patient"].duplicated())
+
+
 def test_a_constant_that_some_rows_lack_stays_constant():
     real = clinic()
     recorded = np.random.default_rng(0).random(len(real)) < 0.7

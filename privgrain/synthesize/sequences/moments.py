@@ -29,9 +29,10 @@ def serial_gaps(pool: Table, real: Table) -> tuple[Floats, Floats]:
     features = Features(real.select(names), gaps=np.nan)
     (ours, our_people), (theirs, their_people) = (_pairs(features, table) for table in (pool, real))
     with np.errstate(all="ignore"):
-        means, spreads = np.nanmean(theirs, axis=1, keepdims=True), np.nanstd(theirs, axis=1, keepdims=True)
+        means = _means(theirs)
+        spreads = np.sqrt(_means((theirs - means) ** 2))
         ours, theirs = (ours - means) / spreads, (theirs - means) / spreads
-        serial = np.nanmean(theirs[0] * theirs[1], axis=0)
+        serial = _means(theirs[0] * theirs[1])[0]
         # The influence of each pair on the correlation.
         found, own = (np.nan_to_num(a * b - serial * (a**2 + b**2) / 2) for a, b in (ours, theirs))
     found, own = _sums(found, our_people, pool.people), _sums(own, their_people, real.people)
@@ -41,6 +42,11 @@ def serial_gaps(pool: Table, real: Table) -> tuple[Floats, Floats]:
     gaps = gaps[:, (most > 0) & (np.abs(serial) < BY_CONSTRUCTION)]
     pairs = max(len(their_people), 1) / real.people
     return gaps, (np.abs(gaps.mean(axis=0)) + gaps.std(axis=0) / np.sqrt(real.people)) / pairs
+
+
+def _means(figures: Floats) -> Floats:
+    """Over the pairs that have the feature. `np.nanmean` would warn the user where none has."""
+    return np.nansum(figures, axis=-2, keepdims=True) / np.sum(~np.isnan(figures), axis=-2, keepdims=True)
 
 
 def _sums(figures: Floats, persons: np.ndarray, people: int) -> Floats:

@@ -48,7 +48,7 @@ def publishable_people(request: SynthesisRequest, config: Config) -> Synthetic:
     constants = constant_columns(real, but_for_gaps=True)
     fixed = {*constants, *(name for name in transform.firsts if name in real)}
 
-    people = max(1, round((request.rows or len(real)) * real.people / len(real)))
+    people = request.people or max(1, round((request.rows or len(real)) * real.people / len(real)))
     wanted = round(people * pool_factor(people * max(1, len(real) // real.people // 4)))
     parts: list[Table] = []
     drawn = 0
