@@ -1,5 +1,7 @@
 """Running every attack and check on a release, and reaching the verdict."""
 
+from functools import cached_property
+
 import numpy as np
 
 from privgrain.audit.align.aligned_column import align
@@ -41,11 +43,10 @@ class Auditor:
         _require_rows(control)
         self.settings = settings = (settings or Settings()).resolved(original)
         self._people = People.of(original, control, settings.person, settings.seed, settings.settled)
-        self._personal = PersonalValues(self._people, settings.allow)
+        self._personal = PersonalValues(self._people, settings.allow, settings.weight)
         affordable = _QUICK_MEMBERS if settings.quick else max(FEWEST_MEMBERS, _MOST_PAIRS // len(original))
         self._most_members = settings.most_members or affordable
         self._attacked = self._people.sample(self._most_members)
-        self._trajectories = TrajectoryAuditor(self._people, settings) if settings.sequence else None
         self._control = "" if control is None else control.source
         self._identifiers = self._people.identifiers | {c.name for c in original if c.name == settings.person}
         self._neighbours: NeighbourCache = {}
@@ -53,6 +54,10 @@ class Auditor:
         self._doubts_control = control is not None and not own_control
         if self._doubts_control and real:
             control_checks.refuse_if_in_original([align(c, c) for c in real], self._people, self._control)
+
+    @cached_property
+    def _trajectories(self) -> TrajectoryAuditor:
+        return TrajectoryAuditor(self._people, self.settings)
 
     def audit(self, release: Table, pooled: Pooled | None = None) -> Audit:
         """With `pooled` the attacks are those of a repeated audit, and the release gets the other checks."""
@@ -82,9 +87,10 @@ class Auditor:
             attacks, attacked = [AttackResult(name, Status.NOT_RUN) for name in ATTACKS], 0
             doubts.append(obstacle)
 
-        whole = TrajectoryFindings()
-        if self._trajectories is not None:
+        whole, unfollowed = TrajectoryFindings(), caveats.unfollowed(match.release, settings)
+        if settings.sequence or unfollowed:
             whole = self._trajectories.audit(match.release, self._most_members)
+            whole = whole if settings.sequence else whole.proven()
             attacks = worse_of(attacks, whole.attacks)
 
         rows = repeated_rows(telling, people)
@@ -135,7 +141,7 @@ class Auditor:
             warnings=(
                 *lone_values,
                 *caveats.warnings(rows, values, pointed),
-                *caveats.unfollowed(match.release, settings),
+                *unfollowed,
             ),
             not_tested=tuple(caveats.not_tested(match, context, people, self._identifiers, repetition)),
             quick=settings.quick,

@@ -19,11 +19,12 @@ from privgrain.audit.attacks.tally import AttackScores, Subgroups, Tally
 from privgrain.audit.bounds import advantage
 from privgrain.audit.checks import verdict
 from privgrain.audit.checks.repeated_rows import repeated_flags
+from privgrain.audit.checks.shared_runs import RUNS, SharedRuns
 from privgrain.audit.checks.trajectories import worse_of
 from privgrain.audit.result import AttackResult, Repetition, Status
 from privgrain.audit.settings import Settings
 from privgrain.seeds import generator
-from privgrain.table.sets import Flags
+from privgrain.table.sets import Flags, Floats
 from privgrain.table.table import Table
 
 FOLDS = 5
@@ -71,12 +72,13 @@ class RepeatedAuditor:
         count = min(table.people, most, max(most * table.people // len(table), _FEWEST_WITH_MANY_ROWS))
         self._settings, self._releases = settings.resolved(table), releases
         table = table.take_people(np.arange(count))
-        self._trajectories: tuple[TrajectoryView, RepeatedAuditor] | None = None
+        self._trajectories: tuple[TrajectoryView, SharedRuns, RepeatedAuditor] | None = None
         if settings.sequence:
             view = TrajectoryView.of(table, self._settings)
             viewed = view.table(table)
             self._trajectories = (
                 view,
+                SharedRuns(table, view, self._settings),
                 RepeatedAuditor(viewed, view.settings(self._settings, viewed), releases),
             )
             # Attacks on one row of a person take their first.
@@ -87,15 +89,20 @@ class RepeatedAuditor:
 
     def attack(self, release: Table, members: Flags, only: Collection[str] | None = None) -> Attacked:
         """`members` marks the people that the release was made from. `only` names attacks; else all run."""
-        count, whole = self._table.people, None
-        if self._trajectories:
-            view, auditor = self._trajectories
-            whole = auditor.attack(view.table(release), members, only)
-            release = release.drop([self._settings.person or ""])
+        if self._trajectories is None:
+            return self._attack(release, members, only, {})
+        view, runs, auditor = self._trajectories
+        whole = auditor._attack(view.table(release), members, only, {RUNS: runs.scores(release)})
+        visits = self._attack(release.drop([self._settings.person or ""]), members, only, {})
+        return replace(visits, trajectories=whole)
+
+    def _attack(
+        self, release: Table, members: Flags, only: Collection[str] | None, more_scores: dict[str, Floats]
+    ) -> Attacked:
+        count = self._table.people
         people = People(self._table, self._table.persons, members[:count])
-        context = replace(
-            AttackContext.of(release, people, self._settings, self._neighbours), releases=self._releases
-        )
+        context = AttackContext.of(release, people, self._settings, self._neighbours)
+        context = replace(context, releases=self._releases, more_scores=more_scores)
         obstacle, scores = verdict.obstacle(context), {}
         for name in only or ATTACKS:
             score = ATTACKS[name].score
@@ -108,7 +115,7 @@ class RepeatedAuditor:
         alignments = [align(column, self._table[column.name]) for column in release]
         telling = [p for p in alignments if not p.says_nothing[p.rows].all()]
         repeated = people.highest(repeated_flags(telling)[1]) > 0 if telling else np.zeros(count, dtype=bool)
-        return Attacked(people.members, scores, repeated, None if obstacle else context.subgroups, whole)
+        return Attacked(people.members, scores, repeated, None if obstacle else context.subgroups)
 
 
 @dataclass(frozen=True, eq=False)

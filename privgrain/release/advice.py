@@ -14,10 +14,17 @@ DRIVING = 0.5
 
 
 def advice_after(
-    audit: Audit | None, trials: Sequence[Trial], audited: Collection[str], searched: bool
+    audit: Audit | None,
+    trials: Sequence[Trial],
+    audited: Collection[str],
+    searched: bool,
+    needed: Collection[str] = (),
 ) -> list[str]:
-    """`audited` are the configurations that had the full audit. `searched` is false after --config."""
-    advice = [*_of_audit(audit)] if audit else []
+    """`audited` are the configurations that had the full audit. `searched` is false after --config.
+
+    The `needed` columns name, order or weigh the rows, and so cannot be dropped.
+    """
+    advice = [*_of_audit(audit, needed)] if audit else []
     others = [t for t in trials if t.config not in audited and t.figures.get("risk") is not None]
     if not searched:
         advice.append("Leave out --config, and a search will measure the risk and usefulness of others.")
@@ -37,16 +44,15 @@ def advice_after(
     return advice
 
 
-def _of_audit(audit: Audit) -> Iterator[str]:
+def _of_audit(audit: Audit, needed: Collection[str]) -> Iterator[str]:
     unpassed = [attack for attack in audit.attacks if attack.status is not Status.PASS and attack.risk]
     for attack in (attack for attack in unpassed if any(attack.by_column.values())):
         ranked = sorted(attack.by_column, key=lambda name: -attack.by_column[name])
         drivers = [name for name in ranked if attack.by_column[name] >= DRIVING * attack.by_column[ranked[0]]]
         if len(drivers) <= MOST_DRIVERS:
-            yield (
-                f"The risk of {attack.name.replace('_', ' ')} comes mostly from {listing(drivers)}. "
-                "With --drop they are left out, and so is every analysis of them."
-            )
+            found = f"The risk of {attack.name.replace('_', ' ')} comes mostly from {listing(drivers)}."
+            remedy = " With --drop they are left out, and so is every analysis of them."
+            yield found if set(drivers) & set(needed) else found + remedy
     if unpassed and audit.threat.assumption == "any column":
         yield "The attacker was taken to know any column. If they can know only some, name those with --qi."
 

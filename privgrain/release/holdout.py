@@ -45,14 +45,14 @@ def holdout_draft(job: Job, evaluator: HoldoutEvaluator, config: Config, reason:
         f"chosen at random. The other {evaluator.test.people:,} had no part in choosing or making it: they "
         "are the audit's control and the test of utility.",
     )
-    made, written = job.written(made, path)
-    draft = Draft.judged(unjudged, written, evaluator)
+    made, written, attacked = job.written(made, path)
+    draft = Draft.judged(unjudged, attacked, evaluator)
     outcome = draft.outcome
     if outcome.audit and options.all_rows and (outcome.passed or options.force):
         job.progress("Making the release again from all rows, and checking its file.")
         made = make_release(replace(request, table=whole), config, options)
-        made, written = job.written(made, path)
-        checked = Auditor(whole, None, job.settings).audit(written)
+        made, written, attacked = job.written(made, path)
+        checked = Auditor(whole, None, job.settings).audit(attacked)
         outcome = replace(
             outcome,
             audit=_with_checks(outcome.audit, checked),

@@ -74,14 +74,18 @@ class Job:
         with failing_as(config):
             return future.result()
 
-    def written(self, made: Synthetic, path: Path) -> tuple[Synthetic, Table]:
-        """The release with its final weights, and as it reads back from `path`, which is what is checked."""
+    def written(self, made: Synthetic, path: Path) -> tuple[Synthetic, Table, Table]:
+        """The release with its final weights, as it reads back from `path`, and as that is to be attacked.
+
+        The attacker is given the factor by which the weights were scaled.
+        """
         real = self.intake.table
         release, notes = with_total_of(real, made.table)
         write_table(with_codebooks_of(release, real), path)
         table = parse_table(path, schema=Schema.of(real), hierarchies=release.hierarchies)
         table = replace(table, source=str(self.options.out), roles=real.roles)
-        return replace(made, table=release, notes=(*made.notes, *notes)), table
+        attacked = table.replaced(made.table[real.roles.weight]) if real.roles.weight else table
+        return replace(made, table=release, notes=(*made.notes, *notes)), table, attacked
 
     def outcome(self, config: Config) -> Protection:
         """An outcome in which nothing is judged or published yet."""

@@ -277,7 +277,8 @@ def _draft(job: Job, ledger: Ledger, started: float, path: Path) -> Draft:
     outcome = replace(draft.outcome, trials=tuple(trials), notes=(*draft.outcome.notes, *notes))
     if not outcome.passed:
         audited = {str(config), str(outcome.config)}
-        advice = tuple(advice_after(outcome.audit, trials, audited, searched=options.config is None))
+        needed = job.request.table.roles.names
+        advice = tuple(advice_after(outcome.audit, trials, audited, options.config is None, needed))
         outcome = replace(outcome, advice=advice)
     return replace(draft, outcome=outcome)
 

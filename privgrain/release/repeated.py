@@ -56,14 +56,14 @@ def repeated_draft(job: Job, config: Config, path: Path) -> Draft:
     found = audit_procedure(request, job.settings, run)
     job.progress("Making the release itself, and checking its file.")
     made = job.result(config, job.submit(publishable, found.request, config))
-    made, written = job.written(made, path)
+    made, written, attacked = job.written(made, path)
     repetition, left_out = found.pooled.repetition, whole.people - found.request.table.people
     score, score_original = mean_scores(found.rounds)
     source = f"{found.request.table.people:,} of the" if left_out else "all"
     outcome = replace(
         job.outcome(config),
-        audit=Auditor(whole, None, job.settings).audit(written, found.pooled),
-        fidelity=fidelity(written, whole, seed=job.settings.seed),
+        audit=Auditor(whole, None, job.settings).audit(attacked, found.pooled),
+        fidelity=fidelity(attacked, whole, seed=job.settings.seed),
         score=score,
         score_original=score_original,
         learner=found.rounds[0].learner,

@@ -1,6 +1,7 @@
 """Tables in which a column names each row's person."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -8,13 +9,13 @@ import pandas as pd
 from privgrain.errors import InputError
 from privgrain.table.column import Codes, Column
 from privgrain.table.row_keys import first_rows, row_keys
-from privgrain.table.sets import Floats
+from privgrain.table.sets import Floats, Missing
 from privgrain.table.style import Kind
 from privgrain.table.table import Table
 
 
 def person_codes(column: Column, source: str) -> Codes:
-    if blank := int(np.sum(~column.is_exact)):
+    if blank := int(np.sum(~as_identifier(column).is_exact)):
         raise InputError(
             f'{source}, column "{column.name}": {blank} rows name no person. Fill them in or remove them.'
         )
@@ -23,9 +24,17 @@ def person_codes(column: Column, source: str) -> Codes:
 
 def as_identifier(column: Column) -> Column:
     """The column that names people, as one that nothing learns from."""
+    gaps = np.array([isinstance(cell_set, Missing) for cell_set in column.sets], dtype=bool)
+    if column.kind is Kind.IDENTIFIER and gaps.all():
+        return column
+    # Among numbers, a name such as `TEMP-1` was read as a group, and `7-12` as a range.
     labels = column.style.spell(column.kind, column.values).to_pylist()
-    named = Column.build(column.name, Kind.IDENTIFIER, labels, column.sets, column.codes)
-    return column if column.kind is Kind.IDENTIFIER else replace(named, style=column.style)
+    labels += [cell_set.label for cell_set in compress(column.sets, ~gaps)]
+    places = np.argsort(np.argsort(np.append(np.zeros(len(column.values)), gaps), kind="stable"))
+    sets = list(compress(column.sets, gaps))
+    return replace(
+        Column.build(column.name, Kind.IDENTIFIER, labels, sets, places[column.codes]), style=column.style
+    )
 
 
 def holders(codes: Codes, persons: Codes, size: int = 0) -> Codes:

@@ -40,6 +40,16 @@ def test_a_holdout_is_of_people_and_can_be_audited_again(tmp_path):
     assert (again.threat.sequence, again.sizes.controls) == ("seen", 360)
 
 
+def test_scaling_the_weights_does_not_hide_the_real_rows_of_a_release(tmp_path):
+    real = survey(1500).assign(income=lambda d: d["income"].round(-1))
+    config, qi = "smooth:replace=risky", "region,age,income"
+    outcome = privgrain.protect(real, weight="w", config=config, qi=qi, seed=0, home=tmp_path)
+    assert outcome.audit.verdict == "fail" and outcome.release is None
+    assert 300 < outcome.kept_rows < 700
+    assert outcome.audit.repeated_rows.share == pytest.approx(outcome.kept_rows / 900, abs=0.04)
+    assert "neither dropped nor blurred" in " ".join(outcome.audit.reasons)
+
+
 def test_a_split_never_parts_a_persons_rows():
     table = with_roles(privgrain.read_table(clinic().sample(frac=1, random_state=0)), **ROLES)
     train, test = holdout_split(table, 100, "ward", np.random.default_rng(0))

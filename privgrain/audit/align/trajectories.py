@@ -36,9 +36,9 @@ class TrajectoryView:
     def of(cls, real: Table, settings: Settings) -> "TrajectoryView":
         """Only what is constant is taken from the `real` people, among whom are the control's."""
         roles = Roles(settings.person, settings.sequence)
-        real = in_sequence(replace(real, roles=roles))
+        real = in_order(real, roles)
         layout = Trajectories(real.persons)
-        columns = [column for column in real if column.kind.learnable and column.name != roles.person]
+        columns = _content(real)
         constants = frozenset(column.name for column in columns if layout.is_constant(column))
         affordable = WANTED_COLUMNS // max(len(columns) - len(constants), 1) - 2
         most = min(MOST_VISITS, int(np.median(layout.lengths)))
@@ -46,21 +46,11 @@ class TrajectoryView:
 
     def table(self, table: Table) -> Table:
         """One row for each person, in the order in which they first appear."""
-        if absent := [name for name in self.roles.names if name not in table]:
-            raise InputError(
-                f'{table.source} has no column "{absent[0]}", so its trajectories cannot be attacked. '
-                "Name it as the original does, or leave out --sequence if the release has no trajectories."
-            )
-        person_codes(table[self.roles.person or ""], table.source)
-        content = [c for c in table if c.kind.learnable and c.name != self.roles.person]
-        # Sorted by content first, so that rows of the same time come in one order in every table.
-        table = replace(table, roles=self.roles)
-        ordered = table.reordered(np.lexsort([*(column.codes for column in content), table.persons]))
-        table = in_sequence(ordered)
+        table = in_order(table, self.roles)
         layout = Trajectories(table.persons)
         columns = [Column.exact(f"{self.roles.person}{_OF}{LENGTH}", Kind.NUMBER, layout.lengths, Style(0))]
-        for name in (column.name for column in content):
-            columns += self._described(table[name], layout)
+        for column in _content(table):
+            columns += self._described(column, layout)
         return Table(tuple(columns), source=table.source)
 
     def settings(self, settings: Settings, viewed: Table) -> Settings:
@@ -106,6 +96,26 @@ class TrajectoryView:
         else:
             changes = (layout.steps(column.codes.astype(np.float64)) != 0).astype(np.float64)
         return [*found, _means(named("change"), changes, layout.persons[layout.later], len(layout.starts))]
+
+
+def in_order(table: Table, roles: Roles, by_content: bool = True) -> Table:
+    """With each person's rows adjacent and in order. Rows that tie are sorted alike in every table, or else
+    stay as the file has them.
+    """
+    if absent := [name for name in roles.names if name not in table]:
+        raise InputError(
+            f'{table.source} has no column "{absent[0]}", so its trajectories cannot be attacked. '
+            "Name it as the original does, or leave out --sequence if the release has no trajectories."
+        )
+    person_codes(table[roles.person or ""], table.source)
+    table = replace(table, roles=roles)
+    ties = [column.codes for column in _content(table)] if by_content else []
+    table = table.reordered(np.lexsort([*ties, table.persons]))
+    return in_sequence(table) if roles.sequence else table
+
+
+def _content(table: Table) -> list[Column]:
+    return [column for column in table if column.kind.learnable and column.name != table.roles.person]
 
 
 def source_of(name: str) -> str:

@@ -1,6 +1,6 @@
 """All that an attack works from, with the costly parts computed once and shared."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -59,6 +59,8 @@ class AttackContext:
     cache: NeighbourCache = field(default_factory=dict)
     releases: int = 1
     """Among how many releases the work is shared. With several, they are our own, and none is disguised."""
+    more_scores: Mapping[str, Floats] = field(default_factory=dict)
+    """Scores of membership from the visits, where each row here sums up a person's."""
     _predictions: dict[str, Prediction] = field(default_factory=dict)
 
     @classmethod

@@ -23,7 +23,7 @@ FEWEST_PICKED_OUT = 4
 def score(context: AttackContext) -> AttackScores:
     by_row = _by_statistics(context)
     by_person = {name: np.add.reduceat(scores, context.people.starts) for name, scores in by_row.items()}
-    return AttackScores(_by_rows(context) | by_person, _column_shares(context))
+    return AttackScores({**_by_rows(context), **by_person, **context.more_scores}, _column_shares(context))
 
 
 def judge(plain: Tally) -> Finding:

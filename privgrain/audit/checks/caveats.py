@@ -66,14 +66,15 @@ def borrowed_identifiers(match: ColumnMatch, values: Sequence[RepeatedValues]) -
 
 
 def unfollowed(release: Table, settings: Settings) -> list[str]:
-    """A warning if the release says whose its rows are, and they were attacked one at a time all the same."""
+    """A warning if the release says whose its rows are, and their order is unknown."""
     if settings.sequence or settings.person is None or settings.person not in release:
         return []
     warning = (
-        f'Released rows that share "{settings.person}" were attacked one at a time, and together they can '
-        "give a person away. Give --sequence with the column that orders them."
+        f'Released rows that share "{settings.person}" were attacked in no order, and in their order they '
+        "can give more away. Give --sequence with the column that orders them."
     )
-    return [warning] if has_repeats(release[settings.person]) else []
+    column = release[settings.person]
+    return [warning] if column.is_exact.all() and has_repeats(column) else []
 
 
 def warnings(rows: RepeatedRows, values: Sequence[RepeatedValues], pointed: CloseMatches | None) -> list[str]:

@@ -34,8 +34,8 @@ class SinglingColumn:
 class PersonalValues:
     """The check for values that single people out. One instance serves any number of releases."""
 
-    def __init__(self, people: People, allowed: Sequence[str] = ()) -> None:
-        self._allowed = allowed
+    def __init__(self, people: People, allowed: Sequence[str] = (), weight: str | None = None) -> None:
+        self._allowed, self._weight = allowed, weight
         self._rows = np.flatnonzero(people.member_rows)
         self._persons = people.persons[self._rows]
         self._several_rows = len(people.persons) > len(people)
@@ -47,11 +47,17 @@ class PersonalValues:
         """Why the release fails, and what to warn of."""
         failures, warnings = [], []
         if failing := self.exposures(alignments):
+            remedy = (
+                "Weights can be neither dropped nor blurred: choose a synthesizer that replaces every row, "
+                "or round them first."
+                if self._weight in [e.column for e in failing]
+                else "Leave each such column out with --drop, or have it blurred by naming it in --qi; if "
+                "people have several rows, give --person."
+            )
             failures.append(
                 f"In {listing(e.column for e in failing)} the release shows values that single people out "
                 f"(up to {max(e.people for e in failing):,} people), beside other cells that are true of "
-                "them. Leave each such column out with --drop, or have it blurred by naming it in --qi; if "
-                "people have several rows, give --person. To publish one as it is, name it with --allow."
+                f"them. {remedy} To publish one as it is, name it with --allow."
             )
         if allowed := [aligned.name for aligned in alignments if aligned.name in self._allowed]:
             warnings.append(

@@ -13,6 +13,7 @@ from privgrain.audit.attacks.context import AttackContext, NeighbourCache
 from privgrain.audit.checks import verdict
 from privgrain.audit.checks.close_matches import close_matches
 from privgrain.audit.checks.repeated_rows import repeated_rows
+from privgrain.audit.checks.shared_runs import RUNS, SharedRuns
 from privgrain.audit.result import AttackResult, Status
 from privgrain.audit.settings import Settings
 from privgrain.table.table import Table
@@ -29,6 +30,11 @@ class TrajectoryFindings:
     doubts: tuple[str, ...] = ()
     pointed_at: int = 0
 
+    def proven(self) -> "TrajectoryFindings":
+        """Only what fails a release."""
+        failed = (reason for a in self.attacks if a.status is Status.FAIL for reason in _prefixed(a.reasons))
+        return TrajectoryFindings((), (*self.failures, *failed), (), self.pointed_at)
+
 
 class TrajectoryAuditor:
     def __init__(self, people: People, settings: Settings) -> None:
@@ -36,6 +42,7 @@ class TrajectoryAuditor:
         self._people = People(self._view.table(people.table), np.arange(len(people)), people.members)
         # With a person named, messages count in people.
         self._settings = replace(self._view.settings(settings, self._people.table), person=settings.person)
+        self._runs = SharedRuns(people.table, self._view, settings)
         self._neighbours: NeighbourCache = {}
 
     def audit(self, release: Table, most_members: int) -> TrajectoryFindings:
@@ -45,6 +52,8 @@ class TrajectoryAuditor:
         context = AttackContext.of(
             viewed, self._people.sample(most_members), self._settings, self._neighbours
         )
+        runs = self._runs.scores(release)
+        context = replace(context, more_scores={RUNS: runs[self._people.first(most_members)]})
         attacks, failures, doubts, pointed_at = [], [], [], 0
         if context.people.control_count:
             obstacle = verdict.obstacle(context)
@@ -57,6 +66,12 @@ class TrajectoryAuditor:
         if context.known:
             pointed = close_matches(context)
             failures, doubts, pointed_at = pointed.failures, pointed.doubts, pointed.count
+        if (shared := self._runs.exposed(runs, self._people.members, len(release))).beyond_chance:
+            pointed_at = max(pointed_at, shared.count)
+            failures.append(
+                f"The release repeats a run of the visits of {shared.count:,} people, far longer than real "
+                "people share with each other."
+            )
         alignments = [align(column, self._people.table[column.name]) for column in viewed]
         rows = repeated_rows([p for p in alignments if not p.says_nothing[p.rows].all()], self._people)
         failures += verdict.repeat_failures(rows, (), self._settings.max_risk)
