@@ -196,10 +196,21 @@ def _descriptive_uses(found: Sequence[Difference], real: Table) -> Iterator[Use]
 def _following_use(found: Following | None) -> Iterator[Use]:
     if found is None:
         return
-    verdicts = [graded(1 - found.length_distance, LENGTHS_KEPT), POOR if found.unsteady else GOOD]
+    verdicts = [
+        graded(1 - found.length_distance, LENGTHS_KEPT),
+        POOR if found.unsteady or found.broken else GOOD,
+    ]
+    verdicts += [LIMITED] * bool(found.within)
     reasons = [f"The numbers of visits are distributed within {found.length_distance:.1%} of the real ones."]
     if found.unsteady:
         reasons.append(f"Constant for a real person, and not in the release: {listing(found.unsteady)}.")
+    faults = [
+        *(f"For {b.people:,} of the released people, and no real one, {b.fault}." for b in found.broken),
+        *(difference.sentence for difference in found.within),
+    ]
+    reasons += faults[:MOST_NAMED_DIFFERENCES]
+    if len(faults) > MOST_NAMED_DIFFERENCES:
+        reasons.append(f"The report lists {len(faults) - MOST_NAMED_DIFFERENCES:,} more such faults.")
     if found.serial:
         far = [
             s

@@ -13,6 +13,7 @@ from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.persons import holders, once_each
 from privgrain.table.sets import WITHHELD, Flags, Missing
 from privgrain.table.table import Table
+from privgrain.table.trajectories import Trajectories
 
 FEWEST_HOLDERS = 5
 # Each value draws its own bar up to this. With a fixed one, a value's presence could hang on one person.
@@ -97,6 +98,12 @@ def caps(column: Column, random: np.random.Generator | None, persons: Codes) -> 
         high = high if counts[last] >= FEWEST_HOLDERS else np.floor(high / step) * step
     low, high = column.style.round(np.array([low, high]))
     return low, high
+
+
+def without_longest(table: Table) -> Table:
+    """A table in sequence, with the few longest trajectories cut to the length of the next."""
+    visits = Trajectories(table.persons)
+    return table.take(visits.positions < np.sort(visits.lengths)[-min(FEWEST_HOLDERS, table.people)])
 
 
 def _without_rare_gaps(column: Column, random: np.random.Generator, persons: Codes) -> Column:

@@ -1,6 +1,6 @@
 """Three chains: a person's constants and number of visits, their first visit, and each visit after it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,12 +11,14 @@ from privgrain.synthesize.donors import drawing_order
 from privgrain.synthesize.flat import Flat, Variable
 from privgrain.synthesize.interface import SettingValues
 from privgrain.table.column import Codes
-from privgrain.table.sets import Floats
+from privgrain.table.sets import Flags, Floats
 from privgrain.table.table import Table
 from privgrain.table.trajectories import Trajectories
 
 # A variable is persistent if it repeats the visit before in this share of the rows, beyond chance.
 OFTEN_REPEATED = 0.2
+# Visits are drawn again until the people with a fault have no more than this share of the rows.
+FEW_AT_FAULT, MOST_REDRAWS = 0.15, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,23 +110,50 @@ class PeopleModel:
         later = Chain.fit(drawn, range(len(varying)), settings, random, context, persistent)
         return cls(flat, length, constant, varying, memory, person, first, later)
 
-    def draw(self, people: int, random: np.random.Generator) -> tuple[Table, Trajectories]:
-        """So many new people, without the column that names them."""
+    def draw(
+        self, people: int, random: np.random.Generator, at_fault: Callable[[Table, Trajectories], Flags]
+    ) -> tuple[Table, Trajectories]:
+        """So many new people, without the column that names them.
+
+        Each is drawn again from their first visit that is `at_fault`: discarding would thin out the long
+        trajectories. Some may still have one in the end.
+        """
         constants = self.person.draw(np.empty((people, 0)), random)
         cells = np.zeros((people, len(self.flat.variables)))
-        cells[:, self.constant] = np.nan_to_num(constants)
-        visits = Trajectories.of_lengths(self.flat.restore(cells)[self.length].numbers().astype(int))
-        made, state = cells[visits.persons], self.memory.start(people, len(self.varying))
+        cells[:, self.constant] = constants
+        visits = Trajectories.of_lengths(self._table(cells)[self.length].numbers().astype(int))
+        made, sound = cells[visits.persons], np.zeros(people, dtype=int)
+        for _ in range(MOST_REDRAWS):
+            again = sound < visits.lengths
+            if visits.lengths[again].sum() <= FEW_AT_FAULT * len(made):
+                break
+            rows, layout = again[visits.persons], Trajectories.of_lengths(visits.lengths[again])
+            made[rows] = self._continued(made[rows], layout, sound[again], random)
+            faults = at_fault(self._table(made[rows]), layout)
+            places = np.where(faults, layout.positions, layout.lengths[layout.persons])
+            sound[again] = np.minimum.reduceat(places, layout.starts)
+        return self._table(made), visits
+
+    def _continued(
+        self, made: Floats, visits: Trajectories, sound: Codes, random: np.random.Generator
+    ) -> Floats:
+        """Each person's rows, with all but so many `sound` ones drawn anew."""
+        constants = made[np.ix_(visits.starts, self.constant)]
+        state = self.memory.start(len(constants), len(self.varying))
         for position in range(visits.lengths.max()):
             own = visits.lengths > position
-            if position and self.later:
-                given = self.memory.given(state[own], constants[own], position, visits.lengths[own])
-                visit = self.later.draw(given, random)
-            else:
-                visit = self.first.draw(constants[own], random)
-            made[np.ix_(visits.visit(position), self.varying)] = np.nan_to_num(visit)
-            state[own] = self.memory.after(state[own], visit)
-        return self.flat.restore(made), visits
+            if (new := own & (sound <= position)).any():
+                if position and self.later:
+                    given = self.memory.given(state[new], constants[new], position, visits.lengths[new])
+                    visit = self.later.draw(given, random)
+                else:
+                    visit = self.first.draw(constants[new], random)
+                made[np.ix_(visits.starts[new] + position, self.varying)] = visit
+            state[own] = self.memory.after(state[own], made[np.ix_(visits.visit(position), self.varying)])
+        return made
+
+    def _table(self, cells: Floats) -> Table:
+        return self.flat.restore(np.nan_to_num(cells))
 
 
 def _memory(

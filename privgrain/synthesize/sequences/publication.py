@@ -1,42 +1,81 @@
 """Synthetic people who are fit to publish. Where a flat table counts or chooses rows, this takes people."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from privgrain.errors import InputError, listing
 from privgrain.synthesize.choosing import chosen_people, pool_factor
 from privgrain.synthesize.config import Config
-from privgrain.synthesize.interface import SynthesisRequest, Synthetic
+from privgrain.synthesize.interface import KeptAnalysis, SynthesisRequest, Synthetic
 from privgrain.synthesize.outliers import outliers
 from privgrain.synthesize.risky import learned_rows
-from privgrain.synthesize.screening import caps, in_tiny_classes, screened
+from privgrain.synthesize.screening import caps, in_tiny_classes, screened, without_longest
+from privgrain.synthesize.sequences.evidence import Bars, VisitRule
 from privgrain.synthesize.sequences.model import PeopleModel
-from privgrain.synthesize.sequences.rules import obeying_as_people, rules_of_visits
+from privgrain.synthesize.sequences.panels import Panels, find_key, is_long
+from privgrain.synthesize.sequences.pool import drawn_pool
+from privgrain.synthesize.sequences.rules import find_visit_rules, obeying_as_people, rules_of_visits
 from privgrain.synthesize.transform.pipeline import Transform
 from privgrain.synthesize.transform.stage import unused_name
 from privgrain.synthesize.transform.visits import constant_columns
 from privgrain.table.column import Codes, Column
-from privgrain.table.sets import Flags
+from privgrain.table.sets import Flags, Floats
 from privgrain.table.style import Kind, Style
-from privgrain.table.table import Table, concat_tables
+from privgrain.table.table import Table
 from privgrain.table.trajectories import Trajectories, in_sequence
 from privgrain.table.whole_numbers import whole_numbers
 
-MOST_DRAWS = 5
-# Enough of the wanted pool to choose from.
-ENOUGH = 0.6
 LARGEST_NUMBER = 10**14
 
 
+@dataclass(frozen=True)
+class _OfLongRows:
+    """A named analysis, for people who are drawn in wide format."""
+
+    analysis: KeptAnalysis
+    panels: Panels
+
+    def moment_gaps(self, pool: Table, real: Table) -> Floats:
+        return self.analysis.moment_gaps(self.panels.long(pool), self.panels.long(real))
+
+
 def publishable_people(request: SynthesisRequest, config: Config) -> Synthetic:
+    """A table in long format is made with one row for each visit, so that each test has its own column."""
+    real, bars = in_sequence(request.table), Bars(request.random("long format"))
+    people = request.people or max(1, round((request.rows or len(real)) * real.people / len(real)))
+    if (panels := Panels.of(real, find_key(real, bars), bars)) is None:
+        made = _people(replace(request, table=real), config, people)
+        limit = (
+            f'Most rows share their "{real.roles.sequence}" with another, but could not be drawn as one '
+            "visit. Which rows come together is kept only roughly, and unlike numbers may be mixed."
+        )
+        return replace(made, notes=(*made.notes, limit)) if is_long(real) else made
+    wide = panels.wide(real)
+    request = replace(
+        request,
+        table=wide,
+        target=request.target if request.target in wide else None,
+        qi=None,
+        analyses=tuple(_OfLongRows(analysis, panels) for analysis in request.analyses),
+    )
+    made = _people(request, config, people, panels)
+    notes = [f'The rows of one time were drawn together, with numbered columns for each "{panels.key}".']
+    if len(panels.examples) < len(real[panels.key].values):
+        notes.append(f'Rows with a rare "{panels.key}" are left out.')
+    return Synthetic(panels.long(made.table), notes=(*notes, *made.notes))
+
+
+def _people(request: SynthesisRequest, config: Config, people: int, *known: VisitRule) -> Synthetic:
     """Transform and screen the table, draw more people than are needed, and keep those who fit it best."""
-    real, random = in_sequence(request.table), request.random("people")
-    request, visits = replace(request, table=real), Trajectories(real.persons)
+    real, random = request.table, request.random("people")
+    visits = Trajectories(real.persons)
     unused, notes = _people_to_leave_out(request, visits)
     examples, stated = real.take_people(~unused), real.facts.rules
     rules = rules_of_visits(examples, random) if stated is None else stated
-    transform = Transform.of(request, rules)
+    visit_rules = find_visit_rules(real, Bars(request.random("rules of visits")))
+    transform = Transform.of(request, rules, visit_rules)
     length = unused_name(transform.plain, "number of visits")
     counted = Column.exact(length, Kind.NUMBER, visits.lengths[visits.persons], Style(0))
     safe = screened(transform.plain.with_columns([*transform.plain, counted]), request.target, request.random)
@@ -46,30 +85,32 @@ def publishable_people(request: SynthesisRequest, config: Config) -> Synthetic:
         safe.table.take_people(sources), length, transform.firsts, request.target, config.settings, random
     )
     constants = constant_columns(real, but_for_gaps=True)
-    fixed = {*constants, *(name for name in transform.firsts if name in real)}
+    fixed = {*constants, real.roles.sequence or "", *(name for name in transform.firsts if name in real)}
 
-    people = request.people or max(1, round((request.rows or len(real)) * real.people / len(real)))
-    wanted = round(people * pool_factor(people * max(1, len(real) // real.people // 4)))
-    parts: list[Table] = []
-    drawn = 0
-    while sum(part.people for part in parts) < ENOUGH * wanted and len(parts) < MOST_DRAWS:
-        plain, layout = model.draw(wanted, random)
-        numbers = _numbered(real, layout.persons + drawn)
-        made = transform.restored(replace(plain.with_columns([numbers, *plain]), roles=real.roles))
-        made, broken, repairs = obeying_as_people(made, rules, examples, shown, fixed, request.target, random)
-        parts.append(made.take_people(~layout.any(broken | transform.implausible(made))))
-        drawn += wanted
-    pool = in_sequence(concat_tables(parts))
-    if pool.people < people:
-        raise InputError(
-            f"{real.source}: only {pool.people:,} of {drawn:,} synthetic people obey the rules and ranges of "
-            "its columns. State fewer rules in a --schema file, or --drop a column that depends on the time."
+    def restored(plain: Table, persons: Codes) -> Table:
+        return transform.restored(
+            replace(plain.with_columns([_numbered(real, persons), *plain]), roles=real.roles)
         )
-    aim = _aim(transform, safe.table)
-    kept = pool.take_people(chosen_people(pool, aim, aim.take_people(sources), people, request, config))
+
+    def repaired(made: Table) -> tuple[Table, Flags]:
+        made, broken = obeying_as_people(made, rules, examples, shown, fixed, request.target, random)
+        return made, broken | transform.implausible(made)
+
+    wanted = round(people * pool_factor(people * max(1, len(real) // real.people // 4)))
+    pool = drawn_pool(model, restored, repaired, [*known, *visit_rules], wanted, random)
+    if pool.table.people < people:
+        raise InputError(
+            f"{real.source}: only {pool.table.people:,} of {pool.drawn:,} synthetic people obey the rules "
+            "and ranges of its columns. State fewer rules in a --schema file, or --drop a column that "
+            "depends on the time."
+        )
+    aim = without_longest(_aim(transform, safe.table))
+    chosen = chosen_people(pool.table, aim, aim.take_people(sources), people, request, config)
+    kept = pool.table.take_people(chosen)
     notes += [
         *safe.notes,
-        *repairs,
+        *([f"Rules obeyed: {len(rules)}."] if rules else []),
+        *_notes_on([rule for rule in visit_rules if rule not in pool.given_up], pool.given_up),
         f"Kept the same in all of a person's rows: {listing(constants, 20) or 'none'}.",
     ]
     if transform.computed:
@@ -79,6 +120,15 @@ def publishable_people(request: SynthesisRequest, config: Config) -> Synthetic:
             f"The synthesizer learned from a secret random {config.settings['share']:.0%} of the people."
         )
     return Synthetic(kept.replaced(_numbered(real, kept.persons)), notes=tuple(notes))
+
+
+def _notes_on(kept: Sequence[VisitRule], given_up: Sequence[VisitRule]) -> Iterator[str]:
+    for rules, sentence in (
+        (kept, "Kept the rules from one visit to the next that were found for {}."),
+        (given_up, "Some rules from one visit to the next could not be kept, and are broken: those on {}."),
+    ):
+        if rules:
+            yield sentence.format(listing(dict.fromkeys(name for rule in rules for name in rule.columns), 20))
 
 
 def _people_to_leave_out(request: SynthesisRequest, visits: Trajectories) -> tuple[Flags, list[str]]:

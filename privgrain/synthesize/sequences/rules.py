@@ -6,6 +6,10 @@ import numpy as np
 
 from privgrain.synthesize.rules.finding import find_rules
 from privgrain.synthesize.rules.obeying import breaking, obeying
+from privgrain.synthesize.sequences.counters import find_counters
+from privgrain.synthesize.sequences.evidence import Bars, VisitRule
+from privgrain.synthesize.sequences.panels import find_key
+from privgrain.synthesize.sequences.succession import find_successions
 from privgrain.synthesize.transform.visits import constant_columns
 from privgrain.table.constraints import Rule
 from privgrain.table.sets import Flags
@@ -20,6 +24,12 @@ def rules_of_visits(table: Table, random: np.random.Generator) -> tuple[Rule, ..
     return tuple(rule for rule in found if not breaking(table, [rule], table, table).any())
 
 
+def find_visit_rules(table: Table, bars: Bars) -> list[VisitRule]:
+    """All that holds among each person's rows. `table` is in sequence."""
+    key = find_key(table, bars)
+    return [*([key] if key else []), *find_counters(table, bars), *find_successions(table, bars)]
+
+
 def obeying_as_people(
     made: Table,
     rules: Sequence[Rule],
@@ -28,8 +38,8 @@ def obeying_as_people(
     fixed: Collection[str],
     target: str | None,
     random: np.random.Generator,
-) -> tuple[Table, Flags, list[str]]:
-    """The table repaired, its rows that still break a rule, and what to tell the user.
+) -> tuple[Table, Flags]:
+    """The table repaired, and its rows that still break a rule.
 
     The `fixed` columns are repaired only by rules among constants, and then in all of a person's rows.
     """
@@ -41,5 +51,4 @@ def obeying_as_people(
     mended = obeying(made, free, examples, allowed, target, random)[0].replaced(
         *(made[name] for name in fixed)
     )
-    notes = [f"Rules obeyed: {len(rules)}."] if rules else []
-    return mended, breaking(mended, rules, examples, allowed), notes
+    return mended, breaking(mended, rules, examples, allowed)

@@ -1,14 +1,16 @@
-"""Finding the columns that follow from others: by a rule, a monotone function, a formula or a short gap."""
+"""Finding the columns that follow from others: by a rule, a function, a formula, the calendar or a gap."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from privgrain.synthesize.rules.formulas import due_numbers
 from privgrain.synthesize.screening import FEWEST_CELLS, SURE_HOLDERS
+from privgrain.synthesize.transform.cycles import Bands
 from privgrain.synthesize.transform.equations import Equation, find_equations
 from privgrain.synthesize.transform.stage import by_holders
 from privgrain.table.column import Codes, Column
@@ -43,12 +45,16 @@ Free = dict[str, Column]
 
 
 def find_dependencies(
-    table: Table, rules: Sequence[Rule], target: str | None, constants: Collection[str] = ()
+    table: Table,
+    rules: Sequence[Rule],
+    target: str | None,
+    constants: Collection[str] = (),
+    end: str | None = None,
 ) -> list[Dependency]:
     """No parent is the child of an earlier dependency, so they can be undone from last to first.
 
     The `constants`, which are the same in all of a person's rows, follow only from each other. So does the
-    sequence, whose order must survive.
+    sequence, whose order must survive. A visit's `end` is counted from its start, however long it lasts.
     """
     persons, anchored = table.persons, {*constants, table.roles.sequence}
     free = {
@@ -62,9 +68,10 @@ def find_dependencies(
     found = list(_after_last_visit(table, free, rules, constants))
     for candidates in (
         _of_rules(free, rules),
+        _of_calendar(free, persons),
         _of_equations(free),
         _monotone(free, persons),
-        _gaps(free, rules),
+        _gaps(free, rules, (table.roles.sequence, end) if table.roles.sequence and end else ()),
     ):
         for dependency in candidates:
             if not all(name in free for name in (dependency.child, *dependency.parents)):
@@ -157,6 +164,17 @@ def _monotone(free: Free, persons: Codes) -> Iterator[Dependency]:
             yield Dependency(child.name, (parent.name,), predict, True)
 
 
+def _of_calendar(free: Free, persons: Codes) -> Iterator[Dependency]:
+    dates = [column for column in free.values() if column.kind is Kind.DATE]
+    # A computed column is not screened, so none of its values may be rare.
+    children = [
+        c for c in free.values() if dates and holders(c.codes, persons)[: len(c.values)].min() >= SURE_HOLDERS
+    ]
+    for parent, child in product(dates, children):
+        if child is not parent and (bands := Bands.of(child, parent)):
+            yield Dependency(child.name, (parent.name,), bands.predict, True)
+
+
 def _could_follow(child: Column) -> bool:
     counts = child.entry_counts()[: len(child.values)]
     # A computed category is not screened, so none of them may be rare.
@@ -179,9 +197,9 @@ def _looked_up(parent: str, keys: Floats, results: Floats, smooth: Flags, table:
     return np.where(smooth[nearest] | np.isnan(numbers), np.interp(numbers, keys, results), results[nearest])
 
 
-def _gaps(free: Free, rules: Sequence[Rule]) -> Iterator[Dependency]:
+def _gaps(free: Free, rules: Sequence[Rule], spell: tuple[str, ...]) -> Iterator[Dependency]:
     """A date is counted from the earlier date that it keeps closest to. So is a number, given a rule."""
-    ordered = {rule.columns for rule in rules if rule.kind is RuleKind.BEFORE}
+    ordered = {rule.columns for rule in rules if rule.kind is RuleKind.BEFORE} | {spell}
     named = {name for pair in ordered for name in pair}
     numbers = {
         c.name: c.numbers()
@@ -199,7 +217,7 @@ def _gaps(free: Free, rules: Sequence[Rule]) -> Iterator[Dependency]:
             spread = _spread(gaps) / _spread(numbers[child])
             # A time to recurrence often is the time to death, and else is shorter.
             tied = np.mean(gaps == 0) >= OFTEN_EQUAL + 5 * free[child].entry_counts().max() / len(free[child])
-            if spread < NARROW[kind] or (tied and (parent, child) in ordered):
+            if spread < NARROW[kind] or (tied and (parent, child) in ordered) or (parent, child) == spell:
                 options.append(
                     (spread, parent, kind is Kind.DATE and np.nanmedian(np.abs(gaps)) > LONG_GAP_DAYS)
                 )

@@ -2,17 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from privgrain.synthesize.interface import SynthesisRequest
+from privgrain.synthesize.sequences.counters import Clock, Tally
+from privgrain.synthesize.sequences.evidence import VisitRule
 from privgrain.synthesize.transform.clock import days_and_times
 from privgrain.synthesize.transform.codes import heaps, special_codes
+from privgrain.synthesize.transform.counted import as_counted
 from privgrain.synthesize.transform.dependencies import find_dependencies
 from privgrain.synthesize.transform.grids import Grid, declared_grid, found_grid, numbered
 from privgrain.synthesize.transform.one_hot import as_categories
 from privgrain.synthesize.transform.remainders import Remainder, outside, plausible_range
 from privgrain.synthesize.transform.roundness import as_round
+from privgrain.synthesize.transform.spells import spell_end, without_spells
 from privgrain.synthesize.transform.stage import Undo, by_holders, each_ordered, unused_name
 from privgrain.synthesize.transform.tails import compressed
 from privgrain.synthesize.transform.visits import (
@@ -25,6 +30,7 @@ from privgrain.synthesize.transform.visits import (
 from privgrain.table.column import Column
 from privgrain.table.constraints import Rule
 from privgrain.table.sets import Flags
+from privgrain.table.style import Kind
 from privgrain.table.table import Table
 
 
@@ -44,7 +50,9 @@ class Transform:
     """Adds the steps up again, which is the first thing to undo."""
 
     @classmethod
-    def of(cls, request: SynthesisRequest, rules: Sequence[Rule]) -> "Transform":
+    def of(
+        cls, request: SynthesisRequest, rules: Sequence[Rule], visit_rules: Sequence[VisitRule] = ()
+    ) -> "Transform":
         real = table = request.table
         undos: list[Undo] = []
         ranges, computed = {}, []
@@ -63,7 +71,8 @@ class Transform:
             apply(constants_apart_from_gaps)
         apply(as_categories, rules, request.target)
         apply(each_ordered, special_codes, [sequence])
-        for dependency in find_dependencies(table, rules, request.target, constant_columns(table)):
+        end = spell_end(real, visit_rules)
+        for dependency in find_dependencies(table, rules, request.target, constant_columns(table), end):
             child, random = table[dependency.child], request.random(f"remainder of {dependency.child}")
             grid = grid_of(by_holders(child, persons)) if child.kind.ordered else None
             remainder = Remainder(dependency, child, grid, random)
@@ -73,10 +82,22 @@ class Transform:
             table = remainder.taken(table)
             undos.append(remainder.restored)
             computed.append(child.name)
-        apply(days_and_times, within_days(table))
+        clocks = []
+        for counter in (rule for rule in visit_rules if isinstance(rule, Tally | Clock)):
+            if counter.column in table and counter.column not in (sequence, *computed):
+                apply(as_counted, counter, request.random(f"offset of {counter.column}"))
+                computed.append(counter.column)
+                clocks += [counter.column] * isinstance(counter, Clock)
+        hourly = within_days(table)
+        if sequence and end:
+            by_day = table[sequence].kind is Kind.DATE and not hourly
+            grid = grid_of(by_holders(table[sequence], persons))
+            apply(without_spells, end, partial(_undone, tuple(undos)), by_day, grid)
+            clocks.append(sequence)
+        apply(days_and_times, hourly)
         # Steps are added up, which needs a scale that is even and has no codes.
         running = running_columns(table)
-        for name in (name for name in running if name not in ranges and name in real):
+        for name in (name for name in (*running, *clocks) if name not in ranges and name in real):
             random = request.random(f"range of {name}")
             ranges[name] = plausible_range(real[name], real[name], None, random, persons)
         apply(each_ordered, heaps, running)
@@ -95,9 +116,7 @@ class Transform:
         return self.restored_from_sums(self.summed(made))
 
     def restored_from_sums(self, made: Table) -> Table:
-        for undo in reversed(self.undos):
-            made = undo(made)
-        return self.real.with_columns(made.select(self.real.names))
+        return self.real.with_columns(_undone(self.undos, made).select(self.real.names))
 
     def implausible(self, restored: Table) -> Flags:
         """The rows in which a computed value is out of its column's range."""
@@ -116,3 +135,9 @@ class Transform:
         return outside(
             column, self.ranges[column.name], by_holders(self.real[column.name], self.real.persons)
         )
+
+
+def _undone(undos: Sequence[Undo], made: Table) -> Table:
+    for undo in reversed(undos):
+        made = undo(made)
+    return made

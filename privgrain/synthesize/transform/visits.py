@@ -48,7 +48,8 @@ def within_days(table: Table) -> list[str]:
     """The sequence, if its steps are mostly less than a day. Its time of day then cannot be drawn apart."""
     if (name := table.roles.sequence) is None:
         return []
-    return [name] if np.median(Trajectories(table.persons).steps(table[name].numbers())) < 1 else []
+    steps = Trajectories(table.persons).steps(table[name].numbers())
+    return [name] if np.sum(steps >= 1) < np.sum((steps > 0) & (steps < 1)) else []
 
 
 def constants_apart_from_gaps(table: Table) -> tuple[Table, Undo]:

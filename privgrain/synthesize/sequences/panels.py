@@ -1,0 +1,145 @@
+"""Long format: a visit has several rows of one time, which a key such as the name of a test tells apart."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from privgrain.synthesize.screening import SURE_HOLDERS, held_by_few
+from privgrain.synthesize.sequences.evidence import Bars, breakers
+from privgrain.synthesize.transform.stage import unused_name
+from privgrain.table.column import Codes, Column, concat_columns
+from privgrain.table.persons import holders
+from privgrain.table.row_keys import first_rows, row_keys
+from privgrain.table.sets import UNKNOWN, Flags
+from privgrain.table.table import Table
+from privgrain.table.trajectories import Trajectories
+
+# With fewer rows that share their time, these are visits of their own that happen to fall on one day.
+MOSTLY_TIED = 0.5
+MOST_LEVELS, MOST_SPREAD_COLUMNS = 60, 180
+
+
+def occasions(table: Table) -> Codes:
+    """One number for each person and time, in order."""
+    return row_keys([table.persons, table[table.roles.sequence or ""].codes], len(table))
+
+
+def is_long(table: Table) -> bool:
+    own = occasions(table)
+    return bool(np.mean(np.bincount(own)[own] > 1) >= MOSTLY_TIED)
+
+
+@dataclass(frozen=True)
+class Key:
+    """No person has one value of the column twice at one time."""
+
+    column: str
+    sequence: str
+    firm = True
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.column, self.sequence
+
+    def broken(self, table: Table, visits: Trajectories) -> Flags:
+        repeated = table[self.column].is_exact
+        repeated[first_rows(row_keys([occasions(table), table[self.column].codes], len(table)))] = False
+        return repeated
+
+    def __str__(self) -> str:
+        return f'a value of "{self.column}" occurs twice at one "{self.sequence}"'
+
+
+def find_key(table: Table, bars: Bars) -> Key | None:
+    """The key with the fewest values, and a category before any number. Chance is the column shuffled."""
+    visits = Trajectories(table.persons)
+    if occasions(table).max() + 1 == len(table):
+        return None
+    shuffled = (bars.random or np.random.default_rng(0)).permutation(len(table))
+    columns = [c for c in table if c.kind.learnable and c.name not in table.roles.names]
+    for column in sorted(columns, key=lambda c: (c.kind.ordered, len(c.values))):
+        key, by_chance = Key(column.name, table.roles.sequence or ""), table.replaced(column.take(shuffled))
+        is_code = not column.kind.ordered or len(column.values) <= MOST_LEVELS
+        if is_code and bars.suffices(breakers(key, by_chance, visits), breakers(key, table, visits)):
+            return key
+    return None
+
+
+@dataclass(frozen=True, eq=False)
+class Panels:
+    """The table with one row for each visit and columns for each value of the key, and back.
+
+    As a rule of the wide table, it says that no visit is empty.
+    """
+
+    real: Table
+    key: str
+    examples: Table
+    """A row for each value of the key, with the columns that it fixes, such as a unit."""
+    spread: dict[str, list[str]]
+    """For each column that differs within a visit, its wide ones. The first is blank only without a row."""
+    firm = True
+
+    @classmethod
+    def of(cls, table: Table, key: Key | None, bars: Bars) -> "Panels | None":
+        """None unless the table is long and the wide one can hold it. Rare values of the key are left out."""
+        if key is None or not is_long(table) or not (column := table[key.column]).is_exact.all():
+            return None
+        rare = holders(column.codes, table.persons) < SURE_HOLDERS
+        rare = held_by_few(column, bars.random, table.persons) if bars.random else rare
+        own, examples = occasions(table), first_rows(column.codes)
+        varying = [c for c in table if np.any(c.codes != c.codes[first_rows(own)][own])]
+        fixed = [c.name for c in varying if np.all(c.codes == c.codes[examples][column.codes])]
+        free = sorted((c for c in varying if c.name not in fixed), key=lambda c: c.is_absent.any())
+        if not free or free[0].is_absent.any():
+            free.insert(0, column)
+        levels = int(np.sum(~rare))
+        if not 1 < levels <= min(MOST_LEVELS, MOST_SPREAD_COLUMNS / len(free)):
+            return None
+        needed = {table.roles.weight, *(name for rule in table.facts.rules or () for name in rule.columns)}
+        if needed & {c.name for c in varying}:
+            return None
+        spread = {
+            c.name: [unused_name(table, f"{c.name} of {key.column} {n + 1}") for n in range(levels)]
+            for c in free
+        }
+        return cls(table, key.column, table.select(fixed).take(examples[~rare]), spread)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.key,)
+
+    def wide(self, table: Table) -> Table:
+        """`table` is in sequence, and has the real one's columns."""
+        key, known = table[self.key], self.examples[self.key].values
+        levels = np.append(known.get_indexer(key.values), np.full(len(key.sets), -1))[key.codes]
+        table, levels = table.take(levels >= 0), levels[levels >= 0]
+        own = occasions(table)
+        rows = np.full((len(known), own.max(initial=-1) + 1), -1)
+        rows[levels, own] = np.arange(len(table))
+        columns = [
+            table[name].take(taken).with_sets([UNKNOWN], np.where(taken < 0, 0, -1)).renamed(wide)
+            for name, names in self.spread.items()
+            for wide, taken in zip(names, rows, strict=True)
+        ]
+        shared = table.drop({*self.spread, *self.examples.names}).take(first_rows(own))
+        return shared.with_columns([*shared, *columns])
+
+    def long(self, wide: Table) -> Table:
+        rows, levels = np.nonzero(self._present(wide))
+        columns = {c.name: c.take(rows) for c in wide if c.name in self.real}
+        for name, names in self.spread.items():
+            stacked = concat_columns([wide[own] for own in names]).take(levels * len(wide) + rows)
+            columns[name] = replace(stacked, name=name, style=self.real[name].style)
+        columns |= {column.name: column.take(levels) for column in self.examples}
+        return self.real.with_columns(columns[name] for name in self.real.names)
+
+    def broken(self, table: Table, visits: Trajectories) -> Flags:
+        return ~self._present(table).any(axis=1)
+
+    def __str__(self) -> str:
+        return f'a visit has no value of "{self.key}"'
+
+    def _present(self, wide: Table) -> Flags:
+        first: list[Column] = [wide[name] for name in next(iter(self.spread.values()))]
+        return ~np.column_stack([column.is_absent for column in first])
