@@ -86,14 +86,19 @@ class Procedure(Remembered):
         """One subset, with the other people as its test."""
         if number not in self._evaluators:
             members, table = self.subsets[number], self.request.table
-            rows = self.request.rows or len(table)
+            sized = self.request.as_large_as(table)
             fewest = math.ceil(FEWEST_RELEASED_ROWS * len(table) / table.people)
+
+            def in_proportion(count: int | None, fewest: int) -> int | None:
+                """As many for each member as the release has, but enough to attack if it has enough."""
+                return count and max(round(count * members.mean()), min(count, fewest))
+
             request = replace(
                 self.request,
                 table=table.take_people(members),
                 seed=int.from_bytes(generator(self.request.seed, self.purpose, number).bytes(16)),
-                # As many rows for each member as the release has, but enough to attack if it has enough.
-                rows=max(round(rows * members.mean()), min(rows, fewest)),
+                rows=in_proportion(sized.rows, fewest),
+                people=in_proportion(sized.people, FEWEST_RELEASED_ROWS),
             )
             self._evaluators[number] = HoldoutEvaluator(request, table.take_people(~members), self.settings)
         return self._evaluators[number]

@@ -201,7 +201,7 @@ def _following_use(found: Following | None) -> Iterator[Use]:
         POOR if found.unsteady or found.broken else GOOD,
     ]
     verdicts += [LIMITED] * bool(found.within)
-    reasons = [f"The numbers of visits are distributed within {found.length_distance:.1%} of the real ones."]
+    reasons = [f"The distribution of the number of visits is off by at most {found.length_distance:.1%}."]
     if found.unsteady:
         reasons.append(f"Constant for a real person, and not in the release: {listing(found.unsteady)}.")
     faults = [

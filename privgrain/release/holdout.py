@@ -34,7 +34,7 @@ def holdout_draft(job: Job, evaluator: HoldoutEvaluator, config: Config, reason:
     """`reason` says why the audit is of a holdout."""
     options, whole, train = job.options, job.request.table, evaluator.request.table
     invents_all = config.settings["replace"] == "all" and not config.synthesizer.recodes
-    request = replace(evaluator.request, rows=options.rows or (len(whole) if invents_all else None))
+    request = evaluator.request.as_large_as(whole) if invents_all else evaluator.request
     job.progress("Making the release.")
     made = make_release(request, config, options)
     job.progress("Auditing it.")

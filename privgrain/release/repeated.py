@@ -50,9 +50,7 @@ def repeated_draft(job: Job, config: Config, path: Path) -> Draft:
         return rounds
 
     whole = job.request.table
-    request = replace(
-        job.request, rows=job.request.rows or len(whole), compute=replace(job.request.compute, threads=1)
-    )
+    request = replace(job.request.as_large_as(whole), compute=replace(job.request.compute, threads=1))
     found = audit_procedure(request, job.settings, run)
     job.progress("Making the release itself, and checking its file.")
     made = job.result(config, job.submit(publishable, found.request, config))

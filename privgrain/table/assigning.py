@@ -82,5 +82,6 @@ def _require_numbers(column: Column, source: str, flag: str, kinds: tuple[Kind, 
         )
     if inexact := int(np.sum(~column.is_exact)):
         raise InputError(
-            f"{place}: {inexact:,} rows have no exact value, which {flag} needs. Fill them in or remove them."
+            f"{place}: {flag} needs an exact value in every row, and there is none in {inexact:,}. Fill "
+            "those in, or remove them."
         )

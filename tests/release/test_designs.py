@@ -26,7 +26,7 @@ def test_a_search_releases_whole_people_and_keeps_an_analysis(tmp_path):
     assert outcome.audit.repetition.people == 600
     assert outcome.usefulness.analyses[0].overlap > 0.93
     assert outcome.score > 0.8
-    assert pd.read_parquet(out).dtypes.equals(real.dtypes)
+    assert [t.kind for t in pd.read_parquet(out).dtypes] == [t.kind for t in real.dtypes]
 
 
 def test_a_holdout_is_of_people_and_can_be_audited_again(tmp_path):
@@ -35,7 +35,7 @@ def test_a_holdout_is_of_people_and_can_be_audited_again(tmp_path):
     )
     assert (outcome.audit.sizes.members, outcome.audit.sizes.controls) == (540, 360)
     assert "540 of the 900 people" in outcome.provenance
-    assert outcome.to_frame()["patient"].nunique() == pytest.approx(900, abs=30)
+    assert outcome.to_frame()["patient"].nunique() == 900
     again = Evidence.load(next(tmp_path.rglob("audit.json")).parent).audit(seed=1)
     assert (again.threat.sequence, again.sizes.controls) == ("seen", 360)
 

@@ -47,6 +47,17 @@ def test_no_wave_repeats_or_follows_a_death_and_nothing_is_undone():
     assert 'were found for "seen", "died", "ever0"' in notes
 
 
+def test_groups_of_flags_stay_apart_though_one_row_of_each_person_would_mix_them():
+    real, random = clinic(200)[["patient", "seen", "marker"]], np.random.default_rng(0)
+    for prefix, shares in (("trade", [0.6, 0.37, 0.03]), ("job", [0.03, 0.47, 0.5])):
+        real = real.join(pd.get_dummies(random.choice(3, len(real), p=shares), prefix, dtype=int))
+    origin = pd.get_dummies(random.choice(3, 201, p=[0.15, 0.15, 0.7]), "origin", dtype=int)
+    made = released(real.join(origin[["origin_0", "origin_1"]], on="patient"))[0]
+    assert made.filter(like="trade").sum(axis=1).eq(1).all()
+    assert made.filter(like="job").sum(axis=1).eq(1).all()
+    assert made.filter(like="origin").sum(axis=1).max() == 1
+
+
 def test_many_rules_do_not_thin_out_the_long_trajectories():
     real = waves(250, count=12, flags=8)
     made, notes = released(real)

@@ -5,23 +5,37 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from privgrain.synthesize.rules.finding import find_rules
+from privgrain.synthesize.rules.flags import is_flag
 from privgrain.synthesize.rules.obeying import breaking, obeying
 from privgrain.synthesize.sequences.counters import find_counters
 from privgrain.synthesize.sequences.evidence import Bars, VisitRule
 from privgrain.synthesize.sequences.panels import find_key
 from privgrain.synthesize.sequences.succession import find_successions
 from privgrain.synthesize.transform.visits import constant_columns
-from privgrain.table.constraints import Rule
+from privgrain.table.constraints import Rule, RuleKind
 from privgrain.table.sets import Flags
 from privgrain.table.table import Table
 from privgrain.table.trajectories import Trajectories
 
 
 def rules_of_visits(table: Table, random: np.random.Generator) -> tuple[Rule, ...]:
-    """A rule's evidence is one row of each person, since their rows agree anyway. No other may break it."""
+    """A rule's evidence is one row of each person, since their rows agree anyway. No other may break it.
+
+    Groups of flags come from all rows. In a sample, a rare flag seems to belong to any group.
+    """
     visits = Trajectories(table.persons)
-    found = find_rules(table.take(visits.starts + random.integers(visits.lengths)))
-    return tuple(rule for rule in found if not breaking(table, [rule], table, table).any())
+    sampled = find_rules(table.take(visits.starts + random.integers(visits.lengths)))
+    flags = table.select(column.name for column in table if is_flag(column))
+    constants = [column.name for column in flags if visits.is_constant(column)]
+    groups = (rule for part in (flags.select(constants), flags.drop(constants)) for rule in find_rules(part))
+    return (
+        *(
+            r
+            for r in sampled
+            if r.kind is not RuleKind.ONE_OF and not breaking(table, [r], table, table).any()
+        ),
+        *(rule for rule in groups if rule.kind is RuleKind.ONE_OF),
+    )
 
 
 def find_visit_rules(table: Table, bars: Bars) -> list[VisitRule]:
