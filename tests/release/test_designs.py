@@ -78,7 +78,7 @@ def test_what_cannot_be_done_is_refused(tmp_path, options, message):
 
 
 @pytest.mark.parametrize(
-    ("weight", "message"), [(-1, "1 weights are negative"), (None, "1 rows have no exact")]
+    ("weight", "message"), [(-1, "1 weights are negative"), (None, "--weight needs an exact value")]
 )
 def test_an_unusable_weight_is_refused(tmp_path, weight, message):
     real = survey(200)
