@@ -67,8 +67,11 @@ def declared_grid(domain: Domain | None) -> Grid | None:
     return Grid.of_steps(domain.bounds[0] if domain.bounds else 0.0, domain.step)
 
 
-def found_grid(column: Column, random: np.random.Generator) -> Grid | None:
-    """The grid that the column's cells keep to, if it is coarser than their precision."""
+def found_grid(column: Column, random: np.random.Generator | None) -> Grid | None:
+    """The grid that the column's cells keep to, if it is coarser than their precision.
+
+    With no `random`, a list has every value that the fewest people hold.
+    """
     if len(column.values) < 2:
         return None
     return (
@@ -76,10 +79,10 @@ def found_grid(column: Column, random: np.random.Generator) -> Grid | None:
     )
 
 
-def _listed(column: Column, random: np.random.Generator) -> Grid | None:
+def _listed(column: Column, random: np.random.Generator | None) -> Grid | None:
     """Scattered values that many people hold each, such as the midpoints of income bands."""
     values, counts = column.values.to_numpy(), column.entry_counts()[: len(column.values)]
-    common = ~held_by_few(column, random)[: len(values)]
+    common = ~held_by_few(column, random)[: len(values)] if random else counts >= FEWEST_HOLDERS
     if counts[common].sum() - counts.max() < LISTED * (counts.sum() - counts.max()):
         return None
     points = values[common]

@@ -63,9 +63,10 @@ class Transform:
             table, undo = stage(table, *arguments)
             undos.append(undo)
 
-        def grid_of(column: Column) -> Grid | None:
+        def grid_of(column: Column, follows: bool = False) -> Grid | None:
             domain = None if column.name in computed else real.facts.domains.get(column.name)
-            return declared_grid(domain) or found_grid(column, request.random(f"grid of {column.name}"))
+            random = None if follows else request.random(f"grid of {column.name}")
+            return declared_grid(domain) or found_grid(column, random)
 
         if sequence:
             apply(constants_apart_from_gaps)
@@ -74,10 +75,11 @@ class Transform:
         end = spell_end(real, visit_rules)
         for dependency in find_dependencies(table, rules, request.target, constant_columns(table), end):
             child, random = table[dependency.child], request.random(f"remainder of {dependency.child}")
-            grid = grid_of(by_holders(child, persons)) if child.kind.ordered else None
+            # An exact function of one column is in range, and is no secret, whenever that column is so.
+            follows = dependency.exact and len(dependency.parents) == 1
+            grid = grid_of(by_holders(child, persons), follows) if child.kind.ordered else None
             remainder = Remainder(dependency, child, grid, random)
-            # An exact function of one column is in range whenever that column is.
-            if child.kind.ordered and not (dependency.exact and len(dependency.parents) == 1):
+            if child.kind.ordered and not follows:
                 ranges[child.name] = plausible_range(child, real[child.name], grid, random, persons)
             table = remainder.taken(table)
             undos.append(remainder.restored)
