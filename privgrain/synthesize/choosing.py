@@ -28,7 +28,13 @@ def is_calibrated(request: SynthesisRequest, config: Config) -> bool:
 
 
 def chosen_people(
-    pool: Table, shown: Table, learned: Table, people: int, request: SynthesisRequest, config: Config
+    pool: Table,
+    shown: Table,
+    learned: Table,
+    people: int,
+    request: SynthesisRequest,
+    config: Config,
+    uncapped: Table | None = None,
 ) -> Codes:
     """All moments are of screened rows: a mean that held an extreme would give it away by subtraction.
 
@@ -38,7 +44,7 @@ def chosen_people(
         return np.arange(people)
     size, share = min(learned.people, people), config.settings["moments"]
     nothing: np.ndarray = np.empty((pool.people, 0), np.float32)
-    named = [analysis.moment_gaps(pool, shown) for analysis in request.analyses]
+    named = [analysis.moment_gaps(pool, shown, uncapped) for analysis in request.analyses]
     general, steadied = (
         moment_gaps(pool, learned, int(share * size)) if int(share * size) else (nothing, nothing)
     )

@@ -17,8 +17,11 @@ from privgrain.table.table import Table
 
 
 class KeptAnalysis(Protocol):
-    def moment_gaps(self, pool: Table, real: Table) -> Floats:
-        """People of the pool × moments. People whose means are all zero give the real table's answer."""
+    def moment_gaps(self, pool: Table, real: Table, uncapped: Table | None = None) -> Floats:
+        """People of the pool × moments. People whose means are all zero give the real table's answer.
+
+        `uncapped` has the `real` rows with their extremes, towards whose answer the aim may move a little.
+        """
 
 
 @dataclass(frozen=True, eq=False)

@@ -58,6 +58,29 @@ def test_groups_of_flags_stay_apart_though_one_row_of_each_person_would_mix_them
     assert made.filter(like="origin").sum(axis=1).max() == 1
 
 
+def test_a_wild_value_moves_a_kept_analysis_no_more_than_an_ordinary_person_does():
+    real, pool = clinic(200), table(clinic(200, 1))
+    kept = Kept(Formula.parse("marker ~ pulse", table(real)))
+
+    def moved(by):
+        uncapped = table(real.assign(marker=real["marker"] + by * (real["patient"] == 1)))
+        return np.abs(
+            kept.moment_gaps(pool, table(real), uncapped) - kept.moment_gaps(pool, table(real))
+        ).max()
+
+    assert moved(0) == pytest.approx(0, abs=1e-5)
+    assert 0.01 < moved(10**6) == pytest.approx(moved(10**3), rel=0.01)
+    assert moved(10**6) < 0.5
+
+
+def test_an_exact_function_stays_exact_where_few_people_are():
+    real = clinic(300)[["patient", "seen", "marker"]]
+    level = np.append([12] * 9, np.random.default_rng(0).integers(1, 12, 292))[real["patient"]]
+    for seed in range(3):
+        made = released(real.assign(level=level, square=level**2), seed=seed)[0]
+        assert made["square"].eq(made["level"] ** 2).all()
+
+
 def test_many_rules_do_not_thin_out_the_long_trajectories():
     real = waves(250, count=12, flags=8)
     made, notes = released(real)

@@ -13,7 +13,7 @@ from privgrain.evaluate.analyses.cox import cox_residuals
 from privgrain.evaluate.analyses.design import Sample
 from privgrain.evaluate.analyses.formula import Formula
 from privgrain.table.persons import person_sums
-from privgrain.table.sets import Floats
+from privgrain.table.sets import Flags, Floats
 from privgrain.table.table import Table
 
 FARTHEST = 5.0
@@ -25,7 +25,7 @@ class Kept:
 
     formula: Formula
 
-    def moment_gaps(self, pool: Table, real: Table) -> Floats:
+    def moment_gaps(self, pool: Table, real: Table, uncapped: Table | None = None) -> Floats:
         analysis = Analysis(self.formula, real)
         if not analysis.shown:
             return np.empty((pool.people, 0), np.float32)
@@ -36,12 +36,38 @@ class Kept:
         (our_scores, ours), (scores, theirs) = (_moments(analysis, s) for s in (sample, analysis.sample))
         weights = [(table.weights / real.weights.mean())[:, None] for table in (pool, real)]
         mean, spread = np.mean(theirs * weights[1], axis=0), theirs.std(axis=0)
+        if uncapped is not None:
+            shift = _score_shift(analysis, scores, uncapped)[_solved(analysis)]
+            mean[: len(shift)] += shift / len(real)
         gaps = ((ours - mean) / spread.clip(min=1e-300)).clip(-1e3, 1e3)[:, spread > 0]
         gaps = person_sums(gaps * weights[0], pool.persons)
         if analysis.sample.is_clustered_or_weighted:
             pairs = (our_scores * weights[0], pool), (scores * weights[1], real)
             gaps = np.hstack([gaps, _variance_gaps(analysis, *(person_sums(s, t.persons) for s, t in pairs))])
         return gaps.astype(np.float32)
+
+
+def _score_shift(analysis: Analysis, scores: Floats, uncapped: Table) -> Floats:
+    """How the summed `scores` change with the extremes put back, as far as that gives nobody away.
+
+    Capping moves a person's covariates and not their outcome, which biases the estimate. Without it a person
+    may have as much influence as the most influential has with it, and no more.
+    """
+    assert analysis.fit is not None
+    real, bread = analysis.real, analysis.fit.bread
+    weights = (real.weights / real.weights.mean())[:, None]
+    both = scores, _moments(analysis, analysis.design.sample(uncapped))[0]
+    capped, free = (person_sums(found * weights, real.persons) @ bread for found in both)
+    most = np.abs(capped).max(axis=0)
+    return np.linalg.solve(bread, np.sum(free.clip(-most, most) - capped, axis=0))
+
+
+def _solved(analysis: Analysis) -> Flags:
+    """The coefficients whose score equations are kept: those that are shown, and the intercept."""
+    assert analysis.fit is not None
+    return np.isin(analysis.fit.names, analysis.shown) | (
+        analysis.inputs_of(analysis.sample).std(axis=0) == 0
+    )
 
 
 def _variance_gaps(analysis: Analysis, ours: Floats, theirs: Floats) -> Floats:
@@ -76,7 +102,7 @@ def _moments(analysis: Analysis, sample: Sample) -> tuple[Floats, Floats]:
         :, shown
     ]
     found = np.hstack(
-        [scores, scores[:, shown | (spreads == 0)], scaled, scaled**2, others, np.ones((len(inputs), 1))]
+        [scores, scores[:, _solved(analysis)], scaled, scaled**2, others, np.ones((len(inputs), 1))]
     )
     moments = np.zeros((len(sample.rows), found.shape[1]))
     moments[sample.rows] = found

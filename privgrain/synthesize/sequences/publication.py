@@ -37,8 +37,9 @@ class _OfLongRows:
     analysis: KeptAnalysis
     panels: Panels
 
-    def moment_gaps(self, pool: Table, real: Table) -> Floats:
-        return self.analysis.moment_gaps(self.panels.long(pool), self.panels.long(real))
+    def moment_gaps(self, pool: Table, real: Table, uncapped: Table | None = None) -> Floats:
+        long = self.panels.long
+        return self.analysis.moment_gaps(long(pool), long(real), None if uncapped is None else long(uncapped))
 
 
 def publishable_people(request: SynthesisRequest, config: Config) -> Synthetic:
@@ -105,7 +106,8 @@ def _people(request: SynthesisRequest, config: Config, people: int, *known: Visi
             "depends on the time."
         )
     aim = without_longest(_aim(transform, safe.table))
-    chosen = chosen_people(pool.table, aim, aim.take_people(sources), people, request, config)
+    uncapped = _with_numbers_of(without_longest(real), aim)
+    chosen = chosen_people(pool.table, aim, aim.take_people(sources), people, request, config, uncapped)
     kept = pool.table.take_people(chosen)
     notes += [
         *safe.notes,
@@ -155,6 +157,11 @@ def _aim(transform: Transform, safe: Table) -> Table:
         capped = column.numbers().clip(*caps(column, None, real.persons))
         columns.append(safe[column.name].with_numbers(capped, safe[column.name].is_exact & column.is_exact))
     return transform.held_in_range(transform.restored_from_sums(safe.replaced(*columns)))
+
+
+def _with_numbers_of(real: Table, aim: Table) -> Table:
+    pairs = ((column, real[column.name]) for column in aim if column.kind.ordered)
+    return aim.replaced(*(a.with_numbers(b.numbers(), a.is_exact & b.is_exact) for a, b in pairs))
 
 
 def _numbered(real: Table, persons: Codes) -> Column:
