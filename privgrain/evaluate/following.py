@@ -10,7 +10,7 @@ import pandas as pd
 from privgrain.evaluate.differences import Difference, differences
 from privgrain.synthesize.screening import without_longest
 from privgrain.synthesize.sequences.evidence import Bars, VisitRule, breakers
-from privgrain.synthesize.sequences.panels import Panels, find_key
+from privgrain.synthesize.sequences.panels import Panels, find_key, is_long
 from privgrain.synthesize.sequences.rules import find_visit_rules
 from privgrain.table.column import Column
 from privgrain.table.sets import Floats
@@ -60,6 +60,8 @@ class Following:
     """The most often broken come first."""
     within: tuple[Difference, ...] = ()
     """In long format, how the columns of each value of the key differ, such as the results of one test."""
+    mixed: bool = False
+    """Most rows share their time with another, and they could not be told apart to be compared."""
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -74,16 +76,16 @@ def following(release: Table, real: Table) -> Following | None:
         return None
     real = in_sequence(real.select(c.name for c in real if c.name in release))
     release, key = in_sequence(release.select(real.names)), find_key(real, Bars())
-    panels = Panels.of(real, key, Bars())
-    if key is None or panels is None or not len(wide := panels.wide(release)):
-        return _compared(release, real)
+    panels = Panels.of(real, Bars())
+    if panels is None or not len(wide := panels.wide(release)):
+        return replace(_compared(release, real), mixed=is_long(real))
     real_wide = panels.wide(real)
     found = _compared(wide, real_wide)
     spread = [*real.roles.names, *(name for name in wide.names if name not in real)]
     within = differences(wide.select(spread), real_wide.select(spread))
     return replace(
         found,
-        broken=(*_broken([key], release, real), *found.broken),
+        broken=(*_broken([key] if key else [], release, real), *found.broken),
         within=tuple(d for d in within if not any(name in real for name in d.columns)),
     )
 

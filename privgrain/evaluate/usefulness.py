@@ -22,6 +22,8 @@ NAMED_OVERLAP = 0.9, 0.5
 PANEL_OVERLAP = 0.7, 0.45
 SCORE_KEPT = 0.95, 0.85
 SOUND_COLUMNS = 1.0, 0.5
+# Fewer people may do what happens to be rare, and missing from the real table.
+MANY_BREAKERS = 10
 LENGTHS_KEPT = 0.95, 0.85
 # A serial correlation differs if it is off by this much, and by so many standard errors.
 SERIAL_GAP, SERIAL_ERRORS = 0.05, 1.5
@@ -198,10 +200,12 @@ def _following_use(found: Following | None) -> Iterator[Use]:
         return
     verdicts = [
         graded(1 - found.length_distance, LENGTHS_KEPT),
-        POOR if found.unsteady or found.broken else GOOD,
+        POOR if found.unsteady or any(b.people >= MANY_BREAKERS for b in found.broken) else GOOD,
     ]
-    verdicts += [LIMITED] * bool(found.within)
+    verdicts += [LIMITED] * bool(found.broken or found.within or found.mixed)
     reasons = [f"The distribution of the number of visits is off by at most {found.length_distance:.1%}."]
+    if found.mixed:
+        reasons.append("Most rows share their time with another, and were not compared one kind at a time.")
     if found.unsteady:
         reasons.append(f"Constant for a real person, and not in the release: {listing(found.unsteady)}.")
     faults = [

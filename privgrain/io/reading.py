@@ -277,7 +277,7 @@ def _unused_notes(readers: Sequence[ColumnReader], source: str) -> list[str]:
     for kind, what in ((Kind.IDENTIFIER, "identifiers"), (Kind.TEXT, "free text")):
         if names := [reader.raw.name for reader in readers if reader.kind is kind]:
             notes.append(
-                f"{source}: {listing(names, 40)} taken for {what}, whose values are never learned from or released. "
-                "To use such a column, change its kind in a --schema file."
+                f"{source}: {listing(names, 40)} taken for {what}, whose values are never learned from or "
+                "released. To use such a column, change its kind in a --schema file."
             )
     return notes

@@ -81,6 +81,24 @@ def test_an_exact_function_stays_exact_where_few_people_are():
         assert made["square"].eq(made["level"] ** 2).all()
 
 
+def test_an_age_in_days_that_few_people_have_is_not_theirs():
+    real = clinic(900)[["patient", "seen", "marker"]]
+    born = np.random.default_rng(0).normal(0, 5000, 901).round()[real["patient"]]
+    real["age"] = ((real["seen"] - pd.Timestamp("1960-01-01")).dt.days + born).where(real["patient"] <= 60)
+    made = released(real)[0]
+    ours, theirs = (frame.groupby("patient")["age"].first().dropna() for frame in (made, real))
+    assert 30 < len(ours) < 100 and ours.isin(theirs).mean() < 0.2
+
+
+def test_a_blank_test_and_repeated_ones_do_not_mix_the_results():
+    real = labs()
+    real = pd.concat([real.assign(test=real["test"].mask(real.index == 5)), real.iloc[::40]])
+    made, notes = released(real)
+    ours, theirs = (frame.groupby("test")["value"].agg(["min", "max"]) for frame in (made, real))
+    assert ours["min"].ge(theirs["min"]).all() and ours["max"].le(theirs["max"]).all()
+    assert "is blank, or repeats" in notes
+
+
 def test_many_rules_do_not_thin_out_the_long_trajectories():
     real = waves(250, count=12, flags=8)
     made, notes = released(real)
@@ -190,11 +208,11 @@ def test_a_broken_rule_shows_and_fresh_people_break_none(make, fault, columns):
     assert columns in [broken.columns for broken in following(faulty, real).broken]
 
 
-def test_one_row_after_a_death_makes_a_release_unfit_for_following_people():
+def test_one_row_after_a_death_limits_a_release_for_following_people():
     fresh = waves(seed=1)
     fresh.loc[fresh.groupby("patient").size().cumsum().iloc[0] - 2, "died"] = "yes"
     found = usefulness(table(fresh), table(waves()), [], None, 0)
-    assert "following people over time" in found.summary.partition("Not fit for")[2]
+    assert "following people over time" in found.summary.partition("with care for")[2]
     assert [(b["columns"], b["people"]) for b in found.to_dict()["following"]["broken"]] == [(("died",), 1)]
 
 

@@ -1,11 +1,12 @@
 """Long format: a visit has several rows of one time, which a key such as the name of a test tells apart."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from privgrain.synthesize.screening import SURE_HOLDERS, held_by_few
-from privgrain.synthesize.sequences.evidence import Bars, breakers
+from privgrain.synthesize.sequences.evidence import FEWEST_WITNESSES, Bars, breakers
 from privgrain.synthesize.transform.stage import unused_name
 from privgrain.table.column import Codes, Column, concat_columns
 from privgrain.table.persons import holders
@@ -16,6 +17,8 @@ from privgrain.table.trajectories import Trajectories
 
 # With fewer rows that share their time, these are visits of their own that happen to fall on one day.
 MOSTLY_TIED = 0.5
+# So many of the rows may have a blank key, or repeat one. By chance several times as many would repeat.
+MOST_STRAYS, TIMES_BY_CHANCE = 0.1, 3
 MOST_LEVELS, MOST_SPREAD_COLUMNS = 60, 180
 
 
@@ -51,18 +54,35 @@ class Key:
 
 
 def find_key(table: Table, bars: Bars) -> Key | None:
-    """The key with the fewest values, and a category before any number. Chance is the column shuffled."""
+    """A key that is a rule: hardly anybody repeats a value."""
     visits = Trajectories(table.persons)
+    for key, shuffled in _candidates(table, bars):
+        if bars.suffices(breakers(key, shuffled, visits), breakers(key, table, visits)):
+            return key
+    return None
+
+
+def _telling_rows(table: Table, bars: Bars) -> tuple[Key, Flags] | None:
+    """A key that tells most rows of one time apart, and those rows. Tests are repeated now and then."""
+    visits = Trajectories(table.persons)
+    for key, shuffled in _candidates(table, bars):
+        repeated, by_chance = (key.broken(one, visits) for one in (table, shuffled))
+        rows = table[key.column].is_exact & ~repeated
+        enough = TIMES_BY_CHANCE * repeated.sum() + FEWEST_WITNESSES
+        if rows.mean() >= 1 - MOST_STRAYS and by_chance.sum() >= enough:
+            return key, rows
+    return None
+
+
+def _candidates(table: Table, bars: Bars) -> Iterator[tuple[Key, Table]]:
+    """Categories before numbers, and the fewest values first. Each comes with its column shuffled."""
     if occasions(table).max() + 1 == len(table):
-        return None
+        return
     shuffled = (bars.random or np.random.default_rng(0)).permutation(len(table))
     columns = [c for c in table if c.kind.learnable and c.name not in table.roles.names]
     for column in sorted(columns, key=lambda c: (c.kind.ordered, len(c.values))):
-        key, by_chance = Key(column.name, table.roles.sequence or ""), table.replaced(column.take(shuffled))
-        is_code = not column.kind.ordered or len(column.values) <= MOST_LEVELS
-        if is_code and bars.suffices(breakers(key, by_chance, visits), breakers(key, table, visits)):
-            return key
-    return None
+        if not column.kind.ordered or len(column.values) <= MOST_LEVELS:
+            yield Key(column.name, table.roles.sequence or ""), table.replaced(column.take(shuffled))
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,10 +101,12 @@ class Panels:
     firm = True
 
     @classmethod
-    def of(cls, table: Table, key: Key | None, bars: Bars) -> "Panels | None":
+    def of(cls, table: Table, bars: Bars) -> "Panels | None":
         """None unless the table is long and the wide one can hold it. Rare values of the key are left out."""
-        if key is None or not is_long(table) or not (column := table[key.column]).is_exact.all():
+        if not is_long(table) or (found := _telling_rows(table, bars)) is None:
             return None
+        key, table = found[0], table.take(found[1])
+        column = table[key.column]
         rare = holders(column.codes, table.persons) < SURE_HOLDERS
         rare = held_by_few(column, bars.random, table.persons) if bars.random else rare
         own, examples = occasions(table), first_rows(column.codes)

@@ -14,7 +14,7 @@ from privgrain.synthesize.risky import learned_rows
 from privgrain.synthesize.screening import caps, in_tiny_classes, screened, without_longest
 from privgrain.synthesize.sequences.evidence import Bars, VisitRule
 from privgrain.synthesize.sequences.model import PeopleModel
-from privgrain.synthesize.sequences.panels import Panels, find_key, is_long
+from privgrain.synthesize.sequences.panels import Panels, is_long
 from privgrain.synthesize.sequences.pool import drawn_pool
 from privgrain.synthesize.sequences.rules import find_visit_rules, obeying_as_people, rules_of_visits
 from privgrain.synthesize.transform.pipeline import Transform
@@ -46,7 +46,7 @@ def publishable_people(request: SynthesisRequest, config: Config) -> Synthetic:
     """A table in long format is made with one row for each visit, so that each test has its own column."""
     real, bars = in_sequence(request.table), Bars(request.random("long format"))
     people = request.people or max(1, round((request.rows or len(real)) * real.people / len(real)))
-    if (panels := Panels.of(real, find_key(real, bars), bars)) is None:
+    if (panels := Panels.of(real, bars)) is None:
         made = _people(replace(request, table=real), config, people)
         limit = (
             f'Most rows share their "{real.roles.sequence}" with another, but could not be drawn as one '
@@ -65,6 +65,8 @@ def publishable_people(request: SynthesisRequest, config: Config) -> Synthetic:
     notes = [f'The rows of one time were drawn together, with numbered columns for each "{panels.key}".']
     if len(panels.examples) < len(real[panels.key].values):
         notes.append(f'Rows with a rare "{panels.key}" are left out.')
+    if len(panels.real) < len(real):
+        notes.append(f'Rows whose "{panels.key}" is blank, or repeats within a visit, are left out.')
     return Synthetic(panels.long(made.table), notes=(*notes, *made.notes))
 
 

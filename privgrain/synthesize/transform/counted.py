@@ -51,5 +51,7 @@ def _offsets(table: Table, clock: Clock, random: np.random.Generator) -> Column:
         low = ((low + high) / 2 + leeway * random.uniform(-0.5, 0.5, len(low))).round(
             decimals + FINER_DECIMALS
         )
-    low = np.where(np.isnan(low), random.choice(low[~np.isnan(low)], len(low)), low).round(NOISE_DECIMALS)
-    return Column.exact(clock.column, Kind.NUMBER, low[visits.persons], Style(decimals_of(low)))
+    # A person with no reading has no offset. Lending them another's would make that look common.
+    low = low.round(NOISE_DECIMALS)
+    style = Style(decimals_of(low[~np.isnan(low)]))
+    return Column.exact(clock.column, Kind.NUMBER, low[visits.persons], style)
