@@ -10,7 +10,7 @@ import pandas as pd
 from privgrain.evaluate.differences import Difference, differences
 from privgrain.synthesize.screening import without_longest
 from privgrain.synthesize.sequences.evidence import Bars, VisitRule, breakers
-from privgrain.synthesize.sequences.panels import Panels, find_key, is_long
+from privgrain.synthesize.sequences.panels import Panels, find_key, has_kinds_of_rows
 from privgrain.synthesize.sequences.rules import find_visit_rules
 from privgrain.table.column import Column
 from privgrain.table.sets import Floats
@@ -61,7 +61,7 @@ class Following:
     within: tuple[Difference, ...] = ()
     """In long format, how the columns of each value of the key differ, such as the results of one test."""
     mixed: bool = False
-    """Most rows share their time with another, and they could not be told apart to be compared."""
+    """A visit has several rows, and they could not be told apart to be compared."""
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -78,7 +78,7 @@ def following(release: Table, real: Table) -> Following | None:
     release, key = in_sequence(release.select(real.names)), find_key(real, Bars())
     panels = Panels.of(real, Bars())
     if panels is None or not len(wide := panels.wide(release)):
-        return replace(_compared(release, real), mixed=is_long(real))
+        return replace(_compared(release, real), mixed=has_kinds_of_rows(real))
     real_wide = panels.wide(real)
     found = _compared(wide, real_wide)
     spread = [*real.roles.names, *(name for name in wide.names if name not in real)]

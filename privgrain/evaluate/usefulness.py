@@ -205,7 +205,7 @@ def _following_use(found: Following | None) -> Iterator[Use]:
     verdicts += [LIMITED] * bool(found.broken or found.within or found.mixed)
     reasons = [f"The distribution of the number of visits is off by at most {found.length_distance:.1%}."]
     if found.mixed:
-        reasons.append("Most rows share their time with another, and were not compared one kind at a time.")
+        reasons.append("A visit seems to have several rows, whose kinds could not be compared one by one.")
     if found.unsteady:
         reasons.append(f"Constant for a real person, and not in the release: {listing(found.unsteady)}.")
     faults = [

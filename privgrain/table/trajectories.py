@@ -9,12 +9,29 @@ from privgrain.table.column import Codes, Column
 from privgrain.table.sets import Flags, Floats
 from privgrain.table.table import Table
 
+MOST_KINDS_OF_ROW = 60
+
 
 def in_sequence(table: Table) -> Table:
     """With each person's rows adjacent and in order. People, and rows that tie, keep the order they had."""
     assert table.roles.sequence is not None
     column = table[table.roles.sequence]
     return table.reordered(np.lexsort((column.entry_bounds()[0][column.codes], table.persons)))
+
+
+def alternating(table: Table) -> list[Column]:
+    """The categories that take turns in a person's rows, as the names of tests do. `table` is in sequence."""
+    visits = Trajectories(table.persons)
+
+    def takes_turns(column: Column) -> bool:
+        shares = column.entry_counts() / len(column)
+        return bool(
+            np.sum(visits.steps(column.codes.astype(np.float64)) == 0)
+            < shares @ shares * len(visits.later) / 2
+        )
+
+    codes = (c for c in table if c.kind.learnable and c.name not in table.roles.names)
+    return [c for c in codes if c.entry_count <= MOST_KINDS_OF_ROW and takes_turns(c)]
 
 
 @dataclass(frozen=True, eq=False)

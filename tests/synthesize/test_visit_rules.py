@@ -1,5 +1,7 @@
 """What holds from one visit to the next is kept in a release, and shows in the verdict where it is not."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,6 +19,7 @@ from privgrain.synthesize.publication import publishable
 from privgrain.synthesize.sequences.evidence import Bars
 from privgrain.synthesize.sequences.succession import find_successions
 from privgrain.table.assigning import with_roles
+from privgrain.table.constraints import Constraints, Rule, RuleKind
 from tests.visits import clinic, labs, serial, stays, waves
 
 
@@ -97,6 +100,38 @@ def test_a_blank_test_and_repeated_ones_do_not_mix_the_results():
     ours, theirs = (frame.groupby("test")["value"].agg(["min", "max"]) for frame in (made, real))
     assert ours["min"].ge(theirs["min"]).all() and ours["max"].le(theirs["max"]).all()
     assert "is blank, or repeats" in notes
+
+
+def test_tests_with_times_of_their_own_are_warned_of():
+    real = labs()
+    real["seen"] += pd.to_timedelta(real.groupby(["patient", "seen"]).cumcount(), "min")
+    assert "unlike numbers may be mixed" in released(real)[1]
+    assert following(table(real), table(real)).mixed
+    assert not following(table(clinic()), table(clinic())).mixed
+
+
+def test_a_stated_rule_that_the_test_fixes_its_unit_keeps_long_format():
+    real = table(labs().assign(unit=lambda d: d["test"] + "/l"))
+    real = replace(real, facts=Constraints((Rule(RuleKind.FIXES, ("test", "unit")),)))
+    made = publishable(SynthesisRequest(real), Config.parse("smooth"))
+    assert "drawn together" in made.notes[0]
+    assert (frame := as_frame(made.table))["unit"].astype(str).eq(frame["test"].astype(str) + "/l").all()
+
+
+def test_an_age_with_a_missing_code_and_a_weekend_beside_blank_dates_stay_true():
+    real = clinic()[["patient", "seen", "marker"]]
+    born = np.random.default_rng(0).uniform(20, 80, 301)[real["patient"]]
+    age = np.floor(born + (real["seen"] - real["seen"].min()).dt.days / 365.25).mask(
+        real.index % 20 == 0, 999
+    )
+    paid = real["seen"] + pd.to_timedelta(real.index % 30, "D")
+    made = released(
+        real.assign(age=age, paid=paid.mask(real.index % 9 == 0), weekend=paid.dt.dayofweek // 5)
+    )[0]
+    assert made["age"].eq(999).any()
+    assert made[made["age"] < 999].groupby("patient")["age"].diff().min() == 0
+    dated = made.dropna(subset="paid")
+    assert dated["weekend"].astype(int).eq(dated["paid"].dt.dayofweek // 5).all()
 
 
 def test_many_rules_do_not_thin_out_the_long_trajectories():

@@ -1,7 +1,8 @@
 """Runs of a person's visits that the release repeats, wherever in a released trajectory they stand.
 
 Cutting, splitting, merging or shifting trajectories changes how each looks as a whole, but leaves such runs.
-They are looked for in each column, since noise may hide the others, and in several columns together.
+They are looked for in each column, since noise may hide the others, and in several columns together. Where
+kinds of rows take turns, as laboratory tests do, each kind is also followed by itself.
 """
 
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ from privgrain.table.row_keys import first_rows, row_keys
 from privgrain.table.sets import Flags, Floats
 from privgrain.table.style import Kind
 from privgrain.table.table import Table
-from privgrain.table.trajectories import Trajectories
+from privgrain.table.trajectories import Trajectories, alternating
 
 RUNS = "a run of visits"
 LONGEST_RUN = 40
@@ -34,6 +35,8 @@ class SharedRuns:
     def __init__(self, real: Table, view: TrajectoryView, settings: Settings) -> None:
         self._real, unused = _with_steps(in_order(real, view.roles)), {*view.constants, settings.person}
         self._names = [n for n in settings.qi or real.names if real[n].kind.learnable and n not in unused]
+        turns = [column for column in alternating(self._real) if column.name in self._names]
+        self._kind = min(turns, key=lambda column: column.entry_count).name if turns else None
 
     def scores(self, release: Table) -> Floats:
         """For each real person, how unlikely the least likely of their runs in the `release` is, in nats."""
@@ -66,9 +69,13 @@ class SharedRuns:
 
     def _highest(self, cells: dict[str, Codes], persons: Codes, real_rows: int | None) -> Floats:
         found = np.zeros(len(self._real))
-        for names in self._channels(list(cells)):
-            tokens = row_keys((cells[name] for name in names), len(persons))
-            found = np.maximum(found, _surprise(tokens, persons, real_rows)[: len(found)])
+        for kinds in (0 * persons, *(cells[name] for name in cells if name == self._kind)):
+            order = np.lexsort((kinds, persons))
+            series, real = row_keys((persons, kinds), len(persons))[order], order[: len(found)]
+            for names in self._channels(list(cells)):
+                tokens = row_keys((kinds, *(cells[name] for name in names)), len(persons))[order]
+                surprise = _surprise(tokens, series, persons, real_rows)
+                found[real] = np.maximum(found[real], surprise[: len(found)])
         return np.maximum.reduceat(found, Trajectories(self._real.persons).starts)
 
     def _channels(self, names: list[str]) -> Iterator[tuple[str, ...]]:
@@ -79,13 +86,13 @@ class SharedRuns:
         return filter(None, dict.fromkeys(map(tuple, channels)))
 
 
-def _surprise(tokens: Codes, persons: Codes, real_rows: int | None) -> Floats:
-    """For each row, the surprise of the longest run from it that others have too.
+def _surprise(tokens: Codes, series: Codes, persons: Codes, real_rows: int | None) -> Floats:
+    """For each row, the surprise of the longest run in its `series` that others have too.
 
     The others are the rows after `real_rows`, or without those any other person. A run's rarest visit is
     not counted, so that one real value among invented ones is no evidence.
     """
-    follows = np.append(False, persons[1:] == persons[:-1])
+    follows = np.append(False, series[1:] == series[:-1])
     repeats = follows & (tokens == np.roll(tokens, 1))
     shares = (np.bincount(tokens[:real_rows], minlength=tokens.max() + 1) / len(tokens[:real_rows]))[tokens]
     staying = repeats[:real_rows].sum() / max(follows[:real_rows].sum(), 1)

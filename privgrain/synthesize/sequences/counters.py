@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from privgrain.synthesize.sequences.evidence import Bars, breakers
+from privgrain.synthesize.transform.codes import special_codes
+from privgrain.synthesize.transform.stage import by_holders
 from privgrain.table.column import Column
 from privgrain.table.sets import Flags, Floats
 from privgrain.table.style import Kind
@@ -57,6 +59,8 @@ class Clock:
     sequence: str
     rate: float
     rounding: float
+    codes: tuple[float, ...] = ()
+    """Numbers that are no readings, such as 999."""
     firm = True
 
     @property
@@ -70,7 +74,7 @@ class Clock:
 
     def offsets(self, table: Table, visits: Trajectories) -> tuple[Floats, Floats]:
         """The lowest and the highest that each person's rows imply."""
-        each = table[self.column].numbers() - self.elapsed(table, visits)
+        each = _readings(table[self.column], self.codes) - self.elapsed(table, visits)
         return np.fmin.reduceat(each, visits.starts), np.fmax.reduceat(each, visits.starts)
 
     def broken(self, table: Table, visits: Trajectories) -> Flags:
@@ -103,7 +107,9 @@ def _clocks(column: Column, table: Table, visits: Trajectories) -> Iterator[tupl
     sequence = table[table.roles.sequence or ""]
     if column is sequence or not column.kind.ordered or len(column.values) < FEWEST_READINGS:
         return
-    moves, times = visits.steps(column.numbers()), visits.steps(sequence.numbers())
+    without = special_codes(by_holders(column, table.persons))
+    codes = tuple(column.values.difference(without[0].values)) if without else ()
+    moves, times = visits.steps(_readings(column, codes)), visits.steps(sequence.numbers())
     known = np.isfinite(moves + times)
     if not (moved := moves[known].sum()) or not (passed := times[known].sum()):
         return
@@ -112,4 +118,11 @@ def _clocks(column: Column, table: Table, visits: Trajectories) -> Iterator[tupl
     step = 0 if column.style.decimals is None else 10.0**-column.style.decimals
     witnesses = len(np.unique(visits.persons[visits.later[known & (moves != 0)]]))
     for rounding in (0, step + UNEVEN_DAYS * rate * (rate * UNEVEN_UNITS < 1)):
-        yield Clock(column.name, sequence.name, float(np.sign(moved) * rate), float(rounding)), witnesses
+        yield (
+            Clock(column.name, sequence.name, float(np.sign(moved) * rate), float(rounding), codes),
+            witnesses,
+        )
+
+
+def _readings(column: Column, codes: tuple[float, ...]) -> Floats:
+    return np.where(np.isin(numbers := column.numbers(), codes), np.nan, numbers)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from privgrain.synthesize.screening import SURE_HOLDERS, held_by_few
 from privgrain.synthesize.sequences.evidence import FEWEST_WITNESSES, Bars, breakers
@@ -12,14 +13,17 @@ from privgrain.table.column import Codes, Column, concat_columns
 from privgrain.table.persons import holders
 from privgrain.table.row_keys import first_rows, row_keys
 from privgrain.table.sets import UNKNOWN, Flags
+from privgrain.table.style import Kind
 from privgrain.table.table import Table
-from privgrain.table.trajectories import Trajectories
+from privgrain.table.trajectories import Trajectories, alternating
 
 # With fewer rows that share their time, these are visits of their own that happen to fall on one day.
 MOSTLY_TIED = 0.5
 # So many of the rows may have a blank key, or repeat one. By chance several times as many would repeat.
 MOST_STRAYS, TIMES_BY_CHANCE = 0.1, 3
 MOST_LEVELS, MOST_SPREAD_COLUMNS = 60, 180
+# Kinds of rows differ in size if they spread less than this share of what all do.
+APART = 0.3
 
 
 def occasions(table: Table) -> Codes:
@@ -30,6 +34,18 @@ def occasions(table: Table) -> Codes:
 def is_long(table: Table) -> bool:
     own = occasions(table)
     return bool(np.mean(np.bincount(own)[own] > 1) >= MOSTLY_TIED)
+
+
+def has_kinds_of_rows(table: Table) -> bool:
+    """Whether it is long, or its rows take turns at holding numbers of quite different sizes."""
+
+    def parts(key: Column, column: Column) -> bool:
+        numbers = pd.Series(column.numbers())
+        within = numbers - numbers.groupby(key.codes).transform("median")
+        return bool(within.abs().mean() < APART * (numbers - numbers.median()).abs().mean())
+
+    measures = [c for c in table if c.kind is Kind.NUMBER and len(c.values) > MOST_LEVELS]
+    return is_long(table) or any(parts(key, column) for key in alternating(table) for column in measures)
 
 
 @dataclass(frozen=True)
@@ -118,7 +134,10 @@ class Panels:
         levels = int(np.sum(~rare))
         if not 1 < levels <= min(MOST_LEVELS, MOST_SPREAD_COLUMNS / len(free)):
             return None
-        needed = {table.roles.weight, *(name for rule in table.facts.rules or () for name in rule.columns)}
+        # A rule that the key fixes a column holds by construction.
+        rules = table.facts.rules and tuple(r for r in table.facts.rules if not {*r.columns} <= {*fixed})
+        table = replace(table, facts=replace(table.facts, rules=rules))
+        needed = {table.roles.weight, *(name for rule in rules or () for name in rule.columns)}
         if needed & {c.name for c in varying}:
             return None
         spread = {
@@ -145,7 +164,7 @@ class Panels:
             for wide, taken in zip(names, rows, strict=True)
         ]
         shared = table.drop({*self.spread, *self.examples.names}).take(first_rows(own))
-        return shared.with_columns([*shared, *columns])
+        return replace(shared, facts=self.real.facts).with_columns([*shared, *columns])
 
     def long(self, wide: Table) -> Table:
         rows, levels = np.nonzero(self._present(wide))

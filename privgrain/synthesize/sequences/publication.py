@@ -14,7 +14,7 @@ from privgrain.synthesize.risky import learned_rows
 from privgrain.synthesize.screening import caps, in_tiny_classes, screened, without_longest
 from privgrain.synthesize.sequences.evidence import Bars, VisitRule
 from privgrain.synthesize.sequences.model import PeopleModel
-from privgrain.synthesize.sequences.panels import Panels, is_long
+from privgrain.synthesize.sequences.panels import Panels, has_kinds_of_rows
 from privgrain.synthesize.sequences.pool import drawn_pool
 from privgrain.synthesize.sequences.rules import find_visit_rules, obeying_as_people, rules_of_visits
 from privgrain.synthesize.transform.pipeline import Transform
@@ -49,10 +49,11 @@ def publishable_people(request: SynthesisRequest, config: Config) -> Synthetic:
     if (panels := Panels.of(real, bars)) is None:
         made = _people(replace(request, table=real), config, people)
         limit = (
-            f'Most rows share their "{real.roles.sequence}" with another, but could not be drawn as one '
-            "visit. Which rows come together is kept only roughly, and unlike numbers may be mixed."
+            "The table seems to have several rows for each visit, and they could not be drawn as one. Which "
+            "rows come together is kept only roughly, and unlike numbers may be mixed. Give the rows of a "
+            f'visit one "{real.roles.sequence}", or give each test a column of its own.'
         )
-        return replace(made, notes=(*made.notes, limit)) if is_long(real) else made
+        return replace(made, notes=(*made.notes, limit)) if has_kinds_of_rows(real) else made
     wide = panels.wide(real)
     request = replace(
         request,

@@ -22,6 +22,8 @@ from privgrain.table.table import Table
 
 # The share of a column's values whose row may lack what it follows from.
 MOST_ORPHANS = 0.01
+# Better a random weekday where there is no date, than a wrong one beside every date.
+MOST_UNDATED = 0.5
 FIRST_LOOK = 200
 # A gap stands in for a column if it spreads less than this share of what the column does.
 NARROW = {Kind.DATE: 0.9, Kind.NUMBER: 0.3}
@@ -38,6 +40,7 @@ class Dependency:
     exact: bool
     """Nothing is left for a synthesizer to learn."""
     as_ratio: bool = False
+    most_orphans: float = MOST_ORPHANS
 
 
 Free = dict[str, Column]
@@ -79,7 +82,7 @@ def find_dependencies(
             if dependency.child in anchored and not set(dependency.parents) <= set(constants):
                 continue
             known = np.isfinite(dependency.predict(table))[free[dependency.child].is_exact]
-            if known.mean() >= 1 - MOST_ORPHANS:
+            if known.mean() >= 1 - dependency.most_orphans:
                 found.append(dependency)
                 del free[dependency.child]
     return found
@@ -172,7 +175,7 @@ def _of_calendar(free: Free, persons: Codes) -> Iterator[Dependency]:
     ]
     for parent, child in product(dates, children):
         if child is not parent and (bands := Bands.of(child, parent)):
-            yield Dependency(child.name, (parent.name,), bands.predict, True)
+            yield Dependency(child.name, (parent.name,), bands.predict, True, most_orphans=MOST_UNDATED)
 
 
 def _could_follow(child: Column) -> bool:
