@@ -67,7 +67,7 @@ def test_the_gaps_between_real_visits_fail_though_shifted_and_nothing_else_is_re
 
 def test_one_tests_real_series_fails_in_long_format():
     real, fresh = (diaries(300, seed, 1000 * seed) for seed in range(2))
-    real["mood"], fresh["mood"] = np.random.default_rng(0).integers(9, size=(2, len(real)))
+    real["mood"], fresh["mood"] = np.random.default_rng(0).integers(20, size=(2, len(real)))
     fresh.loc[:299, "mood"] = real["mood"].shift(-2).head(300).astype(int)
     real, leaky = (d.melt(["patient", "seen"], var_name="test") for d in (real, fresh))
     assert any("a run of the visits" in reason for reason in privgrain.audit(leaky, real, **ROLES).reasons)

@@ -27,6 +27,7 @@ LONGEST_RUN = 40
 # Noise is seldom added to a column of so few values.
 FEW_VALUES = 20
 STEP_DECIMALS = 6
+PRIOR_ROWS = 20
 
 
 class SharedRuns:
@@ -93,10 +94,8 @@ def _surprise(tokens: Codes, series: Codes, persons: Codes, real_rows: int | Non
     not counted, so that one real value among invented ones is no evidence.
     """
     follows = np.append(False, series[1:] == series[:-1])
-    repeats = follows & (tokens == np.roll(tokens, 1))
-    shares = (np.bincount(tokens[:real_rows], minlength=tokens.max() + 1) / len(tokens[:real_rows]))[tokens]
-    staying = repeats[:real_rows].sum() / max(follows[:real_rows].sum(), 1)
-    costs = -np.log(np.maximum(shares, np.where(repeats, staying, 0)).clip(min=1 / len(tokens)))
+    costs = np.zeros(len(tokens))
+    costs[:real_rows] = -np.log(_chances(tokens[:real_rows], follows[:real_rows]))
     starts, keys = np.arange(len(tokens)), np.zeros(len(tokens), dtype=np.int64)
     total, rarest = np.zeros((2, len(tokens)))
     for length in range(LONGEST_RUN):
@@ -111,6 +110,15 @@ def _surprise(tokens: Codes, series: Codes, persons: Codes, real_rows: int | Non
         total[starts] += costs[starts + length]
         rarest[starts] = np.maximum(rarest[starts], costs[starts + length])
     return total - rarest
+
+
+def _chances(tokens: Codes, follows: Flags) -> Floats:
+    """How likely each row's token is after the one before it, by the other rows."""
+    before = np.where(follows, np.roll(tokens, 1) + 1, 0)
+    pairs, repeats = row_keys((before, tokens), len(tokens)), before == tokens + 1
+    prior = np.maximum(np.bincount(tokens)[tokens] / len(tokens), repeats * repeats.mean())
+    seen, tried = (np.bincount(keys)[keys] - 1 for keys in (pairs, before))
+    return (seen + PRIOR_ROWS * prior) / (tried + PRIOR_ROWS)
 
 
 def _with_steps(table: Table) -> Table:
