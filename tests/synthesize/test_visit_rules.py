@@ -17,6 +17,7 @@ from privgrain.synthesize.config import Config
 from privgrain.synthesize.interface import SynthesisRequest
 from privgrain.synthesize.publication import publishable
 from privgrain.synthesize.sequences.evidence import Bars
+from privgrain.synthesize.sequences.moments import serial_gaps
 from privgrain.synthesize.sequences.succession import find_successions
 from privgrain.table.assigning import with_roles
 from privgrain.table.constraints import Constraints, Rule, RuleKind
@@ -132,6 +133,16 @@ def test_an_age_with_a_missing_code_and_a_weekend_beside_blank_dates_stay_true()
     assert made[made["age"] < 999].groupby("patient")["age"].diff().min() == 0
     dated = made.dropna(subset="paid")
     assert dated["weekend"].astype(int).eq(dated["paid"].dt.dayofweek // 5).all()
+
+
+def test_a_correlation_that_the_pool_cannot_have_is_not_chased():
+    def visits(seed, early):
+        frame = clinic(400, seed)[["patient", "seen"]]
+        last = ~frame["patient"].duplicated(keep="last")
+        return table(frame.assign(state=np.where(last | (frame["patient"] <= early), "done", "open")))
+
+    assert serial_gaps(visits(1, 8), visits(0, 8))[0].shape[1] > 0
+    assert serial_gaps(visits(1, 0), visits(0, 8))[0].shape[1] == 0
 
 
 def test_many_rules_do_not_thin_out_the_long_trajectories():

@@ -12,6 +12,8 @@ from privgrain.table.trajectories import Trajectories
 LENGTH_QUANTILES = 8
 # A column so alike from visit to visit is a clock, which no choice of people changes.
 BY_CONSTRUCTION = 0.98
+# Where a rule leaves the pool less of the real variance, chasing the correlation would only bend the shares.
+LEAST_VARIANCE = 0.1
 
 
 def length_gaps(pool: Table, real: Table) -> Floats:
@@ -33,13 +35,14 @@ def serial_gaps(pool: Table, real: Table) -> tuple[Floats, Floats]:
         spreads = np.sqrt(_means((theirs - means) ** 2))
         ours, theirs = (ours - means) / spreads, (theirs - means) / spreads
         serial = _means(theirs[0] * theirs[1])[0]
+        varies = np.all(_means((ours - _means(ours)) ** 2) > LEAST_VARIANCE, axis=0)[0]
         # The influence of each pair on the correlation.
         found, own = (np.nan_to_num(a * b - serial * (a**2 + b**2) / 2) for a, b in (ours, theirs))
     found, own = _sums(found, our_people, pool.people), _sums(own, their_people, real.people)
     # No one person may count for more than the few next to them.
     most = np.sort(np.abs(own), axis=0)[-min(FEWEST_HOLDERS, len(own))]
     gaps = found.clip(-most, most) - own.clip(-most, most).mean(axis=0)
-    gaps = gaps[:, (most > 0) & (np.abs(serial) < BY_CONSTRUCTION)]
+    gaps = gaps[:, varies & (most > 0) & (np.abs(serial) < BY_CONSTRUCTION)]
     pairs = max(len(their_people), 1) / real.people
     return gaps, (np.abs(gaps.mean(axis=0)) + gaps.std(axis=0) / np.sqrt(real.people)) / pairs
 
