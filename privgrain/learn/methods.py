@@ -74,6 +74,7 @@ _BUILT_IN: dict[str, Method] = {
         Unchanged,
         part("learn.grain.learner:GrainLearner"),
         choices={"sets": ("on", "off"), "copies": ("on", "off"), "threshold": ("on", "off")},
+        version="2",
     ),
     "llm_imputation": Method(
         "A language model fills each cell that is not exact, inside the cell's own set.",

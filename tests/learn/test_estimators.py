@@ -42,10 +42,10 @@ def test_encoder_in_a_pipeline_with_no_hierarchies(mixed):
 
 
 def test_encoder_gives_expected_values():
-    X = pd.DataFrame({"age": [30, 30, 39, 60, "[30-39]", None]})
+    X = pd.DataFrame({"age": [30, 30, 39, 60, "[30-39]", None] * 20})
     encoded = GrainEncoder().set_output(transform="pandas").fit_transform(X)
     assert encoded["age"].tolist()[:5] == pytest.approx([30, 30, 39, 60, 33], abs=0.3)
-    assert encoded["age_blur"].tolist() == pytest.approx([0, 0, 0, 0, 0.78, 1], abs=0.02)
+    assert encoded["age_blur"].tolist()[:6] == pytest.approx([0, 0, 0, 0, 0.8, 1], abs=0.02)
 
 
 def test_regressor_reads_sets(mixed, hierarchies):

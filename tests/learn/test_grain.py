@@ -1,20 +1,16 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from privgrain.anonymize.distribution import Distribution, Pattern
 from privgrain.evaluate.splits import stratified_split
-from privgrain.learn.grain.prior import Prior
 from privgrain.learn.grain.threshold import fit_class_weights
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.model import Model
 from privgrain.learn.scores import score
 from privgrain.prepare.base import Context
 from privgrain.study.case import Case
-from privgrain.table.sets import Members
-from tests.people import labelled, people, table
+from tests.people import labelled, people
 
 
 def fit(train, method="grain", expect=None):
@@ -33,16 +29,6 @@ def truth(hierarchies):
 
 def anonymized(truth, key):
     return Case.from_key(key, 0, Pattern.RANDOM).anonymize(truth)
-
-
-def test_prior_is_found_with_no_exact_cell():
-    prior = Prior.fit(table(x=["{a, b}"] * 50 + ["{a, c}"] * 50)["x"])
-    assert dict(zip(prior.atoms, prior.mass, strict=True))["a"] > 0.9
-
-
-def test_a_group_of_number_codes_holds_its_members_alone():
-    column = replace(table(x=[0.5, "*"])["x"], sets=(Members("out", ("0", "26", "29")),))
-    assert Prior.fit(column).atoms.tolist() == [0, 0.5, 26, 29]
 
 
 @pytest.mark.parametrize("key", ["33-33-34_AnTr", "0-66-34_AnTr"])

@@ -48,7 +48,7 @@ _SCALES = {None: 1, "k": 1e3, "K": 1e3, "M": 1e6}
 _QUANTITY = re.compile(
     rf"(?P<sign>[-+]?)(?:(?P<before>{CURRENCY}) ?(?P<late_sign>-?))?"
     r"(?P<digits>\.?[0-9](?:[0-9.,' ’]*[0-9])?\.?)"
-    rf"(?P<exponent>[eE][-+]?[0-9]{{1,3}})?(?P<scale>[kKM])? ?(?P<after>(?i:{UNIT}))?"
+    rf"(?P<exponent>[eE][-+]?[0-9]{{1,3}})?(?P<scale>[kKM])?? ?(?P<after>(?i:{UNIT}))?"
 )
 
 

@@ -51,15 +51,15 @@ _BRACKETED = re.compile(r"([\[\](])\s*(.+?)\s*([\[\])])")
 _JOINTS = (";", ", ", " to ", " and ", " bis ", " à ", " through ", "~", "–", "—", "..", "-")
 _LEAD = re.compile(r"(?i)^(between|from|age[sd]?) ")
 _TRAILING_UNIT = re.compile(rf"(?i)(?<=[\[\])+]) ?({UNIT})$")
-_BELOW = r"<|under |below |less than |fewer than |younger than |before |unter "
+_BELOW = r"<|lt\.? |under |below |less than |fewer than |younger than |before |unter "
 # Each with whether it is an upper bound, and whether the bound itself is left out.
 _ONE_SIDED = tuple(
     (re.compile(pattern, re.IGNORECASE), upper, is_open)
     for pattern, upper, is_open in (
-        (r"(?:<=|=<|≤|up to |at most |until |bis )\s*(.+)", True, False),
+        (r"(?:<=|=<|≤|le |lte |no more than |up to |at most |until |bis )\s*(.+)", True, False),
         (rf"(?:{_BELOW})\s*(.+)", True, True),
-        (r"(?:>=|=>|≥|at least |since |ab )\s*(.+)", False, False),
-        (r"(?:>|over |above |more than |greater than |older than |after |über )\s*(.+)", False, True),
+        (r"(?:>=|=>|≥|ge |gte |no less than |at least |since |ab )\s*(.+)", False, False),
+        (r"(?:>|gt\.? |over |above |more than |greater than |older than |after |über )\s*(.+)", False, True),
         (
             r"(.+?) ?(?:\+|plus| (?:or|and|&) (?:more|over|older|above|up|higher|greater|later))(?: (.+))?",
             False,

@@ -77,7 +77,7 @@ class ColumnEncoding:
         )
 
     def entries(self, column: Column) -> Entries:
-        membership = column.membership(self.prior.atoms)
+        membership = self.prior.membership(column)
         within = self.prior.within(membership)
         on_atoms = self._functions(self.prior.atoms)
         expected = self._expected(column, within, self._functions)
@@ -103,7 +103,7 @@ class ColumnEncoding:
 
     def features(self, column: Column) -> Floats:
         """Entries × plain features, for estimators other than ours."""
-        membership = column.membership(self.prior.atoms)
+        membership = self.prior.membership(column)
         functions = _number if self.ordered and len(self.prior.atoms) else self._functions
         expected = self._expected(column, self.prior.within(membership), functions)
         return np.column_stack(
