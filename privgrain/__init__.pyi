@@ -32,9 +32,9 @@ from privgrain.learn.estimators import GrainEncoder as GrainEncoder
 from privgrain.learn.estimators import GrainRegressor as GrainRegressor
 from privgrain.learn.model import Model as Model
 from privgrain.learn.model_file import load_model as load_model
-from privgrain.learn.training import Training as Training
-from privgrain.learn.training import predict as predict
-from privgrain.learn.training import train as train
+from privgrain.modelling.predicting import predict as predict
+from privgrain.modelling.training import Training as Training
+from privgrain.modelling.training import train as train
 from privgrain.notes import PrivgrainWarning as PrivgrainWarning
 from privgrain.recommend.recommendations import Recommendation as Recommendation
 from privgrain.recommend.recommendations import Recommendations as Recommendations

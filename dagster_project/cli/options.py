@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from privgrain.anonymize.distribution import Pattern
+from privgrain.learn.task import Task
 from privgrain.runtime.compute import Device
 
 HomeOption = Annotated[
@@ -14,6 +15,16 @@ HomeOption = Annotated[
 ]
 SeedOption = Annotated[int, typer.Option("--seed", min=0, max=2**31 - 1, help="Seed of all random draws.")]
 TargetOption = Annotated[str, typer.Option("--target", help="The column to predict.")]
+TaskOption = Annotated[
+    Task | None,
+    typer.Option("--task", help="How to learn the target. Else classes, or a number if it has many values."),
+]
+OrderOption = Annotated[
+    str | None,
+    typer.Option(
+        "--order", help="An ordered target's labels from the lowest, if they are words: low,mid,high."
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 # A source is text, since a path would change a URL.
 FileArgument = Annotated[

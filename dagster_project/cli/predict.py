@@ -17,9 +17,12 @@ def predict(
     model: Annotated[Path, typer.Argument(help="A file from `privgrain train`.", metavar="MODEL")],
     file: FileArgument,
     out: Annotated[Path, typer.Option(help="The table of predictions to write.")],
+    reasons: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Add the N columns that move each row's prediction most.")
+    ] = 0,
     *,
     reading: Reading,
 ) -> None:
-    """Predict a label and its probabilities for each row, in order."""
-    predictions = privgrain.predict(model, file, out=out, **reading)
+    """Predict a label and its probabilities, or a number, for each row, in order."""
+    predictions = privgrain.predict(model, file, out=out, reasons=reasons, **reading)
     say(f"Wrote {out}: {counted(len(predictions), 'prediction')}.")

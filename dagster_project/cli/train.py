@@ -11,12 +11,16 @@ from dagster_project.cli.options import (
     DropOption,
     FileArgument,
     HierarchiesOption,
+    OrderOption,
     SeedOption,
     TargetOption,
+    TaskOption,
     ThreadsOption,
+    WeightOption,
 )
 from dagster_project.cli.output import print_table, progress_bar, say
 from dagster_project.cli.reading import Reading, with_reader
+from privgrain.learn.task import SCORE_TITLES, Task
 from privgrain.runtime.compute import Device
 
 if TYPE_CHECKING:
@@ -30,6 +34,12 @@ def train(
     file: FileArgument,
     target: TargetOption,
     out: Annotated[Path, typer.Option(help="The model file to write.")],
+    report: Annotated[
+        Path | None, typer.Option(help="A page to write, with calibration and each column's effect.")
+    ] = None,
+    task: TaskOption = None,
+    order: OrderOption = None,
+    weight: WeightOption = None,
     hierarchies: HierarchiesOption = None,
     expect: Annotated[
         str | None, typer.Option(help="How anonymized the rows to predict will be: 33-33-34. Else any grain.")
@@ -45,12 +55,16 @@ def train(
     *,
     reading: Reading,
 ) -> None:
-    """Fit a classifier on any mix of exact, generalized and missing cells."""
+    """Fit a model on any mix of exact, generalized and missing cells."""
     with progress_bar("Train") as on_step:
         fitted = privgrain.train(
             file,
             target,
             out=out,
+            report=report,
+            task=task,
+            order=order,
+            weight=weight,
             method=method,
             expect=expect,
             drop=drop,
@@ -64,21 +78,31 @@ def train(
         )
     model = fitted.model
     say(f"Wrote {out}: {model.method} on {fitted.rows} rows and {len(model.features)} columns.")
-    if len(model.labels) == 2:
-        label = fitted.rarest_label
+    if report:
+        say(f"Wrote {report}: calibration, and each column's effect.")
+    if model.task is Task.ORDERED:
+        say(f"Order: {' < '.join(map(_quoted, model.labels))}. The median label is predicted.")
+    elif len(model.labels) == 2 and (label := fitted.rarest_label) is not None:
         say(f'Threshold: "{label}" is predicted when its probability is over {model.threshold(label):.3f}.')
     elif (weights := model.learner.class_weights) is not None:
         factors = ", ".join(
-            f'"{label}" {weight:.2f}' for label, weight in zip(model.labels, weights, strict=True)
+            f'"{label}" {factor:.2f}' for label, factor in zip(model.labels, weights, strict=True)
         )
         say(f"Threshold: the label with the highest probability times its factor is predicted ({factors}).")
-    _show(fitted.validation, f"rows blurred to {expect}" if expect else "rows like the file's")
+    rows = f"rows blurred to {expect}" if expect else "rows like the file's"
+    _show(fitted.validation, model.task, f'{rows}, weighted by "{weight}"' if weight else rows)
 
 
-def _show(validation: "Validation", rows: str) -> None:
+def _show(validation: "Validation", task: Task, rows: str) -> None:
     say(f"\nCross-validated on {rows} ({validation.rows} rows in {validation.folds} folds):")
-    print_table(
-        ["score", "mean", "spread over folds"], [[name, *pair] for name, pair in validation.scores.items()]
-    )
-    say("\nColumns that matter, by the AUC lost when their cells are shuffled:")
-    print_table(["column", "AUC lost"], list(validation.importance.items())[:COLUMNS_SHOWN])
+    # An error is in the target's unit, however small that is.
+    small = validation.scores.get("mae", (1,))[0] < 0.1
+    scores = [[name, *pair] for name, pair in validation.scores.items()]
+    print_table(["score", "mean", "spread over folds"], scores, None if small else 3)
+    title = SCORE_TITLES[task.importance_score]
+    say(f"\nColumns that matter, by the {title} lost when their cells are shuffled:")
+    print_table(["column", f"{title} lost"], list(validation.importance.items())[:COLUMNS_SHOWN])
+
+
+def _quoted(label: str) -> str:
+    return f'"{label}"'

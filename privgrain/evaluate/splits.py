@@ -70,7 +70,7 @@ def holdout_split(
 
 def stratified_split(dataset: Labelled, seed: int) -> Sides:
     """A fifth of each class's people are for testing. Hierarchies not given come from the training rows."""
-    persons, strata = dataset.as_target().strata()
+    persons, strata = dataset.strata()
     shuffled = generator(seed, "split").permutation(len(strata))
     counts = [max(round(count * TEST_SHARE), int(count > 1)) for count in np.bincount(strata)]
     rows = np.argsort(np.argsort(shuffled)[persons], kind="stable")
@@ -88,7 +88,7 @@ def stratified_sample(dataset: Labelled, size: int | None, seed: int) -> Labelle
     rows = len(dataset.features)
     if size is None or size >= rows:
         return dataset
-    persons, strata = dataset.as_target().strata()
+    persons, strata = dataset.strata()
     sizes = np.bincount(strata)
     # Where everybody is in one stratum, its training side still needs two people for the inner folds.
     fewest = 2 if np.count_nonzero(sizes) > 1 else 3

@@ -1,8 +1,9 @@
 """The one way from a file or a DataFrame to a table."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
@@ -134,6 +135,19 @@ def read_verbatim(
     return table, raw
 
 
+def open_table(
+    source: Any,
+    target: str,
+    hierarchies: HierarchySource | None,
+    schema: SchemaSource | None,
+    options: ReadOptions | None,
+) -> Callable[[bool], Table]:
+    """Read a source once, for two tables: with the target's labels as written, or with it like any column."""
+    options = options or ReadOptions()
+    opened = _open(source, target, schema, options)
+    return cache(lambda as_labels: _interpret(*opened, target if as_labels else None, hierarchies, options))
+
+
 def _parse(
     source: Any,
     target: str | None,
@@ -145,6 +159,18 @@ def _parse(
     verbatim: bool = False,
 ) -> tuple[Table, RawTable]:
     options = options or ReadOptions()
+    opened = _open(source, target, schema, options, private, verbatim)
+    return _interpret(*opened, target, hierarchies, options, private, outcome), opened[0]
+
+
+def _open(
+    source: Any,
+    target: str | None,
+    schema: SchemaSource | None,
+    options: ReadOptions,
+    private: bool = False,
+    verbatim: bool = False,
+) -> tuple[RawTable, str, Schema]:
     if not isinstance(schema, Schema):
         schema = Schema(()) if schema is None else load_schema(Path(schema))
     target = None if target is None else clean(column_name(target))
@@ -155,11 +181,23 @@ def _parse(
     raw = read_source(location, request) if location else read_any_frame(source, request)
     name = raw.name or name
     _require_cells(raw, replace(request, source=name), rows_needed=bool(location) or not schema.is_fitted)
+    return raw, name, schema
 
+
+def _interpret(
+    raw: RawTable,
+    name: str,
+    schema: Schema,
+    target: str | None,
+    hierarchies: HierarchySource | None,
+    options: ReadOptions,
+    private: bool = False,
+    outcome: str | None = None,
+) -> Table:
     names, renaming = distinct_names([column.name for column in raw.columns], name)
     names = _as_known(names, schema.names)
     columns = {name: replace(column, name=name) for name, column in zip(names, raw.columns, strict=True)}
-    target = None if target is None else resolve_name(target, names, name)
+    target = None if target is None else resolve_name(clean(column_name(target)), names, name)
     outcome = None if outcome is None else resolve_name(clean(column_name(outcome)), names, name)
     known = {column.name: column for column in schema.columns}
     facts = under_names(schema.facts or Constraints(), names, name)
@@ -197,7 +235,7 @@ def _parse(
     found = {reading.column.name: reading.hierarchy for reading in readings if reading.hierarchy}
     alone = {reading.column.name: reading.inferred for reading in readings if reading.inferred is not None}
     read = tuple(with_gaps(reading.column, raw.gaps.get(i)) for i, reading in enumerate(readings))
-    return Table(read, found, name, tuple(notes), facts, raw.unread, {} if raw.swayed else alone), raw
+    return Table(read, found, name, tuple(notes), facts, raw.unread, {} if raw.swayed else alone)
 
 
 def require_listed(table: Table) -> None:

@@ -38,6 +38,11 @@ def to_probabilities(scores: Floats) -> Floats:
     return softmax(np.hstack([np.zeros_like(scores), scores]) if scores.shape[1] == 1 else scores, axis=1)
 
 
+def to_outputs(scores: Floats, target_scale: tuple[float, float] | None) -> Floats:
+    """Probabilities; or numbers, given the scale from `Target.standardized`."""
+    return to_probabilities(scores) if target_scale is None else target_scale[0] + target_scale[1] * scores
+
+
 def on_cpu(booster: xgboost.Booster) -> xgboost.Booster:
     """Move a booster to the CPU, so that a stored model opens on a machine with no GPU."""
     booster.set_param({"device": "cpu"})

@@ -1,26 +1,31 @@
 """grain as scikit-learn estimators. They take DataFrames of exact, generalized and missing cells."""
 
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
-from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin, is_regressor
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import Tags, check_consistent_length, check_random_state, compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from privgrain.anonymize.distribution import Distribution
 from privgrain.errors import InputError
 from privgrain.io.reading import HierarchySource, SchemaSource
+from privgrain.learn.estimator_targets import checked_weights, known_targets
 from privgrain.learn.frames import FrameReader
 from privgrain.learn.grain.encoding import ColumnEncoding
 from privgrain.learn.grain.learner import GrainLearner
-from privgrain.learn.target import Target
+from privgrain.learn.target import Target, relative_weights
+from privgrain.notes import warn
 from privgrain.prepare.base import Context
 from privgrain.runtime.compute import Compute
 from privgrain.table.sets import Floats
 from privgrain.table.table import Table
+from privgrain.table.wording import counted
 
 
 class _ReadsCells(BaseEstimator):
@@ -52,8 +57,28 @@ class _Predictor(_ReadsCells):
     n_jobs: int | None
     random_state: Any
 
-    def _fit(self, features: Table, target: Target, threshold: bool = False) -> Self:
-        check_consistent_length(features.columns[0].codes, target.values)
+    def _training_rows(self, X: Any, y: ArrayLike, sample_weight: Any) -> tuple[Table, np.ndarray, Floats]:
+        """The rows that have a target, with it and their weights."""
+        features, (values, known) = self._read_training(X), known_targets(y, numbers=is_regressor(self))
+        check_consistent_length(features.columns[0].codes, known)
+        if not known.all():
+            warn([f"Set aside {counted(int(np.sum(~known)), 'row')} whose target is withheld as *."])
+        return features.take(known), values, checked_weights(sample_weight, len(known))[known]
+
+    def _score(self, metric: Callable[..., float], X: Any, y: ArrayLike, sample_weight: Any) -> float:
+        truth, known = known_targets(y, numbers=is_regressor(self))
+        predicted, weights = self.predict(X), checked_weights(sample_weight, len(known))
+        check_consistent_length(predicted, known)
+        return float(metric(truth, predicted[known], sample_weight=weights[known]))
+
+    def _fit(
+        self, features: Table, values: np.ndarray, classes: int, weights: Floats, threshold: bool
+    ) -> Self:
+        if not (rows := weights > 0).any():
+            raise InputError("Every row's weight is zero. Give some rows a weight above zero.")
+        features, target = features.take(rows), Target(values[rows], classes, relative_weights(weights[rows]))
+        if classes and len(np.unique(target.values)) < 2:
+            raise InputError("Only one class has any weight. Give rows of at least two classes a weight.")
         if len(target) < 2:
             raise InputError("grain cannot learn from 1 sample. Give it more rows.")
         context = Context(
@@ -82,6 +107,9 @@ class GrainClassifier(ClassifierMixin, _Predictor):
     fit_threshold : bool
         Predict by the rule with the best macro F1, and not the likeliest class. The rule is in
         ``class_weights_``; with two classes, ``threshold_`` is the probability that the second must pass.
+    class_weight : dict or "balanced", optional
+        What each label's rows are weighted by, beside ``sample_weight``. ``"balanced"`` makes all classes
+        weigh the same. The probabilities are then those of a population with the weighted shares.
     schema : path, optional
         A file from ``privgrain inspect``, which says how to read each column.
     device : "auto", "cpu" or "cuda"
@@ -99,12 +127,16 @@ class GrainClassifier(ClassifierMixin, _Predictor):
     ['retired']
     """
 
+    # Older pickles lack it.
+    class_weight: Mapping[Any, float] | str | None = None
+
     def __init__(
         self,
         hierarchies: HierarchySource | None = None,
         *,
         expect: str | None = None,
         fit_threshold: bool = False,
+        class_weight: Mapping[Any, float] | str | None = None,
         schema: SchemaSource | None = None,
         device: str = "auto",
         n_jobs: int | None = None,
@@ -113,18 +145,22 @@ class GrainClassifier(ClassifierMixin, _Predictor):
         self.hierarchies = hierarchies
         self.expect = expect
         self.fit_threshold = fit_threshold
+        self.class_weight = class_weight
         self.schema = schema
         self.device = device
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
-        features, labels = self._read_training(X), _vector(y, dtype=None)
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """A row whose ``y`` is ``*`` is left out. ``sample_weight`` holds survey weights, on any scale."""
+        features, labels, row_weights = self._training_rows(X, y, sample_weight)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("y has one class only. Give rows of at least two.")
-        self._fit(features, Target.of_classes(codes, len(self.classes_)), self.fit_threshold)
+        if self.class_weight is not None:
+            row_weights = row_weights * self._class_factors(labels, row_weights)[codes]
+        self._fit(features, codes, len(self.classes_), row_weights, self.fit_threshold)
         fitted = self.learner_.class_weights
         weights = self.class_weights_ = np.ones(len(self.classes_)) if fitted is None else fitted
         self.threshold_ = float(weights[0] / weights.sum()) if len(weights) == 2 else None
@@ -136,6 +172,21 @@ class GrainClassifier(ClassifierMixin, _Predictor):
     def predict(self, X: Any) -> np.ndarray:
         weighted = self.predict_proba(X) * self.class_weights_
         return self.classes_[np.argmax(weighted, axis=1)]
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Accuracy, over the rows whose ``y`` is not ``*``."""
+        return self._score(accuracy_score, X, y, sample_weight)
+
+    def _class_factors(self, labels: np.ndarray, weights: Floats) -> Floats:
+        given = dict(self.class_weight) if isinstance(self.class_weight, Mapping) else self.class_weight
+        # Balancing divides by zero for a class whose rows all weigh nothing, and they stay so.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            factors = compute_class_weight(given, classes=self.classes_, y=labels, sample_weight=weights)
+        if given == "balanced":
+            return np.nan_to_num(factors, posinf=0)
+        if not np.all(np.isfinite(factors) & (factors >= 0)):
+            raise InputError("class_weight takes a finite number of 0 or more for each label.")
+        return factors
 
 
 class GrainRegressor(RegressorMixin, _Predictor):
@@ -171,12 +222,17 @@ class GrainRegressor(RegressorMixin, _Predictor):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
-        features, numbers = self._read_training(X), _vector(y, dtype=np.float64)
-        return self._fit(features, Target(numbers, 0, np.ones(len(numbers))))
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """As `GrainClassifier.fit`. A bracket in ``y`` counts as its expected value."""
+        features, numbers, weights = self._training_rows(X, y, sample_weight)
+        return self._fit(features, numbers, 0, weights, threshold=False)
 
     def predict(self, X: Any) -> Floats:
         return self._predict(X)[:, 0]
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R², over the rows whose ``y`` is not ``*``."""
+        return self._score(r2_score, X, y, sample_weight)
 
 
 class GrainEncoder(TransformerMixin, _ReadsCells):
@@ -219,12 +275,3 @@ class GrainEncoder(TransformerMixin, _ReadsCells):
         return np.array(
             [f"{name}_{n}" if n else name for name, n in zip(names, repeats, strict=True)], dtype=object
         )
-
-
-def _vector(y: ArrayLike | None, dtype: Any) -> np.ndarray:
-    if y is None:
-        raise InputError("grain requires y to be passed, but the target y is None.")
-    values = column_or_1d(y, warn=True)
-    if pd.isna(values).any():
-        raise InputError("Input y contains NaN. Leave out the rows that have no target.")
-    return check_array(values, ensure_2d=False, dtype=dtype, input_name="y")

@@ -10,6 +10,7 @@ from privgrain.errors import InputError, listing
 from privgrain.io.reading import HierarchySource, SchemaSource, read_table
 from privgrain.io.schema import Schema
 from privgrain.learn.target import learnable_columns, select_features
+from privgrain.learn.unseen import SeenLabels, seen_labels, unseen_notes
 from privgrain.notes import warn
 from privgrain.table.hierarchy import Hierarchy
 from privgrain.table.table import Table
@@ -24,6 +25,8 @@ class FrameReader:
     features: tuple[str, ...]
     schema: Schema
     hierarchies: dict[str, Hierarchy]
+    seen: dict[str, SeenLabels] | None = None
+    """None in older pickles."""
 
     @classmethod
     def fit(
@@ -33,8 +36,8 @@ class FrameReader:
         table = read_table(frame, hierarchies=hierarchies, schema=schema)
         features, notes = learnable_columns(table)
         warn(notes)
-        reader = cls(tuple(frame), named, features.names, Schema.of(features), dict(features.hierarchies))
-        return reader, features
+        reading = Schema.of(features), dict(features.hierarchies), seen_labels(features)
+        return cls(tuple(frame), named, features.names, *reading), features
 
     def read(self, X: Any, estimator: str) -> Table:
         frame, named = _as_frame(X)
@@ -45,9 +48,10 @@ class FrameReader:
                     "features as input."
                 )
             frame = frame.set_axis(self.names, axis=1)
-        return select_features(
-            read_table(frame, schema=self.schema, hierarchies=self.hierarchies), self.features
-        )
+        table = read_table(frame, schema=self.schema, hierarchies=self.hierarchies)
+        features = select_features(table, self.features)
+        warn(unseen_notes(features, self.seen or {}))
+        return features
 
     def renaming(self, input_features: Any) -> dict[str, str]:
         """What a pipeline calls each feature."""

@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol, Self
 from privgrain.errors import InputError, listing
 from privgrain.learn.plain_trees import PlainTrees
 from privgrain.learn.target import Target
+from privgrain.learn.task import Task
 from privgrain.parts import Registry, part
 from privgrain.prepare.base import Context, Preparation
 from privgrain.prepare.unchanged import Unchanged
@@ -15,7 +16,7 @@ from privgrain.table.table import Table
 
 
 class Learner(Protocol):
-    """A dataclass that is fitted on prepared rows."""
+    """A dataclass that is fitted on prepared rows. It gets numbers to learn only if it sets `takes_numbers`."""
 
     @classmethod
     def fit(cls, features: Table, target: Target, context: Context) -> Self: ...
@@ -25,7 +26,7 @@ class Learner(Protocol):
         """What each class's probability is multiplied by before the largest is chosen, if anything."""
 
     def predict(self, features: Table) -> Floats:
-        """Probabilities, rows × classes."""
+        """Probabilities, rows × classes; or one column of numbers."""
 
 
 @dataclass(frozen=True)
@@ -150,6 +151,12 @@ class MethodChoice:
                 )
             settings[key] = spelled[text]
         return settings
+
+    def obstacle(self, task: Task) -> str | None:
+        """Why the method cannot learn such a target, if it cannot."""
+        if task is not Task.NUMBER or getattr(self.method.learner, "takes_numbers", False):
+            return None
+        return f"{self.name} predicts classes, and the target is a number. Use another method, such as grain."
 
     def __str__(self) -> str:
         return f"{self.name}:{self.changes}" if self.changes else self.name

@@ -1,13 +1,17 @@
 """A fitted method, with all that is needed to read and predict new rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from privgrain.anonymize.distribution import Distribution
+from privgrain.errors import InputError
 from privgrain.io.schema import Schema
 from privgrain.learn.methods import Learner, MethodChoice
+from privgrain.learn.scores import Predictions
 from privgrain.learn.target import Labelled, select_features
+from privgrain.learn.task import Task
+from privgrain.learn.unseen import SeenLabels, seen_labels
 from privgrain.prepare.base import Context, Preparation, Prepared
 from privgrain.runtime.compute import Compute
 from privgrain.table.column import Codes, Column
@@ -19,17 +23,23 @@ from privgrain.table.table import Table
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A fitted classifier. `train` makes one, `load_model` reads one, and `predict` applies it."""
+    """A fitted model. `train` makes one, `load_model` reads one, and `predict` applies it."""
 
     method: MethodChoice
     target: str
     labels: tuple[str, ...]
+    """Ordered ones from the lowest. A number has none."""
     features: tuple[str, ...]
     schema: Schema
     hierarchies: dict[str, Hierarchy]
     """With `schema`, what `read_table` needs to read new rows as the training rows were read."""
     preparation: Preparation
     learner: Learner
+    task: Task = Task.CLASSES
+    seen: dict[str, SeenLabels] = field(default_factory=dict)
+    """The labels of each column of categories. Older model files have none."""
+    bounds: tuple[float, float] | None = None
+    """The least and the greatest of a numeric target. No prediction lies outside them."""
 
     def __repr__(self) -> str:
         return f'<Model of "{self.target}" by {self.method}, on {len(self.features)} columns>'
@@ -49,41 +59,72 @@ class Model:
         preparation: Preparation,
         prepared: Prepared,
     ) -> "Model":
-        features, labels = labelled.features, labelled.labels
-        target = replace(
-            labelled.as_target().take(prepared.origin), classes=len(labels), weights=prepared.weights
+        if obstacle := method.obstacle(labelled.task):
+            raise InputError(obstacle)
+        features, labels, name = labelled.features, labelled.labels, labelled.target.name
+        target = labelled.as_target().take(prepared.origin)
+        target = replace(target, weights=target.weights * prepared.weights)
+        learner = method.method.learner.fit(
+            prepared.table, target, replace(context, target=name, labels=labels)
         )
-        context = replace(context, target=labelled.target.name, labels=labels)
-        learner = method.method.learner.fit(prepared.table, target, context)
         reading = Schema.of(features), dict(features.hierarchies)
-        return cls(method, labelled.target.name, labels, features.names, *reading, preparation, learner)
+        model = cls(method, name, labels, features.names, *reading, preparation, learner, labelled.task)
+        bounds = None if labels else (float(target.values.min()), float(target.values.max()))
+        return replace(model, seen=seen_labels(features), bounds=bounds)
+
+    def outputs(self, table: Table) -> Floats:
+        """Rows × labels of probabilities, or one column of numbers. Other columns make no difference."""
+        return self.prepared_probabilities(self.preparation.apply(select_features(table, self.features)))
 
     def probabilities(self, table: Table) -> Floats:
         """Rows × labels. Other columns, and the order of columns, make no difference."""
-        return self.prepared_probabilities(self.preparation.apply(select_features(table, self.features)))
+        if self.task is Task.NUMBER:
+            raise InputError(
+                f'"{self.target}" is a number, and has no probabilities. Call `outputs` instead.'
+            )
+        return self.outputs(table)
 
     def predictions(self, table: Table) -> Table:
         """A row per row of the table: `prediction`, then `probability_<label>` for each label."""
-        probabilities = self.probabilities(table)
-        chosen = Column.build("prediction", Kind.CATEGORY, self.labels, [], self.decide(probabilities))
+        outputs = self.outputs(table)
+        if self.bounds is not None:
+            # To a millionth of the target's range, beyond which digits are noise.
+            decimals = 6 - int(np.floor(np.log10(self.bounds[1] - self.bounds[0] or 1)))
+            return Table((Column.exact("prediction", Kind.NUMBER, outputs[:, 0].round(max(0, decimals))),))
+        chosen = Column.build("prediction", Kind.CATEGORY, self.labels, [], self.decide(outputs))
         chances = (
             Column.exact(f"probability_{label}", Kind.NUMBER, column.round(9))
-            for label, column in zip(self.labels, probabilities.T, strict=True)
+            for label, column in zip(self.labels, outputs.T, strict=True)
         )
         return Table((chosen, *chances))
 
     def prepared_probabilities(self, prepared: Prepared) -> Floats:
-        return prepared.aggregate(self.learner.predict(prepared.table))
+        """`outputs` for rows that are prepared already."""
+        outputs = prepared.aggregate(self.learner.predict(prepared.table))
+        return outputs if self.bounds is None else outputs.clip(*self.bounds)
 
     def decide(self, probabilities: Floats) -> Codes:
-        """Each row's label, as its position in `labels`."""
+        """Each row's label, as its position in `labels`. Of ordered ones it is the median."""
+        if self.task is Task.ORDERED:
+            return np.argmax(np.cumsum(probabilities, axis=1) >= 0.5, axis=1)
         weights = self.learner.class_weights
         return np.argmax(probabilities if weights is None else probabilities * weights, axis=1)
+
+    def beside_truth(self, test: Labelled, outputs: Floats) -> Predictions:
+        """This model's outputs for the test rows, ready to be scored."""
+        target = test.as_target()
+        if self.task is Task.NUMBER:
+            return Predictions(self.task, target.values, outputs, outputs[:, 0], target.weights)
+        return Predictions(
+            self.task, test.codes_among(self.labels), outputs, self.decide(outputs), target.weights
+        )
 
     def threshold(self, label: str) -> float | None:
         """With two labels, the probability above which this one is predicted."""
         if len(self.labels) != 2:
             return None
+        if self.task is Task.ORDERED:
+            return 0.5
         weights = np.ones(2) if self.learner.class_weights is None else self.learner.class_weights
         return float(1 - weights[self.labels.index(label)] / weights.sum())
 

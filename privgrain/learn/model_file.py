@@ -16,7 +16,7 @@ from privgrain.learn.methods import MethodChoice
 from privgrain.learn.model import Model
 
 FORMAT = "privgrain-model"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -52,10 +52,11 @@ def load_model(path: FilePath) -> Model:
         parts = {
             name: converter.structure(document[stored_name(Model, name)], kind)
             for name, kind in _part_types(method).items()
+            if stored_name(Model, name) in document
         }
+        return Model(method=method, **parts)
     except (KeyError, TypeError, ValueError, AttributeError, BaseValidationError, XGBoostError):
         raise InputError(f"{path} is a damaged model file. Get another copy, or train it again.") from None
-    return Model(method=method, **parts)
 
 
 def _part_types(method: MethodChoice) -> dict[str, Any]:

@@ -1,13 +1,13 @@
 """The study's common learner: XGBoost with native categories and the paper's settings."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 import xgboost
 
-from privgrain.learn.boosting import base_parameters, margins, on_cpu, to_probabilities
+from privgrain.learn.boosting import base_parameters, margins, on_cpu, to_outputs
 from privgrain.learn.target import Target
 from privgrain.prepare.base import Context
 from privgrain.prepare.numbers import LARGEST_NUMBER, finite_range, midpoints
@@ -59,13 +59,17 @@ class PlainEncoding:
 
 @dataclass(frozen=True, eq=False)
 class PlainTrees:
+    takes_numbers: ClassVar[bool] = True
+
     encoding: PlainEncoding
     booster: xgboost.Booster
+    target_scale: tuple[float, float] | None = None
+    """The mean and the spread of a numeric target, which single precision may not hold as it is."""
 
     @classmethod
     def fit(cls, features: Table, target: Target, context: Context) -> Self:
         context = replace(context, compute=context.compute.for_rows(len(target)))
-        encoding = PlainEncoding.fit(features)
+        encoding, (target, scale) = PlainEncoding.fit(features), target.standardized()
         rows = xgboost.QuantileDMatrix(
             encoding.encode(features),
             target.values,
@@ -75,14 +79,14 @@ class PlainTrees:
             nthread=context.compute.threads,
         )
         parameters = base_parameters(target, context) | {"max_depth": DEPTH}
-        return cls(encoding, on_cpu(xgboost.train(parameters, rows, TREES)))
+        return cls(encoding, on_cpu(xgboost.train(parameters, rows, TREES)), scale)
 
     @property
     def class_weights(self) -> None:
         return None
 
     def predict(self, features: Table) -> Floats:
-        return to_probabilities(margins(self.booster, self.encoding.encode(features)))
+        return to_outputs(margins(self.booster, self.encoding.encode(features)), self.target_scale)
 
 
 def _labels(column: Column) -> pd.Index:

@@ -12,6 +12,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import skops.io
 from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 
 from privgrain.errors import InputError
 from privgrain.learn.boosting import to_probabilities
@@ -43,7 +45,8 @@ class ScikitLearner:
         parameters = classifier.get_params().items()
         unseeded = [name for name, value in parameters if name.endswith("random_state") and value is None]
         classifier.set_params(**dict.fromkeys(unseeded, context.seed))
-        classifier.fit(design.encode(features), target.values)
+        weights = {_weight_parameter(classifier): target.weights} if target.is_weighted else {}
+        classifier.fit(design.encode(features), target.values, **weights)
         return cls(design, target.classes, base64.b64encode(skops.io.dumps(classifier)).decode())
 
     @property
@@ -86,6 +89,15 @@ def learner_for(found: Any) -> type[ScikitLearner]:
     described = re.sub(r" at 0x\w+", "", classifier.__repr__(N_CHAR_MAX=10**6))
     version = hashlib.sha256(described.encode()).hexdigest()[:8]
     return type("ScikitLearner", (ScikitLearner,), {"classifier": classifier, "version": version})
+
+
+def _weight_parameter(classifier: Any) -> str:
+    if isinstance(classifier, Pipeline):
+        name, last = classifier.steps[-1]
+        return f"{name}__{_weight_parameter(last)}"
+    if not has_fit_parameter(classifier, "sample_weight"):
+        raise InputError(f"{type(classifier).__name__} takes no weights. Leave out --weight, or use grain.")
+    return "sample_weight"
 
 
 def _package(found: Any) -> str:

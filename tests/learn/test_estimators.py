@@ -13,8 +13,13 @@ from privgrain.anonymize.distribution import Distribution
 from privgrain.table.derive import with_derived_hierarchies
 from tests.people import labelled, people
 
+NOT_COUNTS = {"check_sample_weight_equivalence_on_dense_data": "Repeated rows fall in several inner folds."}
 
-@parametrize_with_checks([GrainClassifier(n_jobs=1), GrainRegressor(n_jobs=1), GrainEncoder()])
+
+@parametrize_with_checks(
+    [GrainClassifier(n_jobs=1), GrainRegressor(n_jobs=1), GrainEncoder()],
+    expected_failed_checks=lambda estimator: NOT_COUNTS,
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

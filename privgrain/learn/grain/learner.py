@@ -1,25 +1,27 @@
 """grain: three kinds of model over sets, trained on augmented copies and stacked."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
-from privgrain.learn.boosting import to_probabilities
+from privgrain.learn.boosting import to_outputs, to_probabilities
 from privgrain.learn.folds import assign_folds
 from privgrain.learn.grain.additive import Additive
 from privgrain.learn.grain.augmentation import Copies
 from privgrain.learn.grain.encoding import ColumnEncoding
 from privgrain.learn.grain.loss import mean_loss
 from privgrain.learn.grain.mixture import Mixture
+from privgrain.learn.grain.ordinal import CumulativeLogit, normal_scores
 from privgrain.learn.grain.rows import Rows
 from privgrain.learn.grain.stacking import Stack
 from privgrain.learn.grain.threshold import fit_class_weights
 from privgrain.learn.grain.trees import Trees
+from privgrain.learn.grain.weighting import effective_weights, mean_matching_shift
 from privgrain.learn.target import Target
 from privgrain.prepare.base import Context
 from privgrain.seeds import generator
-from privgrain.table.column import Column, Grain
+from privgrain.table.column import Codes, Column, Grain
 from privgrain.table.sets import WITHHELD, Floats
 from privgrain.table.table import Table
 
@@ -50,6 +52,8 @@ class Committee:
 
 @dataclass(frozen=True, eq=False)
 class GrainLearner:
+    takes_numbers: ClassVar[bool] = True
+
     encodings: tuple[ColumnEncoding, ...]
     keeps_sets: bool
     committees: tuple[Committee, ...]
@@ -57,6 +61,8 @@ class GrainLearner:
     class_weights: Floats | None
     target_scale: tuple[float, float] | None
     """The mean and the spread of a numeric target."""
+    link: CumulativeLogit | None = None
+    """For ordered classes, which are learned as one score."""
 
     @classmethod
     def fit(cls, features: Table, target: Target, context: Context) -> Self:
@@ -64,20 +70,27 @@ class GrainLearner:
             context.settings.get(name, "on") == "on" for name in ("sets", "copies", "threshold")
         )
         context = replace(context, compute=context.compute.for_rows(len(target)))
-        random, scale = generator(context.seed, "grain"), None
-        if not target.classes:
-            scale = float(target.values.mean()), float(target.values.std()) or 1.0
-            target = replace(target, values=(target.values - scale[0]) / scale[1])
         if not keeps_sets:
             features = features.with_columns(map(_without_sets, features))
         encodings = tuple(map(ColumnEncoding.fit, features))
         copies = Copies.plan(features, encodings, context.expect, use_levels=keeps_sets, augment=augments)
-        committees, scores, truth = _fit_committees(copies, target, context, random)
-        stack = Stack.fit(scores, truth)
+        target, scale = target.standardized()
+        learned, shift = effective_weights(target)
+        learned = normal_scores(learned) if target.ordered else learned
+        committees, scores, origin, count = _fit_committees(
+            copies, learned, context, generator(context.seed, "grain")
+        )
+        stack = Stack.fit(scores, _of_copies(learned, origin, count)).shifted(shift)
+        fitted = cls(encodings, keeps_sets, committees, stack, None, scale)
+        if target.ordered:
+            link = CumulativeLogit.fit(stack.combine(scores)[:, 0], target.take(origin), target)
+            return replace(fitted, link=link)
+        if target.is_weighted:
+            stack = stack.shifted(mean_matching_shift(fitted._scores(copies.given), target))
         weights = None
         if target.classes and thresholds:
-            weights = fit_class_weights(to_probabilities(stack.combine(scores)))
-        return cls(encodings, keeps_sets, committees, stack, weights, scale)
+            weights = fit_class_weights(to_probabilities(stack.combine(scores)), target.weights[origin])
+        return replace(fitted, stack=stack, class_weights=weights)
 
     def predict(self, features: Table) -> Floats:
         """Probabilities, rows × classes; or one column of numbers."""
@@ -85,21 +98,23 @@ class GrainLearner:
         if not self.keeps_sets:
             columns = list(map(_without_sets, columns))
         entries = tuple(e.entries(column) for e, column in zip(self.encodings, columns, strict=True))
-        codes = np.column_stack([column.codes for column in columns])
-        batches = np.array_split(codes, 1 + len(codes) // ROWS_PER_BATCH)
-        scores = np.vstack([self._scores(Rows(entries, batch)) for batch in batches])
-        if self.target_scale is None:
-            return to_probabilities(scores)
-        return self.target_scale[0] + self.target_scale[1] * scores
+        scores = self._scores(Rows(entries, np.column_stack([column.codes for column in columns])))
+        if self.link:
+            return self.link.probabilities(scores[:, 0])
+        return to_outputs(scores, self.target_scale)
 
     def _scores(self, rows: Rows) -> Floats:
-        return self.stack.combine(np.mean([committee.scores(rows) for committee in self.committees], axis=0))
+        batches = (Rows(rows.entries, b) for b in np.array_split(rows.codes, 1 + len(rows) // ROWS_PER_BATCH))
+        means = (
+            np.mean([committee.scores(batch) for committee in self.committees], axis=0) for batch in batches
+        )
+        return np.vstack(list(map(self.stack.combine, means)))
 
 
 def _fit_committees(
     copies: Copies, target: Target, context: Context, random: np.random.Generator
-) -> tuple[tuple[Committee, ...], Floats, Target]:
-    """The committees, their scores on copies of the rows that each did not see, and those rows' targets.
+) -> tuple[tuple[Committee, ...], Floats, Codes, int]:
+    """The committees; their scores on copies of unseen rows; each copy's row; and how many copies a row has.
 
     People are put in folds before their rows are copied, so that nobody's copies straddle a split.
     """
@@ -113,9 +128,7 @@ def _fit_committees(
 
     def copied(rows: np.ndarray) -> tuple[Rows, Target]:
         origin = np.tile(np.flatnonzero(rows), count)
-        return copies.draw(origin, random), replace(
-            target.take(origin), weights=target.weights[origin] / count
-        )
+        return copies.draw(origin, random), _of_copies(target, origin, count)
 
     splits = [(copied(folds != fold), copied(folds == fold)) for fold in range(fits)]
     committees = [
@@ -130,8 +143,13 @@ def _fit_committees(
     ]
     held_out = [validation for _, validation in splits]
     scores = np.hstack([c.scores(rows) for c, (rows, _) in zip(committees, held_out, strict=True)])
-    values, weights = zip(*((truth.values, truth.weights) for _, truth in held_out), strict=True)
-    return tuple(committees), scores, Target(np.concatenate(values), target.classes, np.concatenate(weights))
+    origin = np.concatenate([np.tile(np.flatnonzero(folds == fold), count) for fold in range(fits)])
+    return tuple(committees), scores, origin, count
+
+
+def _of_copies(target: Target, origin: Codes, count: int) -> Target:
+    """The copies of a row share its weight."""
+    return replace(target.take(origin), weights=target.weights[origin] / count)
 
 
 def _fit_additives(splits: list[tuple[tuple[Rows, Target], tuple[Rows, Target]]]) -> list[Additive]:

@@ -37,8 +37,11 @@ class Mixture:
         cells, bins = rows.indicators(np.float32), [entries.bins for entries in rows.entries]
         blocks = np.cumsum([len(covered) for covered in bins])[:-1]
         labels = _target_bins(target)
-        outcome = np.eye(labels.max() + 1, dtype=np.float32)[labels]
-        counts = [*np.split(cells.sum(axis=0), blocks), outcome.sum(axis=0)]
+        outcome, weights = (
+            np.eye(labels.max() + 1, dtype=np.float32)[labels],
+            target.weights.astype(np.float32),
+        )
+        counts = [*np.split(cells.T @ weights, blocks), outcome.T @ weights]
         bins.append(np.eye(outcome.shape[1]))
         overall = [_overall(covered, count) for covered, count in zip(bins, counts, strict=True)]
         profiles = [_normalized(mass * random.gamma(2, size=(len(mass), types))) for mass in overall]
@@ -47,6 +50,7 @@ class Mixture:
             likelihoods = [covered @ profile for covered, profile in zip(bins, profiles, strict=True)]
             logs = cells @ np.log(np.vstack(likelihoods[:-1])).astype(np.float32)
             belonging = _posterior(logs + np.log(likelihoods[-1] * shares).astype(np.float32)[labels])
+            belonging *= weights[:, None]
             totals = [*np.split(cells.T @ belonging, blocks), outcome.T @ belonging]
             shares = _normalized(totals[-1].sum(axis=0, dtype=np.float64) + 0.5)
             profiles = [
@@ -85,7 +89,7 @@ def _outcomes(belonging: Floats, target: Target) -> Floats:
     if not target.classes:
         return (belonging.T @ target.values / (belonging.sum(axis=0) + SMOOTHING_ROWS))[:, None]
     one_hot = np.eye(target.classes)[target.values]
-    overall = _normalized(one_hot.sum(axis=0) + 0.5)
+    overall = _normalized(target.weights @ one_hot + 0.5)
     return _normalized(one_hot.T @ belonging + SMOOTHING_ROWS * overall[:, None]).T
 
 

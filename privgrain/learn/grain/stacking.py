@@ -1,6 +1,6 @@
 """One calibrated score from the models' scores, fitted on rows that they did not see."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -39,6 +39,9 @@ class Stack:
         bounds = [(0, None)] * models + [(None, None)] * target.outputs
         found = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x
         return cls(base, found[:models], found[models:])
+
+    def shifted(self, shift: Floats) -> Self:
+        return replace(self, intercept=self.intercept + shift)
 
     def combine(self, scores: Floats) -> Floats:
         return self.base + self.intercept + np.tensordot(self.weights, scores - self.base, 1)

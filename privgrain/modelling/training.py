@@ -1,26 +1,28 @@
-"""`train` and `predict`: a classifier from a user's table, and its predictions for another."""
+"""`train`: a model from a user's table, with its scores in cross-validation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-
-import pandas as pd
 
 from privgrain.anonymize.distribution import Distribution
 from privgrain.errors import InputError
 from privgrain.files import FilePath, check_output
 from privgrain.io.options import ReadOptions
-from privgrain.io.reading import HierarchySource, SchemaSource, TableSource, read_like, read_table
-from privgrain.io.writing import as_frame, write_table
+from privgrain.io.reading import HierarchySource, SchemaSource, TableSource
+from privgrain.learn.explain.effects import effects
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.model import Model
-from privgrain.learn.model_file import load_model, save_model
+from privgrain.learn.model_file import save_model
 from privgrain.learn.target import Labelled
+from privgrain.learn.target_reading import Order, read_for_task
+from privgrain.learn.task import SCORE_TITLES
 from privgrain.learn.validation import FEWEST_ROWS, Validation, validate_folds
 from privgrain.llm.questions import STUDY_ONLY
 from privgrain.notes import warn
 from privgrain.prepare.base import Context
+from privgrain.report.model_page import write_model_page
 from privgrain.runtime.compute import Compute
+from privgrain.seeds import generator
 from privgrain.table.assigning import with_roles
 from privgrain.table.repeated_people import person_keys
 from privgrain.table.style import Kind
@@ -34,11 +36,13 @@ class Training:
     model: Model
     validation: Validation
     rows: int
-    rarest_label: str
+    rarest_label: str | None
+    """None for a number."""
 
     def __repr__(self) -> str:
-        f1_macro = self.validation.scores["f1_macro"][0]
-        return f"<Training of {self.model.method} on {self.rows:,} rows: macro F1 {f1_macro:.3f}>"
+        name, scores = self.model.task.main_score, self.validation.scores
+        score = f": {SCORE_TITLES[name]} {scores[name][0]:.3f}" if name in scores else ""
+        return f"<Training of {self.model.method} on {self.rows:,} rows{score}>"
 
 
 def train(
@@ -46,10 +50,14 @@ def train(
     target: str,
     *,
     out: FilePath | None = None,
+    report: FilePath | None = None,
+    task: str | None = None,
+    order: Order | None = None,
     method: str = "grain",
     expect: str | None = None,
     drop: ColumnNames = (),
     person: str | None = None,
+    weight: str | None = None,
     hierarchies: HierarchySource | None = None,
     schema: SchemaSource | None = None,
     read_options: ReadOptions | None = None,
@@ -58,16 +66,22 @@ def train(
     threads: int | None = None,
     on_step: Callable[[int, int], None] = lambda done, total: None,
 ) -> Training:
-    """Fit a classifier on any mix of exact, generalized and missing cells, and cross-validate it.
+    """Fit a model on any mix of exact, generalized and missing cells, and cross-validate it.
 
     Parameters
     ----------
     source : path, DataFrame or Table
         The training rows. Identifiers, free text and rows with no target are left out.
     target : str
-        The column of classes to predict.
+        The column to predict.
     out : path, optional
         A model file to write. It holds values from the table.
+    report : path, optional
+        A page to write, with calibration and each column's effect. It holds values from the table too.
+    task : "classes", "ordered" or "number", optional
+        How the target is learned. By default as classes, or as a number if it has too many values for that.
+    order : str or list, optional
+        An ordered target's labels, from the lowest. Numbers, brackets and ordered categoricals need none.
     method : str
         Any method of the study but those that ask a language model.
     expect : str, optional
@@ -77,6 +91,9 @@ def train(
     person : str, optional
         The column that names the person, if one has several rows. All rows are kept, and a person's are in
         one fold, so the scores are those of new people. The column is no feature.
+    weight : str, optional
+        The column of survey weights, on any scale. They weigh the fit, the threshold and the scores. The
+        column is no feature.
     hierarchies, schema, read_options
         How to read `source`. See `read_table`.
     seed : int
@@ -96,14 +113,19 @@ def train(
     if choice.method.llm_stage:
         raise InputError(STUDY_ONLY)
     context = Context(seed, expect=expected, compute=Compute.choose(device, threads))
-    if out is not None:
-        check_output(Path(out), source, hierarchies, schema)
-    table = read_table(source, target=target, hierarchies=hierarchies, schema=schema, options=read_options)
+    outputs = [Path(path) for path in (out, report) if path is not None]
+    for path in outputs:
+        check_output(path, source, hierarchies, schema)
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError(f"--out and --report both name {out}. Give the report another name.")
+    table, found = read_for_task(source, target, task, order, hierarchies, schema, read_options)
+    if obstacle := choice.obstacle(found):
+        raise InputError(obstacle)
     dropped = table.resolve_list(drop)
-    if person is not None:
-        table = with_roles(table, person, weight=table.roles.weight)
-    table = table.drop(name for name in dropped if name != table.roles.person)
-    labelled = Labelled.of(table, target, FEWEST_ROWS)
+    if person is not None or weight is not None:
+        table = with_roles(table, person or table.roles.person, weight=weight or table.roles.weight)
+    table = table.drop(name for name in dropped if name not in (table.roles.person, table.roles.weight))
+    labelled = Labelled.of(table, target, FEWEST_ROWS, found, weighted=True)
     warn([*labelled.notes, *_unnamed_people(table, labelled)])
     folds, results = validate_folds(labelled, choice, context), []
     for done, fold in enumerate(folds):
@@ -115,7 +137,12 @@ def train(
     if out is not None:
         save_model(model, Path(out))
         warn(["A model file holds values from the table. Share it only with those who may see the table."])
-    return Training(model, Validation.of(results), len(labelled.features), labelled.rarest_label)
+    validation, rows = Validation.of(results), len(labelled.features)
+    if report is not None:
+        explained = effects(model, labelled, generator(seed, "effects"))
+        facts = {"rows": rows, "weight": table.roles.weight, "person": table.roles.person, "expect": expected}
+        write_model_page(Path(report), model, validation, explained, **facts)
+    return Training(model, validation, rows, labelled.rarest_label if labelled.labels else None)
 
 
 def _unnamed_people(table: Table, labelled: Labelled) -> list[str]:
@@ -128,56 +155,3 @@ def _unnamed_people(table: Table, labelled: Labelled) -> list[str]:
         for name in (repeating or [key.column for key in person_keys(labelled.whole)])[:1]
         if name != labelled.target.name
     ]
-
-
-def predict(
-    model: Model | Training | FilePath,
-    source: TableSource,
-    *,
-    out: FilePath | None = None,
-    schema: SchemaSource | None = None,
-    read_options: ReadOptions | None = None,
-) -> pd.DataFrame:
-    """A row for each row of the table, in order: ``prediction``, then each ``probability_<label>``.
-
-    Labels such as 0 and 1, or True and False, come as numbers or booleans.
-
-    Parameters
-    ----------
-    model : Model, Training or path
-        What `train` returned or wrote.
-    source : path, DataFrame or Table
-        Rows at any grain. They are read as the training rows were. A DataFrame's index is kept.
-    out : path, optional
-        A file to write the predictions to.
-    schema, read_options
-        How to read `source`. See `read_table`.
-
-    Examples
-    --------
-    >>> people = privgrain.example_table()
-    >>> fitted = privgrain.train(people.head(300), "saw_doctor", method="none")
-    >>> list(privgrain.predict(fitted, people.tail(5).assign(age="[30-39]")))
-    ['prediction', 'probability_no', 'probability_yes']
-    """
-    if out is not None:
-        check_output(Path(out), model, source, schema)
-    fitted = model.model if isinstance(model, Training) else model
-    fitted = fitted if isinstance(fitted, Model) else load_model(fitted)
-    table = read_like(source, fitted.schema, fitted.hierarchies, schema, read_options)
-    if not len(table):
-        raise InputError(f"{table.source} has no rows. Give a table with at least one.")
-    predictions = fitted.predictions(table)
-    if out is not None:
-        write_table(predictions, out)
-    frame = as_frame(predictions, like=source)
-    typed = dict(zip(fitted.labels, _typed_labels(fitted.labels), strict=True))
-    return frame.assign(prediction=[typed[label] for label in predictions["prediction"].labels().to_pylist()])
-
-
-def _typed_labels(labels: tuple[str, ...]) -> Sequence[object]:
-    """Labels that are all numbers or all booleans, spelled as Python spells them, become such again."""
-    if set(labels) <= {"True", "False"}:
-        return [label == "True" for label in labels]
-    numbers = pd.to_numeric(labels, errors="coerce").tolist()
-    return numbers if [str(n).removesuffix(".0") for n in numbers] == list(labels) else labels

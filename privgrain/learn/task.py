@@ -1,0 +1,42 @@
+"""How a target is learned. Commands import this, so it loads nothing heavy."""
+
+from enum import StrEnum
+
+from privgrain.errors import InputError, listing
+
+
+class Task(StrEnum):
+    CLASSES = "classes"
+    ORDERED = "ordered"
+    NUMBER = "number"
+
+    @classmethod
+    def parse(cls, text: str) -> "Task":
+        try:
+            return cls(str(text).strip().lower())
+        except ValueError:
+            raise InputError(f'There is no task "{text}". Choose among {listing(cls)}.') from None
+
+    @property
+    def main_score(self) -> str:
+        """The score that ranks methods. More is better, and 1 is perfect."""
+        return {Task.CLASSES: "f1_macro", Task.ORDERED: "rps_skill", Task.NUMBER: "r2"}[self]
+
+    @property
+    def importance_score(self) -> str:
+        """The score that a column's importance is measured by. It does not depend on a threshold."""
+        return "auc" if self is Task.CLASSES else self.main_score
+
+
+SCORE_TITLES = {
+    "f1_macro": "macro F1",
+    "precision_macro": "macro precision",
+    "recall_macro": "macro recall",
+    "auc": "AUC",
+    "rps_skill": "RPS skill",
+    "mae_steps": "mean error in steps",
+    "kappa": "quadratic kappa",
+    "r2": "R²",
+    "rmse": "RMSE",
+    "mae": "MAE",
+}

@@ -1,0 +1,1 @@
+"""The data scientist's use cases: train a model, and predict with it."""
