@@ -12,6 +12,7 @@ CONTINENTS = {
     "America": ["Peru", "Chile"],
 }
 COUNTRIES = [country for countries in CONTINENTS.values() for country in countries]
+BANDS = ("under 35000", "35000-44999", "45000-54999", "55000-64999", "65000+")
 
 
 def people(rows=400, seed=0, labels=("no", "yes")):
@@ -30,6 +31,15 @@ def people(rows=400, seed=0, labels=("no", "yes")):
     noisy = signal + random.logistic(size=rows)
     cuts = [2.0] if len(labels) == 2 else np.linspace(-1, 2, len(labels) - 1)
     return frame.assign(outcome=np.array(labels)[np.searchsorted(cuts, noisy)])
+
+
+def earners(rows, target):
+    """The same people with a `pay`, or with its `band`, in place of the outcome."""
+    frame = people(rows).drop(columns="outcome")
+    noise = np.random.default_rng(1).normal(0, 4000, rows)
+    pay = (600 * frame["age"] + 500 * frame["hours"] + noise).round()
+    band = np.array(BANDS)[np.searchsorted([35_000, 45_000, 55_000, 65_000], pay, side="right")]
+    return frame.assign(**{target: {"pay": pay, "band": band}[target]})
 
 
 def write_hierarchies(folder):

@@ -16,7 +16,7 @@ from privgrain.table.table import Table
 
 
 class Learner(Protocol):
-    """A dataclass that is fitted on prepared rows. It gets numbers to learn only if it sets `takes_numbers`."""
+    """A dataclass that is fitted on prepared rows. For a numeric target it must set `takes_numbers`."""
 
     @classmethod
     def fit(cls, features: Table, target: Target, context: Context) -> Self: ...

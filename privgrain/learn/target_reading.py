@@ -81,7 +81,7 @@ def parse_numbers(column: Column, options: ReadOptions | None = None) -> Column:
     cells = pd.DataFrame({column.name: column.labels().to_pylist()})
     schema = Schema((ColumnSchema(column.name, Kind.NUMBER),))
     return parse_table(
-        cells, schema=schema, options=ReadOptions(decimal=options and options.decimal)
+        cells, schema=schema, options=ReadOptions(decimal=options.decimal if options else None)
     ).columns[0]
 
 

@@ -27,7 +27,9 @@ def write_model_page(
     charted = [effects[name] for name in ranked if name in effects][:MOST_CHARTED]
     curves = calibrations(validation.held_out, model.labels, model.target)
     # One scale for all columns, so that a small effect looks small.
-    figures = np.concatenate([curve for effect in charted for curve in effect.curves.values()] or [[0, 1]])
+    figures = np.concatenate(
+        [curve for effect in charted for curve in effect.curves.values()] or [np.zeros(1)]
+    )
     page = render(
         "model.html",
         model=model,
@@ -66,7 +68,7 @@ def _effect_chart(effect: Effect, task: Task, limits: tuple[float, float]) -> st
     figure = new_figure(4.2, (2.6 if effect.ordered else 0.7 + 0.26 * len(places)) + 0.25 * legend_rows)
     axes, marks = figure.subplots(), []
     for number, curve in enumerate(effect.curves.values()):
-        look = {"color": COLOURS[number], "marker": MARKERS[number], "markersize": 5}
+        look: dict[str, Any] = {"color": COLOURS[number], "marker": MARKERS[number], "markersize": 5}
         marks += (
             axes.plot(places, curve, **look) if effect.ordered else axes.plot(curve, places, ls="", **look)
         )

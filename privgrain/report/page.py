@@ -38,7 +38,7 @@ def _environment() -> jinja2.Environment:
 
 
 def _figure(value: float | None, decimals: int = 2) -> str:
-    return NO_FIGURE if value is None else f"{value:.{decimals}f}"
+    return NO_FIGURE if value is None else f"{value:z.{decimals}f}"
 
 
 def _percent(value: float | None, decimals: int = 1) -> str:

@@ -23,18 +23,19 @@ class Group:
     observed: float
     low: float
     high: float
-    """A 95% interval of `observed`, at the group's effective size (Kish). For a share it is Wilson's."""
+    """A 95% interval of `observed`. For a share it is Wilson's, at the size that its weights leave it."""
 
     @classmethod
     def of(cls, predicted: Floats, observed: np.ndarray, weights: Floats) -> Self:
         shares = weights / weights.sum()
-        mean, size = float(shares @ observed), 1 / float(shares @ shares)
+        mean = float(shares @ observed)
+        variance = shares**2 @ (observed - mean) ** 2
         if observed.dtype == bool:
-            pull = Z_95**2 / size
+            pull = Z_95**2 * (variance / (mean * (1 - mean)) if 0 < observed.mean() < 1 else shares @ shares)
             centre = (mean + pull / 2) / (1 + pull)
             margin = np.sqrt(max(0, pull * mean * (1 - mean)) + pull**2 / 4) / (1 + pull)
         else:
-            centre, margin = mean, Z_95 * np.sqrt(shares**2 @ (observed - mean) ** 2)
+            centre, margin = mean, Z_95 * np.sqrt(variance)
         return cls(
             len(shares), float(shares @ predicted), mean, float(centre - margin), float(centre + margin)
         )
@@ -70,16 +71,17 @@ def calibrations(held_out: Predictions, labels: Sequence[str], target: str) -> l
         return [Calibration.of(target, outputs[:, 0], truth, weights)]
     totals = np.bincount(truth, weights, len(labels))
     if held_out.task is Task.ORDERED:
-        quartiles = np.searchsorted(np.cumsum(totals) / totals.sum(), [0.25, 0.5, 0.75])
-        steps = range(len(labels) - 1) if len(labels) <= 4 else np.unique(quartiles.clip(max=len(labels) - 2))
+        below = np.cumsum(totals)[:-1] / totals.sum()
+        quartiles = np.abs(below[:, None] - [0.25, 0.5, 0.75]).argmin(axis=0)
+        steps = range(len(below)) if len(below) <= 3 else np.unique(quartiles)
         return [
-            Calibration.of(f"above {labels[step]}", outputs[:, step + 1 :].sum(axis=1), truth > step, weights)
+            Calibration.of(labels[step], outputs[:, step + 1 :].sum(axis=1), truth > step, weights)
             for step in steps
         ]
     return [Calibration.of(labels[c], outputs[:, c], truth == c, weights) for c in shown_classes(totals)]
 
 
-def shown_classes(totals: Floats) -> list[int]:
+def shown_classes(totals: np.ndarray) -> list[int]:
     """The rarer of two classes, or else the commonest few."""
     commonest = np.argsort(-totals, kind="stable").tolist()
     return commonest[1:] if len(totals) == 2 else sorted(commonest[:MOST_CURVES])

@@ -1,7 +1,6 @@
 """Ordered classes from one score: the cumulative logit, or proportional odds, model."""
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -31,7 +30,7 @@ class CumulativeLogit:
     """The log-odds of being in each class or below it, at a score of 0."""
 
     @classmethod
-    def fit(cls, scores: Floats, held_out: Target, everybody: Target) -> Self:
+    def fit(cls, scores: Floats, held_out: Target, everybody: Target) -> "CumulativeLogit":
         """The likeliest slope on held-out scores. The cuts give each class the share that it has."""
         edges = np.unique(np.quantile(scores, np.linspace(0, 1, SCORE_BINS + 1)[1:-1]))
         bins = np.unique(np.searchsorted(edges, scores), return_inverse=True)[1]
@@ -40,7 +39,7 @@ class CumulativeLogit:
         np.add.at(counts, (bins, held_out.values), held_out.weights)
         mass, wanted = counts.sum(axis=1) / counts.sum(), np.cumsum(_shares(everybody))[:-1]
 
-        def with_slope(slope: float) -> Self:
+        def with_slope(slope: float) -> "CumulativeLogit":
             reach = slope * np.abs(centres).max() + 30
             cuts = np.zeros(len(wanted))
             for halving in range(1, HALVINGS + 1):
