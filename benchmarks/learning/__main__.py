@@ -3,7 +3,8 @@
     python -m benchmarks.learning DATA [--suite study] [--results benchmarks/results]
 
 DATA holds `study/<name>/` (`data.csv[.gz]`, `hierarchies/`) and `corpus/<name>.csv[.gz]`. A table's last
-column is its target. Scores are appended to a CSV file as they come, and those already there are kept.
+column is its target. `people/index.csv` lists further tables, by `name`, `file` and `target`. Scores are
+appended to a CSV file as they come. Those already there are kept, unless the method's version has risen.
 """
 
 import argparse
@@ -12,20 +13,27 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.learning import costs, tables
+from benchmarks.learning.k_anonymous import k_anonymous
 from benchmarks.learning.scores import SUITES, measure_scores
+
+NAMES = [*SUITES, "k_anonymous", "versions", *costs.SUITES]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--suite", action="append", choices=[*SUITES, *costs.SUITES], help="Else all.")
+    parser.add_argument("--suite", action="append", choices=NAMES, help="Else all.")
     parser.add_argument("--results", type=Path, default=Path("benchmarks/results"))
     arguments = parser.parse_args()
     with threadpool_limits(1):
-        for name in arguments.suite or [*SUITES, *costs.SUITES]:
+        for name in arguments.suite or NAMES:
             if name in SUITES:
                 scores = measure_scores(arguments.data, SUITES[name], arguments.results / "learning.csv")
                 print(tables.BY_SUITE[name](scores), end="\n\n", flush=True)
+            elif name == "k_anonymous":
+                print(k_anonymous(arguments.data, arguments.results), end="\n\n", flush=True)
+            elif name == "versions":
+                print(tables.versions(arguments.results / "learning.csv"), end="\n\n", flush=True)
             else:
                 print(costs.SUITES[name](arguments.data), end="\n\n", flush=True)
 

@@ -14,10 +14,12 @@ from benchmarks.markdown import markdown
 from privgrain.anonymize.distribution import STUDY_DISTRIBUTIONS, Pattern, Scenario
 from privgrain.audit.checks.anonymity import classical_anonymity
 from privgrain.evaluate.splits import stratified_split
+from privgrain.io.reading import read_table
 from privgrain.learn.methods import MethodChoice
-from privgrain.learn.model import Model
+from privgrain.learn.model import Model, fit_model
 from privgrain.learn.plain_trees import PlainEncoding
 from privgrain.runtime.compute import Compute
+from privgrain.seeds import generator
 from privgrain.study.case import Case, choose_cases
 from privgrain.study.privacy import figures_before
 from privgrain.study.steps import method_context, prepare_sides
@@ -46,6 +48,21 @@ def fitting(data: Path) -> str:
     return markdown(pd.DataFrame(rows).T.agg(["min", "median", "max"]), decimals=4)
 
 
+def classes(_: Path) -> str:
+    """Processor seconds of one `grain` fit on 3,000 made-up rows, with ever more classes."""
+    random = generator(0, "classes")
+    numbers, letters = random.normal(50, 10, (2, 3000)).round(1), random.choice(list("abcde"), (2, 3000))
+    frame = pd.DataFrame(dict(zip("wxyz", [*numbers, *letters], strict=True)))
+    signal = pd.Series(numbers.sum(axis=0) + 10 * (letters[0] == "a") + random.normal(0, 5, 3000))
+    seconds = {}
+    for count in (3, 15, 30, 60):
+        labels = pd.qcut(signal, count, labels=False).map("c{}".format)
+        table = read_table(frame.assign(label=labels), target="label")
+        seconds[count] = seconds_of(partial(fit_model, table, "label"))
+    found = pd.DataFrame({"seconds": seconds}).rename_axis("classes")
+    return markdown(found.assign(ratio=found["seconds"] / seconds[3]), decimals=1)
+
+
 def privacy(data: Path) -> str:
     before, after = [], []
     for name, source in sources(data, "study").items():
@@ -68,4 +85,4 @@ def privacy(data: Path) -> str:
     return f"{markdown(shown)}\n\n{markdown(prepared_means)}"
 
 
-SUITES: dict[str, Callable[[Path], str]] = {"fitting": fitting, "privacy": privacy}
+SUITES: dict[str, Callable[[Path], str]] = {"fitting": fitting, "classes": classes, "privacy": privacy}

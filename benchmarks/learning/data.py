@@ -14,10 +14,11 @@ class Source:
     name: str
     file: Path
     hierarchies: Path | None
+    named_target: str | None = None
 
     @property
     def target(self) -> str:
-        return str(pd.read_csv(self.file, nrows=0).columns[-1])
+        return self.named_target or str(pd.read_csv(self.file, nrows=0).columns[-1])
 
     def load(self) -> Labelled:
         return Labelled.of(
@@ -28,9 +29,14 @@ class Source:
 def sources(data: Path, part: str) -> dict[str, Source]:
     if part == "study":
         found = [Source(f.parent.name, f, f.parent / "hierarchies") for f in data.glob("study/*/data.csv*")]
+    elif part == "people" and (index := data / "people/index.csv").exists():
+        found = [
+            Source(r["name"], index.parent / r["file"], None, r["target"])
+            for _, r in pd.read_csv(index).iterrows()
+        ]
     else:
         found = [
-            Source(f.name.split(".")[0], f, None) for f in data.glob("corpus/*.csv*") if f.stem != "index"
+            Source(f.name.split(".")[0], f, None) for f in data.glob(f"{part}/*.csv*") if f.stem != "index"
         ]
     if not found:
         raise SystemExit(f"{data / part} holds no tables. See `python -m benchmarks.learning --help`.")

@@ -29,6 +29,7 @@ BASELINES = (
     "forced_generalization",
     "specialization",
 )
+RIVAL = "midpoint_boosting"
 IDENTITY = ["table", "pattern", "seed", "method", "distribution", "scenario"]
 
 
@@ -39,10 +40,13 @@ class Suite:
     methods: tuple[str, ...] = (*BASELINES, "grain")
     distributions: tuple[str, ...] = MIXED
     patterns: tuple[Pattern, ...] = (Pattern.RANDOM,)
+    scenarios: tuple[str, ...] = ("AnTr", "AnTe", "AnBo")
 
 
 SUITES = {
     "study": Suite("study", 5, distributions=tuple(map(str, STUDY_DISTRIBUTIONS))),
+    "rival": Suite("study", 2, ("grain", RIVAL)),
+    "rival_elsewhere": Suite("people", 1, ("grain", RIVAL), ("33-33-34",)),
     "corpus": Suite("corpus", 1),
     "patterns": Suite("study", 1, patterns=(Pattern.CAUTIOUS, Pattern.UNUSUAL)),
     "parts": Suite(
@@ -61,39 +65,45 @@ SUITES = {
 
 
 def measure_scores(data: Path, suite: Suite, results: Path) -> pd.DataFrame:
-    """The suite's rows, measuring those that `results` lacks."""
+    """The suite's rows, measuring those that `results` lacks at the method's present version."""
     results.parent.mkdir(parents=True, exist_ok=True)
     done = (
-        set(pd.read_csv(results)[IDENTITY].itertuples(index=False, name=None)) if results.exists() else set()
+        set(present_rows(results)[IDENTITY].itertuples(index=False, name=None)) if results.exists() else set()
     )
     found = sources(data, suite.part)
     for name, source in found.items():
         dataset = None
         for pattern, seed, method in product(suite.patterns, range(suite.seeds), suite.methods):
-            cases = choose_cases(suite.distributions, [], [seed], pattern)
+            cases = choose_cases(suite.distributions, suite.scenarios, [seed], pattern)
             cases = [c for c in cases if (name, pattern, seed, method, *c.key.split("_")) not in done]
             if cases:
                 print(f"{name}, {pattern}, seed {seed}: {method}", file=sys.stderr, flush=True)
                 dataset = dataset or source.load()
                 rows = pd.DataFrame(_score(name, dataset, cases, MethodChoice.parse(method))).round(4)
                 rows.to_csv(results, mode="a", header=not results.exists(), index=False)
-    return pd.read_csv(results).query(
+    return present_rows(results).query(
         "table in @names and pattern in @patterns and seed < @suite.seeds and method in @suite.methods "
-        "and distribution in @suite.distributions",
+        "and distribution in @suite.distributions and scenario in @suite.scenarios",
         local_dict={"names": list(found), "patterns": list(map(str, suite.patterns)), "suite": suite},
     )
+
+
+def present_rows(results: Path) -> pd.DataFrame:
+    rows = pd.read_csv(results, dtype={"version": str})
+    versions = {name: MethodChoice.parse(name).method.version for name in rows["method"].unique()}
+    return rows[rows["version"] == rows["method"].map(versions)]
 
 
 def _score(name: str, dataset: Labelled, cases: list[Case], method: MethodChoice) -> Iterator[dict[str, Any]]:
     truth, models = stratified_split(dataset, cases[0].seed), {}
     for case in cases:
         sides = case.anonymize(truth)
-        # Only grain is told what to expect, so the others' fits are shared among scenarios.
-        key = case.distributions["train"], case.distributions["test"] if method.name == "grain" else None
+        # The paper's methods make no use of what to expect, so their fits are shared among scenarios.
+        key = case.distributions["train"], None if method.name in BASELINES else case.distributions["test"]
         if key not in models:
             models[key] = Model.fit(sides.train, method, method_context(case, method, Compute()))
         model = models[key]
         probabilities = model.probabilities(sides.test.features)
         scores = score(sides.test.codes_among(model.labels), probabilities, model.decide(probabilities))
         identity = (name, case.pattern, case.seed, str(method), str(case.distribution), case.scenario)
-        yield dict(zip(IDENTITY, identity, strict=True)) | asdict(scores)
+        yield dict(zip(IDENTITY, identity, strict=True)) | asdict(scores) | {"version": method.method.version}

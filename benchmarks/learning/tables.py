@@ -1,10 +1,12 @@
 """The docs' tables, from the measured scores."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import pandas as pd
+from scipy import stats
 
-from benchmarks.learning.scores import MIXED
+from benchmarks.learning.scores import MIXED, RIVAL
 from benchmarks.markdown import markdown
 
 CASE = ["table", "distribution", "scenario"]
@@ -35,6 +37,46 @@ def corpus(scores: pd.DataFrame) -> str:
     wins = int((table["grain"] > table["best other"]).sum())
     means = markdown(auc.mean().sort_values(ascending=False).to_frame("mean AUC"))
     return f"grain has the best mean AUC on {wins} of {len(table)} tables.\n\n{markdown(table)}\n\n{means}"
+
+
+def rival(scores: pd.DataFrame) -> str:
+    parts = []
+    for score in ("f1_macro", "auc"):
+        cases = scores.pivot_table(score, [*CASE, "seed"], "method")
+        parts.append(f"{score}\n\n{markdown(_paired(cases, 'grain', RIVAL))}")
+    return "\n\n".join([*parts, markdown(_by_table(scores).T)])
+
+
+def versions(results: Path) -> str:
+    """`grain`'s newest version beside the one before, on the cases of Table 3 that both were scored on."""
+    rows = pd.read_csv(results).query("method == 'grain' and pattern == 'random'")
+    cases = rows.pivot_table("f1_macro", [*CASE, "seed"], "version").iloc[:, -2:].dropna()
+    old, new = cases.columns
+    parts = {
+        "Table 3": cases.query("distribution in @MIXED"),
+        "0-66-34": cases.query("distribution == '0-66-34'"),
+    }
+    return "\n\n".join(f"{name}\n\n{markdown(_paired(part, new, old), 4)}" for name, part in parts.items())
+
+
+def mean_with_margin(differences: pd.Series) -> str:
+    """The mean, and half the width of its 95% interval."""
+    margin = stats.t.ppf(0.975, len(differences) - 1) * differences.sem()
+    return f"{differences.mean():+.4f} ± {margin:.4f}"
+
+
+def _paired(cases: pd.DataFrame, first: object, second: object) -> pd.DataFrame:
+    """Means by scenario. The cases of one table and seed share their test rows, so they count as one."""
+    rows = {}
+    for name, part in [("all", cases), *cases.groupby("scenario")]:
+        splits = part.groupby(["table", "seed"]).mean()
+        leads = splits[first] - splits[second]
+        rows[name] = {
+            **splits.mean(),
+            "lead": mean_with_margin(leads),
+            "ahead": f"{(leads > 0).sum()} of {len(leads)}",
+        }
+    return pd.DataFrame(rows).T
 
 
 def patterns(scores: pd.DataFrame) -> str:
@@ -68,6 +110,8 @@ def _table_3(scores: pd.DataFrame) -> pd.DataFrame:
 
 BY_SUITE: dict[str, Callable[[pd.DataFrame], str]] = {
     "study": study,
+    "rival": rival,
+    "rival_elsewhere": rival,
     "corpus": corpus,
     "patterns": patterns,
     "parts": settings,

@@ -31,14 +31,16 @@ def whole_grid(data: Path, results: Path) -> list[Line]:
     """Both ways run the other five methods first and then the two MICE ones, so each anonymizes twice."""
     income, others = (
         sources(data, "study")["income"],
-        [name for name in default_methods() if name not in MICE],
+        [name for name in default_methods() if name not in (*MICE, "midpoint_boosting")],
     )
     with _home_with(income) as home:
         first, second = (
             timed_command("study", "income", "--home", home.path, *(f"--method={name}" for name in names))
             for names in (others, MICE)
         )
-        again = timed_command("study", "income", "--home", home.path)
+        again = timed_command(
+            "study", "income", "--home", home.path, *(f"--method={name}" for name in others + MICE)
+        )
         stored = sum(path.stat().st_size for path in home.path.rglob("*") if path.is_file())
     with _home_with(income) as home:
         spent: Counter[str] = Counter()

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
@@ -11,6 +12,7 @@ from privgrain.errors import without_passwords
 NOT_SHOWN_SAFE = 1
 BAD_INPUT = 2
 SOME_STEPS_FAILED = 3
+SECONDS_PER_LINE = 10
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -48,7 +50,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], decimal
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields what to call with the steps done and all steps. The bar appears at its first call."""
+    """Yields what to call with the steps done and all steps. The bar appears at its first call.
+
+    A log or a pipe would get the bar only at the end, so it gets a line at once, and more now and then.
+    """
     from rich import progress
     from rich.console import Console
 
@@ -60,10 +65,14 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
         console=Console(stderr=True),
         redirect_stdout=False,
     )
-    task = bar.add_task(title)
+    task, next_line = bar.add_task(title), time.monotonic()
 
     def on_step(done: int, total: int) -> None:
+        nonlocal next_line
         bar.update(task, completed=done, total=total)
+        if not bar.console.is_interactive and done < total and time.monotonic() >= next_line:
+            note(f"{title}: {done} of {total} done")
+            next_line = time.monotonic() + SECONDS_PER_LINE
         bar.start()
 
     try:

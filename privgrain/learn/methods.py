@@ -77,6 +77,12 @@ _BUILT_IN: dict[str, Method] = {
         choices={"sets": ("on", "off"), "copies": ("on", "off"), "threshold": ("on", "off")},
         version="2",
     ),
+    "midpoint_boosting": Method(
+        "Boosted trees on midpoints, with early stopping, blurred copies and a fitted threshold.",
+        Unchanged,
+        part("learn.midpoint_boosting:MidpointBoosting"),
+        choices={"copies": ("on", "off")},
+    ),
     "llm_imputation": Method(
         "A language model fills each cell that is not exact, inside the cell's own set.",
         part("prepare.llm_imputation:LlmImputation"),

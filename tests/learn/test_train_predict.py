@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from dagster_project.cli.output import progress_bar
 from tests.people import people
 
 pytestmark = pytest.mark.xdist_group("train")
@@ -37,3 +38,9 @@ def test_an_absent_feature_is_named(cli, trained, tmp_path):
     done = cli("predict", trained[0], tmp_path / "new.csv", "--out", tmp_path / "out.csv", code=2)
     assert '"age"' in done.stderr
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_progress_reaches_a_log_before_the_work_ends(capsys):
+    with progress_bar("Train") as on_step:
+        on_step(0, 6)
+        assert capsys.readouterr().err == "Train: 0 of 6 done\n"

@@ -9,15 +9,16 @@ import numpy as np
 from privgrain.anonymize.distribution import STUDY_DISTRIBUTIONS, UNTOUCHED, Distribution
 from privgrain.learn.grain.encoding import ColumnEncoding
 from privgrain.learn.grain.prior import Prior
+from privgrain.learn.grain.recoding import is_recoded
 from privgrain.learn.grain.rows import Rows
 from privgrain.table.column import Codes, Column, Grain
 from privgrain.table.derive import derive_hierarchy
 from privgrain.table.hierarchy import Hierarchy
-from privgrain.table.sets import WITHHELD, Floats
+from privgrain.table.sets import WITHHELD, Flags, Floats, Missing
 from privgrain.table.table import Table
 
-# With nothing known about the rows to come, half of the copied rows stay as they are.
-ANY_GRAIN = (*STUDY_DISTRIBUTIONS, *[UNTOUCHED] * 4)
+# With nothing known of the rows to come, half of the copies are blurred no further. None is a row as given.
+ANY_GRAIN = (*STUDY_DISTRIBUTIONS, UNTOUCHED, UNTOUCHED, None, None)
 
 # Below this share of exact cells, a model would not know what to make of one.
 SCARCE_ORIGINALS = 0.05
@@ -33,14 +34,25 @@ class Augmentation:
     """Levels × exact values: the entry that each value is generalized to."""
     chances: Floats
     """For each expected distribution: the chances of an exact cell to be generalized and to be withheld,
-    and of a generalized cell to be withheld and to be drawn from the prior."""
+    of a generalized cell to be withheld, and of a `drawable` one to be drawn from the prior."""
+    drawable: Flags
+    """The entries in which an exact value may be drawn."""
     cumulative_prior: Floats
     """The prior within each set, summed up, set after set: one sorted array serves all draws."""
 
     @classmethod
     def plan(
-        cls, column: Column, prior: Prior, hierarchy: Hierarchy | None, expected: Sequence[Distribution]
+        cls,
+        column: Column,
+        prior: Prior,
+        hierarchy: Hierarchy | None,
+        expected: Sequence[Distribution | None],
+        recoded: bool,
     ) -> Self:
+        """In a `recoded` table a cell's grain depends on the row's values, and no row need be exact.
+
+        A model would lean on the grains, and be lost on exact rows. So values are drawn in stars too.
+        """
         hierarchy = hierarchy or derive_hierarchy(column)
         values = column.values.append(prior.atoms)
         sets, groups = [*column.sets, WITHHELD], []
@@ -52,7 +64,8 @@ class Augmentation:
         codes = np.where(column.is_exact, column.codes, column.codes + len(prior.atoms)).astype(np.int32)
 
         shares = np.array(list(column.grain_counts().values())) / len(column)
-        chances = np.array([_chances(shares, wanted, bool(groups)) for wanted in expected])
+        chances = np.array([_chances(shares, wanted, bool(groups), recoded) for wanted in expected])
+        drawable = [not isinstance(s, Missing) or (recoded and s.withheld) for s in sets]
         within = prior.within(column.membership(prior.atoms))
         within[[s in prior.orphans for s in column.sets]] = 0
         cumulative = np.cumsum(within, axis=1).clip(max=1) + np.arange(len(within))[:, None]
@@ -60,6 +73,7 @@ class Augmentation:
             replace(column, values=values, sets=tuple(sets), codes=codes),
             np.array(groups or [np.full(len(column.values), withheld)]),
             chances,
+            np.append(np.zeros(len(values), dtype=bool), drawable),
             cumulative,
         )
 
@@ -79,7 +93,7 @@ class Augmentation:
 
         raised = np.flatnonzero(exact & (draw < generalize))
         codes[raised] = self.groups[random.integers(len(self.groups), size=len(raised)), codes[raised]]
-        drawn = np.flatnonzero(generalized & (draw < sharpen))
+        drawn = np.flatnonzero(self.drawable[codes] & ~exact & (draw < sharpen))
         codes[drawn] = self._draw_inside(codes[drawn], random)
         hidden = (exact & (draw >= 1 - withhold)) | (generalized & (draw >= 1 - withhold_set))
         codes[hidden] = len(self.column.values) + len(self.cumulative_prior)
@@ -110,12 +124,14 @@ class Copies:
         augment: bool = True,
     ) -> Self:
         expected = () if not augment else (expect,) if expect else ANY_GRAIN
+        recoded = augment and is_recoded(features)
         augmentations = tuple(
             Augmentation.plan(
                 encoding.snap(column),
                 encoding.prior,
                 features.hierarchies.get(column.name) if use_levels else Hierarchy(()),
                 expected,
+                recoded,
             )
             for column, encoding in zip(features, encodings, strict=True)
         )
@@ -134,8 +150,12 @@ class Copies:
         )
 
 
-def _chances(shares: Floats, wanted: Distribution, has_levels: bool) -> tuple[float, float, float, float]:
-    """The chances of blurring a cell that bring the column's own shares to the wanted ones."""
+def _chances(
+    shares: Floats, wanted: Distribution | None, has_levels: bool, recoded: bool
+) -> tuple[float, float, float, float]:
+    """The chances of changing a cell that bring the column's own shares to the wanted ones."""
+    if wanted is None:
+        return 0, 0, 0, 0
     original, generalized, missing = shares
     want_original, want_generalized = (
         wanted.original / 100,
@@ -148,6 +168,8 @@ def _chances(shares: Floats, wanted: Distribution, has_levels: bool) -> tuple[fl
     lacking = max(0.0, 1 - want_original - want_generalized - missing - (surplus - raised))
     withhold_set = min(1.0, lacking / generalized) if generalized and lacking >= 0.01 else 0.0
     sharpen = 0.0
-    if generalized and original < SCARCE_ORIGINALS * generalized and want_original:
+    if recoded and original < want_original:
+        sharpen = (want_original - original) / (1 - original)
+    elif generalized and original < SCARCE_ORIGINALS * generalized and want_original:
         sharpen = (1 - withhold_set) * want_original / (want_original + want_generalized)
     return raised / (original or 1), (surplus - raised) / (original or 1), withhold_set, sharpen

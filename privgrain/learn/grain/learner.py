@@ -6,7 +6,6 @@ from typing import ClassVar, Self
 import numpy as np
 
 from privgrain.learn.boosting import to_outputs, to_probabilities
-from privgrain.learn.folds import assign_folds
 from privgrain.learn.grain.additive import Additive
 from privgrain.learn.grain.augmentation import Copies
 from privgrain.learn.grain.encoding import ColumnEncoding
@@ -14,6 +13,7 @@ from privgrain.learn.grain.loss import mean_loss
 from privgrain.learn.grain.mixture import Mixture
 from privgrain.learn.grain.ordinal import CumulativeLogit, normal_scores
 from privgrain.learn.grain.rows import Rows
+from privgrain.learn.grain.splits import Split, copied_splits, of_copies
 from privgrain.learn.grain.stacking import Stack
 from privgrain.learn.grain.threshold import fit_class_weights
 from privgrain.learn.grain.trees import Trees
@@ -25,11 +25,6 @@ from privgrain.table.column import Codes, Column, Grain
 from privgrain.table.sets import WITHHELD, Floats
 from privgrain.table.table import Table
 
-# A small table is fitted once per fold, and the fits are averaged. A large one holds out a tenth, once.
-FOLDS, FOLDS_OF_LARGE_TABLE = 5, 10
-ROWS_OVER_ALL_FITS = 20_000
-CELLS_OVER_ALL_COPIES = 2_000_000
-FEWEST_COPIES, MOST_COPIES = 2, 16
 PENALTIES = (90.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1)
 ROWS_PER_BATCH = 100_000
 
@@ -80,7 +75,7 @@ class GrainLearner:
         committees, scores, origin, count = _fit_committees(
             copies, learned, context, generator(context.seed, "grain")
         )
-        stack = Stack.fit(scores, _of_copies(learned, origin, count)).shifted(shift)
+        stack = Stack.fit(scores, of_copies(learned, origin, count)).shifted(shift)
         fitted = cls(encodings, keeps_sets, committees, stack, None, scale)
         if target.ordered:
             link = CumulativeLogit.fit(stack.combine(scores)[:, 0], target.take(origin), target)
@@ -114,54 +109,28 @@ class GrainLearner:
 def _fit_committees(
     copies: Copies, target: Target, context: Context, random: np.random.Generator
 ) -> tuple[tuple[Committee, ...], Floats, Codes, int]:
-    """The committees; their scores on copies of unseen rows; each copy's row; and how many copies a row has.
-
-    People are put in folds before their rows are copied, so that nobody's copies straddle a split.
-    """
-    people = len(target.strata()[1])
-    fits = int(np.clip(ROWS_OVER_ALL_FITS // len(target), 1, min(FOLDS, people)))
-    folds = assign_folds(target, FOLDS if fits > 2 else FOLDS_OF_LARGE_TABLE, random)
-    count = int(
-        np.clip(CELLS_OVER_ALL_COPIES // (copies.given.codes.size * fits), FEWEST_COPIES, MOST_COPIES)
-    )
-    count = count if copies.vary else 1
-
-    def copied(rows: np.ndarray) -> tuple[Rows, Target]:
-        origin = np.tile(np.flatnonzero(rows), count)
-        return copies.draw(origin, random), _of_copies(target, origin, count)
-
-    splits = [(copied(folds != fold), copied(folds == fold)) for fold in range(fits)]
-    committees = [
+    """The committees; their scores on copies of unseen rows; each copy's row; and the copies of a row."""
+    splits = copied_splits(copies, target, random)
+    committees = tuple(
         Committee(
             additive,
-            Trees.fit(train, validation, additive, context),
-            Mixture.fit(copies.given.take(folds != fold), target.take(folds != fold), random),
+            Trees.fit(split.train, split.validation, additive, context),
+            Mixture.fit(copies.given.take(~split.held_out), target.take(~split.held_out), random),
         )
-        for fold, ((train, validation), additive) in enumerate(
-            zip(splits, _fit_additives(splits), strict=True)
-        )
-    ]
-    held_out = [validation for _, validation in splits]
-    scores = np.hstack([c.scores(rows) for c, (rows, _) in zip(committees, held_out, strict=True)])
-    origin = np.concatenate([np.tile(np.flatnonzero(folds == fold), count) for fold in range(fits)])
-    return tuple(committees), scores, origin, count
+        for split, additive in zip(splits, _fit_additives(splits), strict=True)
+    )
+    scores = np.hstack([c.scores(split.validation[0]) for c, split in zip(committees, splits, strict=True)])
+    return committees, scores, np.concatenate([split.origin for split in splits]), splits[0].copies
 
 
-def _of_copies(target: Target, origin: Codes, count: int) -> Target:
-    """The copies of a row share its weight."""
-    return replace(target.take(origin), weights=target.weights[origin] / count)
-
-
-def _fit_additives(splits: list[tuple[tuple[Rows, Target], tuple[Rows, Target]]]) -> list[Additive]:
+def _fit_additives(splits: list[Split]) -> list[Additive]:
     """Loosen the penalty, for all folds alike, for as long as validation gains by it."""
     best: list[Additive] = []
     least = np.inf
     for penalty in PENALTIES:
-        models = [
-            Additive.fit(*train, penalty, best[i] if best else None) for i, (train, _) in enumerate(splits)
-        ]
+        models = [Additive.fit(*s.train, penalty, best[i] if best else None) for i, s in enumerate(splits)]
         loss = sum(
-            mean_loss(m.scores(rows), truth) for m, (_, (rows, truth)) in zip(models, splits, strict=True)
+            mean_loss(m.scores(s.validation[0]), s.validation[1]) for m, s in zip(models, splits, strict=True)
         )
         if loss >= least:
             break

@@ -1,7 +1,7 @@
 """Log loss for classes and squared error for numbers, on raw scores."""
 
 import numpy as np
-from scipy.special import expit, log_softmax
+from scipy.special import expit
 
 from privgrain.learn.target import Target
 from privgrain.table.sets import Floats
@@ -10,8 +10,12 @@ from privgrain.table.sets import Floats
 def loss_and_gradient(scores: Floats, target: Target) -> tuple[float, Floats]:
     """The weighted sum of the rows' losses, and its slope in each score."""
     if target.classes > 2:
-        logs, rows = log_softmax(scores, axis=1), np.arange(len(scores))
-        losses, slopes = -logs[rows, target.values], np.exp(logs)
+        # With many classes this is most of a fit, so each score is exponentiated once, in place.
+        slopes, rows = scores - scores.max(axis=1, keepdims=True), np.arange(len(scores))
+        own = slopes[rows, target.values]
+        totals = np.exp(slopes, out=slopes).sum(axis=1)
+        losses = np.log(totals) - own
+        slopes /= totals[:, None]
         slopes[rows, target.values] -= 1
     elif target.classes:
         slopes = expit(scores) - target.values[:, None]
