@@ -37,6 +37,7 @@ def source_metadata(home: Home, dataset: DatasetRow) -> dict[str, Any]:
         "dagster/row_count": dataset.rows,
         "dagster/column_schema": dg.TableSchema([dg.TableColumn(c.name, c.kind.value) for c in features]),
         "target": dataset.target,
+        "task": dataset.task,
         "classes": dataset.classes,
         "data_version": dataset.data_version,
         **{f"{grain}_cells": count for grain, count in features.grain_counts().items()},

@@ -26,5 +26,7 @@ def report(config: ReportOptions, store: Store, compute: ComputeResource) -> dg.
     written = guarded(
         lambda: compute.run(lambda _: write_report(config.dataset, out=config.out, home=store.open()))
     )
-    answers = markdown_table(written.answers, ["dataset", "method", "f1", "clean_f1", "seconds"])
+    answers = markdown_table(
+        written.answers, ["dataset", "method", "measure", "score", "clean_score", "seconds"]
+    )
     return dg.MaterializeResult(metadata={"page": dg.MetadataValue.path(written.path), "answers": answers})

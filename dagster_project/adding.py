@@ -35,6 +35,10 @@ class DatasetForm(dg.Config):
     )
     sequence: str | None = Field(default=None, description="The column that orders a person's rows.")
     weight: str | None = Field(default=None, description="The column of survey weights.")
+    task: str | None = Field(
+        default=None, description="classes, ordered or number. By default classes, unless there are too many."
+    )
+    order: list[str] = Field(default=[], description="An ordered target's labels, from the lowest.")
 
 
 class InboxFile(dg.Config):

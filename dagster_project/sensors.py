@@ -9,6 +9,7 @@ from assets.partitions import DATASETS
 from dagster_project import jobs
 from dagster_project.adding import add_from_inbox
 from dagster_project.instance import UNFINISHED, close_abandoned_runs
+from privgrain.store.datasets import classifying_obstacle
 from privgrain.store.inbox import signatures
 from privgrain.store.records import Records
 from privgrain.store.rows import DatasetRow, MetaRow, RiskRow, SynthesisRow, UtilityRow
@@ -46,8 +47,8 @@ def follow_datasets(context: dg.SensorEvaluationContext, store: Store) -> dg.Sen
     datasets = Records(store.open()).all(DatasetRow)
     known = context.instance.get_dynamic_partitions(str(DATASETS.name))
     new = [dataset.name for dataset in datasets if dataset.name not in known]
-    # The twin models know only tables of one row a person.
-    measurable = [dataset for dataset in datasets if dataset.person is None]
+    # The twin models know only tables of classes, with one row a person.
+    measurable = [dataset for dataset in datasets if not classifying_obstacle(dataset, "the trials")]
     return dg.SensorResult(
         [dg.RunRequest(_run_key(dataset), partition_key=dataset.name) for dataset in measurable],
         dynamic_partitions_requests=[DATASETS.build_add_request(new)] if new else [],

@@ -11,7 +11,7 @@ from assets.partitions import DATASETS
 from assets.tables import markdown_table
 from privgrain.recommend.training import retrain
 from privgrain.release.recommending import recommend
-from privgrain.store.datasets import find_dataset, visits_obstacle
+from privgrain.store.datasets import classifying_obstacle, find_dataset
 from resources.compute import ComputeResource
 from resources.store import Store
 
@@ -48,8 +48,8 @@ def recommendations(
     """The configurations most worth trying on this dataset, with no synthesis. SQL: `recommendations`."""
     home = store.open()
     dataset = guarded(lambda: find_dataset(home, context.partition_key))
-    # A release of visits comes after this step, and does not need a ranking.
-    if obstacle := visits_obstacle(dataset, "`recommend`"):
+    # A release of visits or of a number comes after this step, and does not need a ranking.
+    if obstacle := classifying_obstacle(dataset, "`recommend`"):
         context.log.warning(obstacle)
         return dg.MaterializeResult(metadata={"no_ranking": obstacle})
     found = guarded(lambda: compute.run(lambda _: recommend(dataset, dataset.target, home=home)))

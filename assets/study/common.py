@@ -45,8 +45,7 @@ def materialized(case: CaseStore, outcome: Outcome) -> dg.MaterializeResult:
 
 def model_metadata(case: CaseStore, stored: ModelRow, scores: MetricsRow) -> dict[str, Any]:
     return {
-        "f1_macro": scores.f1_macro,
-        "auc": scores.auc,
+        **scores.scores,
         "threshold": scores.threshold,
         "fit_seconds": scores.fit_seconds,
         "device": stored.device,

@@ -8,6 +8,7 @@ from assets.partitions import STUDY_GRID
 from assets.study.common import case_store, provenance
 from assets.study.methods import models, prepared_tables
 from assets.tables import bar_chart, markdown_table
+from privgrain.learn.task import Task, capitalized
 from privgrain.store.rows import MetricsRow
 from privgrain.study.case_store import STUDY_VERSION
 from privgrain.study.history import F1_STEADY, RISK_STEADY, Change, f1_changes, risk_changes
@@ -26,25 +27,26 @@ AGAINST_HISTORY = "beyond noise, against this partition's earlier seeds and data
     code_version=STUDY_VERSION,
     kinds={"duckdb"},
     check_specs=[
-        partition_check(F1_STEADY, "metrics", f"No F1 has dropped {AGAINST_HISTORY}", blocking=False)
+        partition_check(F1_STEADY, "metrics", f"No main score has dropped {AGAINST_HISTORY}", blocking=False)
     ],
 )
 def metrics(context: dg.AssetExecutionContext, store: Store, experiment: Experiment) -> dg.MaterializeResult:
-    """Macro F1, precision, recall and AUC on the test side, for each fitted method. SQL: `metrics`."""
+    """Each fitted method's scores on the test side, such as macro F1 or R². SQL: `metrics`."""
     case = case_store(context, store, experiment)
     methods = experiment.methods().values()
     found = guarded(lambda: [case.find(MetricsRow, method) for method in methods])
-    rows = sorted(filter(None, found), key=lambda row: -row.f1_macro)
+    rows = sorted(filter(None, found), key=lambda row: -(row.main_score or 0))
     if not rows:
         raise dg.Failure("No method has been fitted for this partition and seed. Materialize a model first.")
-    changes = guarded(lambda: f1_changes(case, methods))
+    changes, task = guarded(lambda: f1_changes(case, methods)), Task(case.dataset.task)
+    main = {row.method: row.main_score for row in rows if row.main_score is not None}
     return dg.MaterializeResult(
         check_results=[_warning(F1_STEADY, changes, [change for change in changes if change.fell])],
         metadata={
             "best_method": rows[0].method,
-            "scores": markdown_table(rows, ["method", "f1_macro", "precision_macro", "recall_macro", "auc"]),
-            "chart": bar_chart({row.method: row.f1_macro for row in rows}, "Macro F1"),
-            **{f"f1_{row.method}": row.f1_macro for row in rows},
+            "scores": markdown_table(rows, ["method", *task.scores]),
+            "chart": bar_chart(main, capitalized(task.main_title)),
+            **{f"{task.main_score.removesuffix('_macro')}_{method}": score for method, score in main.items()},
             "in_results_duckdb": store.publish(),
             **provenance(case),
         },

@@ -10,8 +10,10 @@ from dagster_project.cli.options import (
     FileArgument,
     HierarchiesOption,
     HomeOption,
+    OrderOption,
     SequenceOption,
     TargetOption,
+    TaskOption,
     WeightOption,
 )
 from dagster_project.cli.output import note, say
@@ -33,6 +35,8 @@ def add(
     home: HomeOption = None,
     sequence: SequenceOption = None,
     weight: WeightOption = None,
+    task: TaskOption = None,
+    order: OrderOption = None,
     *,
     reading: Reading,
 ) -> None:
@@ -41,6 +45,8 @@ def add(
         file,
         target,
         name=name,
+        task=task,
+        order=order,
         positive=positive,
         person=person,
         sequence=sequence,
@@ -50,5 +56,5 @@ def add(
         home=home,
         **reading,
     )
-    say(f"Added {dataset.name}: {dataset.rows} rows, {dataset.features} features, {dataset.classes} classes.")
+    say(f"Added {dataset.name}: {dataset.rows} rows, {dataset.features} features, {dataset.target_in_words}.")
     note(f"Next: privgrain study {dataset.name}")

@@ -19,7 +19,7 @@ def list_datasets(as_json: JsonOption = False, home: HomeOption = None) -> None:
 
     opened = Home.open(home)
     datasets = privgrain.list_datasets(home=opened)
-    columns = ["name", "rows", "features", "target", "classes", "source", "data_version"]
+    columns = ["name", "rows", "features", "target", "classes", "source", "data_version", "task"]
     if as_json:
         print(json.dumps([{name: getattr(dataset, name) for name in columns} for dataset in datasets]))
     elif datasets:

@@ -60,8 +60,8 @@ def study(
 
 def show_study(results: "privgrain.StudyResults", sample: int | None = None) -> None:
     of_sample = f", a sample of {sample} rows" if sample else ""
-    for name, scores in results.mean_f1.items():
-        say(f"\n{name}{of_sample}: macro F1, mean over the scenarios and seeds")
+    for name, scores in results.mean_scores.items():
+        say(f"\n{name}{of_sample}: {scores.task.main_title}, mean over the scenarios and seeds")
         print_table(["method", *scores.distributions, "mean"], scores.rows)
     if results.failures:
         message = f"{len(results.failures)} steps failed; all other results are kept. Run again to retry."

@@ -8,7 +8,8 @@ from dagster_project.workflows.isolation import isolated
 from privgrain.errors import InputError
 from privgrain.files import SET_ASIDE, FilePath
 from privgrain.io.options import ReadOptions
-from privgrain.io.reading import HierarchySource, SchemaSource, TableSource, read_table
+from privgrain.io.reading import HierarchySource, SchemaSource, TableSource
+from privgrain.learn.target_reading import Order, read_for_task
 from privgrain.notes import warn
 from privgrain.runtime.compute import Compute
 from privgrain.store.damage import damaged_files, quarantine
@@ -38,6 +39,8 @@ def add_dataset(
     target: str,
     *,
     name: str | None = None,
+    task: str | None = None,
+    order: Order | None = None,
     positive: str | None = None,
     person: str | None = None,
     sequence: str | None = None,
@@ -55,9 +58,11 @@ def add_dataset(
     source : path, DataFrame or Table
         The exact table.
     target : str
-        The column of classes to predict.
+        The column to predict.
     name : str, optional
         By default the file's or the table's. Other data of that name is replaced, and its results go stale.
+    task, order
+        How the target is learned: as classes, ordered classes or a number. See `train`.
     positive : str, optional
         The label of interest. By default the rarer of two.
     person : str, optional
@@ -83,9 +88,9 @@ def add_dataset(
             raise InputError("A table that is not a file has no name of its own. Give it one with `name`.")
         name = default_name(source, read_options.table if read_options else None)
     check_name(name)
-    table = read_table(source, target=target, hierarchies=hierarchies, schema=schema, options=read_options)
+    table, found = read_for_task(source, target, task, order, hierarchies, schema, read_options)
     opened, label = Home.open(home), None if positive is None else str(positive)
-    added = register(opened, table, name, target, label, drop, person, sequence, weight)
+    added = register(opened, table, name, target, label, drop, person, sequence, weight, found)
     warn(added.notes)
     if added.replaced:
         warn([f"This replaces other data named {name}. Its results are stale, and stay in metrics_history."])

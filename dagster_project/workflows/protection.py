@@ -19,12 +19,12 @@ from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.sandbox import Limits
 from privgrain.store.datasets import (
     DatasetNames,
+    classifying_obstacle,
     dataset_names,
     find_dataset,
     find_datasets,
     load_dataset,
-    refuse_visits,
-    visits_obstacle,
+    require_classifiable,
 )
 from privgrain.store.home import Home
 from privgrain.store.rows import DatasetRow, PlanRow
@@ -108,8 +108,8 @@ def measure_variants(
     chosen = choose_configs(listed(synthesizers), listed(configs), NeuralEnvironment.locate())
     found, qi_sets = find_datasets(opened, datasets), listed(qi) or [ANY_COLUMN, *RANDOM_SETS]
     if not dataset_names(datasets):
-        warn(f"Left out: {why}" for dataset in found if (why := visits_obstacle(dataset, "`variants`")))
-        found = [dataset for dataset in found if dataset.person is None]
+        warn(f"Left out: {why}" for dataset in found if (why := classifying_obstacle(dataset, "`variants`")))
+        found = [dataset for dataset in found if not classifying_obstacle(dataset, "`variants`")]
     stores = [VariantStore(opened, dataset, seed, qi_set) for dataset in found for qi_set in qi_sets]
     for store in stores:
         store.record_qi_set()
@@ -169,7 +169,7 @@ def plan_blurring(
     opened, compute = Home.open(home), Compute.choose(device, threads)
     dataset = find_dataset(opened, name)
     name = dataset.name
-    refuse_visits(dataset, "`plan`")
+    require_classifiable(dataset, "`plan`")
     known = None if qi is None else load_dataset(opened, dataset).whole.resolve_list(qi)
     if known is not None and (not known or dataset.target in known):
         raise InputError(f'{name}: give --qi one or more columns beside the target, "{dataset.target}".')

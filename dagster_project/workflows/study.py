@@ -9,7 +9,8 @@ from dagster_project.workflows.isolation import isolated
 from privgrain.anonymize.distribution import Pattern
 from privgrain.errors import DamagedFile, InputError
 from privgrain.files import FilePath
-from privgrain.learn.methods import choose_methods
+from privgrain.learn.methods import MethodChoice, choose_methods
+from privgrain.learn.task import Task
 from privgrain.llm.settings import LlmSettings
 from privgrain.notes import warn
 from privgrain.runtime.compute import Compute
@@ -17,11 +18,11 @@ from privgrain.store.damage import damaged_files
 from privgrain.store.database import BUSY, Database
 from privgrain.store.datasets import FEWEST_ROWS, DatasetNames, find_datasets
 from privgrain.store.home import Home
-from privgrain.store.rows import MetricsRow
+from privgrain.store.rows import DatasetRow, MetricsRow
 from privgrain.study.case import choose_cases
 from privgrain.study.llm_notes import caveats, describe_cost
-from privgrain.study.plan import remaining_work
-from privgrain.study.summary import StudySummary, mean_f1, metrics_of
+from privgrain.study.plan import methods_for, remaining_work
+from privgrain.study.summary import StudySummary, mean_scores, metrics_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +31,18 @@ class StudyResults:
 
     metrics: pd.DataFrame
     """A row for each case and method that was asked for and is done, as in the SQL table `metrics`."""
-    mean_f1: dict[str, StudySummary]
-    """By dataset."""
+    mean_scores: dict[str, StudySummary]
+    """By dataset: macro F1 for classes, RPS skill for ordered ones, and R² for a number."""
     failures: list[str]
     runs: int
     """How many Dagster runs it took. None is needed for what was already done."""
     cost: str | None = None
     """What the methods that ask a language model were estimated to cost."""
+
+    @property
+    def mean_f1(self) -> dict[str, StudySummary]:
+        """`mean_scores`, of the datasets whose target is classes."""
+        return {name: means for name, means in self.mean_scores.items() if means.task is Task.CLASSES}
 
     def __repr__(self) -> str:
         return f"<StudyResults: {len(self.metrics):,} scores, {len(self.failures)} failed steps>"
@@ -106,6 +112,7 @@ def run_study(
     choices = choose_methods(listed(methods), sampled=sample is not None)
     compute, opened = Compute.choose(device, threads), Home.open(home)
     found, cost, llm_model = find_datasets(opened, datasets), None, None
+    _note_unable(found, choices)
     if any(choice.method.llm_stage for choice in choices):
         settings = LlmSettings.resolve()
         cost, llm_model = describe_cost(opened, found, cases, choices, settings), settings.model
@@ -130,12 +137,22 @@ def run_study(
         warn(str(DamagedFile.at(path)) for path in damaged_files(opened, dataset.name))
     warn(failures)
     metrics = {dataset.name: metrics_of(opened, dataset, cases, choices, llm_model) for dataset in found}
-    means = {name: mean_f1(rows, cases, choices) for name, rows in metrics.items()}
+    means = {
+        d.name: mean_scores(metrics[d.name], cases, methods_for(d, choices), Task(d.task)) for d in found
+    }
     frame = pd.DataFrame(
         [vars(row) for rows in metrics.values() for row in rows.values()],
         columns=[field.name for field in fields(MetricsRow)],
     )
     return StudyResults(frame, means, failures, len(plan), cost)
+
+
+def _note_unable(datasets: list[DatasetRow], methods: list[MethodChoice]) -> None:
+    """Name the methods that cannot learn a dataset's target. If that leaves no work at all, refuse."""
+    notes = [f"{d.name}: {why}" for d in datasets for m in methods if (why := m.obstacle(Task(d.task)))]
+    if notes and len(notes) == len(datasets) * len(methods):
+        raise InputError(notes[0])
+    warn(f"Left out of {note}" for note in notes)
 
 
 def listed(given: str | Iterable[str]) -> list[str]:

@@ -15,7 +15,6 @@ from privgrain.learn.model import Model
 from privgrain.learn.model_file import save_model
 from privgrain.learn.target import Labelled
 from privgrain.learn.target_reading import Order, read_for_task
-from privgrain.learn.task import SCORE_TITLES
 from privgrain.learn.validation import FEWEST_ROWS, Validation, validate_folds
 from privgrain.llm.questions import STUDY_ONLY
 from privgrain.notes import warn
@@ -41,7 +40,7 @@ class Training:
 
     def __repr__(self) -> str:
         name, scores = self.model.task.main_score, self.validation.scores
-        score = f": {SCORE_TITLES[name]} {scores[name][0]:.3f}" if name in scores else ""
+        score = f": {self.model.task.main_title} {scores[name][0]:.3f}" if name in scores else ""
         return f"<Training of {self.model.method} on {self.rows:,} rows{score}>"
 
 

@@ -9,7 +9,7 @@ from privgrain.io.reading import SchemaSource, TableSource, read_table
 from privgrain.notes import warn
 from privgrain.recommend.recommendations import DEFAULT_TOP, Recommendations, recommend_for
 from privgrain.release.intake import Intake
-from privgrain.store.datasets import load_dataset, refuse_rereading, refuse_visits
+from privgrain.store.datasets import load_dataset, refuse_rereading, require_classifiable
 from privgrain.store.home import Home
 from privgrain.store.records import Records
 from privgrain.store.rows import DatasetRow, RecommendationRow
@@ -64,7 +64,7 @@ def recommend(
         raise InputError(f"--top is {top}. Give 1 or more.")
     if isinstance(source, DatasetRow):
         refuse_rereading(source, person=person, schema=schema, read_options=read_options)
-        refuse_visits(source, "`recommend`")
+        require_classifiable(source, "`recommend`")
         table = load_dataset(Home.open(home), source).whole
         table = table.drop(table.resolve_list(drop))
         known = None if qi is None else tuple(table.resolve_list(qi))

@@ -13,7 +13,7 @@ from privgrain.release.ledger import Ledger
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.workers import Workers
-from privgrain.store.datasets import load_people, require_one_row_each
+from privgrain.store.datasets import load_people, require_classifiable, require_one_row_each
 from privgrain.store.home import Home
 from privgrain.store.records import Records
 from privgrain.store.rows import AuditRow, DatasetRow, ReleaseRow
@@ -25,6 +25,7 @@ def try_dataset(
     home: Home, dataset: DatasetRow, seconds: float, neural: NeuralEnvironment, compute: Compute
 ) -> list[Trial]:
     """The search of `protect`, with no release at its end."""
+    require_classifiable(dataset, "the trials for the meta-dataset")
     table = load_people(home, dataset, "the trials for the meta-dataset").whole
     request = SynthesisRequest(table, dataset.target, compute=compute, neural=neural)
     request = replace(request, table=table.reordered(request.random("shuffle").permutation(len(table))))

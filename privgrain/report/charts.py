@@ -45,7 +45,10 @@ def small_bars(shares: Mapping[str, float], title: str) -> str:
 
     height = 0.4 + 0.24 * len(shares)
     figure = Figure((5, height))
-    axes = figure.add_axes((0.34, 0.02, 0.64, 1 - 0.35 / height), xlim=(0, 1.12), xticks=[], title=title)
+    # A skill can be below 0, and its figure then stands to the left of its bar.
+    least = min(shares.values(), default=0)
+    span = 1.25 * least - 0.25 if least < 0 else 0, 1.12
+    axes = figure.add_axes((0.34, 0.02, 0.64, 1 - 0.35 / height), xlim=span, xticks=[], title=title)
     bars = axes.barh(list(shares), list(shares.values()), color=COLOURS[0])
     axes.bar_label(bars, fmt="%.3f", padding=3)
     axes.invert_yaxis()

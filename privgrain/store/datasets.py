@@ -17,6 +17,7 @@ from privgrain.io import plain
 from privgrain.io.digest import digest
 from privgrain.io.reading import require_listed
 from privgrain.learn.target import Labelled
+from privgrain.learn.task import Task
 from privgrain.locations import Location
 from privgrain.store.documents import read_document, write_document
 from privgrain.store.home import Home
@@ -70,8 +71,12 @@ def register(
     person: str | None = None,
     sequence: str | None = None,
     weight: str | None = None,
+    task: Task = Task.CLASSES,
 ) -> Registration:
-    """Check everything, store the rows, and only then write the one record that makes the dataset exist."""
+    """Check everything, store the rows, and only then write the one record that makes the dataset exist.
+
+    The table and its `task` are as `read_for_task` gives them.
+    """
     records = Records(home)
     check_name(name, [dataset.name for dataset in records.all(DatasetRow)])
     target, dropped = table.resolve(target), table.resolve_list(drop)
@@ -80,7 +85,7 @@ def register(
     identity = Identity.of(home, table, target)
     table = with_asked_roles(table, dropped, person, sequence, weight)
     table, notes = one_row_each(table, person) if person and not table.roles.person else (table, [])
-    labelled, roles = Labelled.of(table, target, FEWEST_ROWS), table.roles
+    labelled, roles = Labelled.of(table, target, FEWEST_ROWS, task), table.roles
     kept = {*labelled.features.names, *roles.names}
     stored = table.select([*(name for name in table.names if name in kept), target]).take(labelled.rows)
     notes += _role_notes(stored)
@@ -100,10 +105,13 @@ def register(
     # Each is part of the version only where it is set, so that older datasets keep theirs.
     facts = [] if table.facts == Constraints() else [_as_first_stored(table.facts)]
     named = [astuple(roles)] if roles.names else []
+    learned = [] if task is Task.CLASSES else [task.value, labelled.labels]
     dataset = DatasetRow(
         dataset=name,
         name=name,
-        data_version=digest(stored, positive, plain.dumps(hierarchies, Hierarchies), *facts, *named),
+        data_version=digest(
+            stored, positive, plain.dumps(hierarchies, Hierarchies), *facts, *named, *learned
+        ),
         target=target,
         positive=positive,
         rows=len(features),
@@ -116,6 +124,7 @@ def register(
         sequence=roles.sequence,
         weight=roles.weight,
         people=stored.people if roles.person else None,
+        task=task.value,
     )
     folder = home.version_folder(name, dataset.data_version)
     folder.mkdir(parents=True, exist_ok=True)
@@ -191,6 +200,21 @@ def refuse_visits(dataset: DatasetRow, work: str) -> None:
         raise InputError(obstacle)
 
 
+def classifying_obstacle(dataset: DatasetRow, work: str) -> str | None:
+    """Why `work`, which classifies people of one row each, cannot be done on a dataset."""
+    if dataset.task != Task.NUMBER:
+        return visits_obstacle(dataset, work)
+    return (
+        f'{dataset.name} has a numeric target, "{dataset.target}", and {work} would need classes. For that, '
+        "add the table under another --name with a target of classes or bands."
+    )
+
+
+def require_classifiable(dataset: DatasetRow, work: str) -> None:
+    if obstacle := classifying_obstacle(dataset, work):
+        raise InputError(obstacle)
+
+
 def require_one_row_each(dataset: DatasetRow, work: str) -> None:
     refuse_visits(dataset, work)
     _require_people_named(dataset)
@@ -210,7 +234,7 @@ def load_dataset(home: Home, dataset: DatasetRow) -> Labelled:
     table, rows = _load_stored(home, dataset)
     features = table.drop(filter(None, [dataset.target, dataset.person, dataset.weight]))
     persons = table.persons if dataset.person else None
-    return Labelled(features, table[dataset.target], rows, persons=persons)
+    return Labelled(features, table[dataset.target], rows, persons=persons, task=Task(dataset.task))
 
 
 def load_for_release(home: Home, dataset: DatasetRow, private: bool) -> Table:
@@ -290,6 +314,8 @@ def _positive_label(labelled: Labelled, positive: str | None, source: str) -> st
     labels = labelled.labels
     if positive is None:
         return labelled.rarest_label if len(labels) == 2 else None
+    if not labels:
+        raise InputError(f'{source}, target "{labelled.target.name}": it is a number. Leave out --positive.')
     if positive.strip() not in labels:
         raise InputError(
             f'{source}, target "{labelled.target.name}": no row has the label "{positive}". Give --positive '

@@ -10,7 +10,7 @@ from cattrs import BaseValidationError, Converter
 from privgrain.errors import InputError, listing
 from privgrain.files import FilePath, replacing
 from privgrain.io.options import ReadOptions
-from privgrain.io.reading import read_table
+from privgrain.learn.target_reading import read_for_task
 from privgrain.store.datasets import Registration, default_name, register
 from privgrain.store.home import Home
 
@@ -36,15 +36,16 @@ class NewDataset:
     table: str | None = None
     sequence: str | None = None
     weight: str | None = None
+    task: str | None = None
+    order: tuple[str, ...] = ()
 
     def add(self, home: Home, file: FilePath) -> Registration:
         options = ReadOptions(sheet=self.sheet, table=self.table)
-        table = read_table(
-            file, target=self.target, hierarchies=self.hierarchies, schema=self.schema_file, options=options
-        )
+        reading = self.hierarchies, self.schema_file, options
+        table, task = read_for_task(file, self.target, self.task, self.order, *reading)
         name = self.name or default_name(file, self.table)
         roles = self.person, self.sequence, self.weight
-        return register(home, table, name, self.target, self.positive, self.drop, *roles)
+        return register(home, table, name, self.target, self.positive, self.drop, *roles, task)
 
 
 def signatures(home: Home) -> dict[str, str]:
@@ -108,6 +109,8 @@ def _read_options(file: Path) -> NewDataset:
         given = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         if isinstance(given.get("drop"), str):
             given["drop"] = [given["drop"]]
+        if isinstance(given.get("order"), str):
+            given["order"] = given["order"].split(",")
         options = Converter(forbid_extra_keys=True).structure(given, NewDataset)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(

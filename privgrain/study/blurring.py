@@ -16,7 +16,7 @@ from privgrain.learn.target import Labelled
 from privgrain.prepare.base import Context
 from privgrain.runtime.compute import Compute
 from privgrain.seeds import generator
-from privgrain.store.datasets import load_dataset, refuse_visits
+from privgrain.store.datasets import load_dataset, require_classifiable
 from privgrain.store.home import Home
 from privgrain.store.records import Records
 from privgrain.store.rows import DatasetRow, PlanRow
@@ -49,7 +49,7 @@ def record_plan(
     home: Home, dataset: DatasetRow, qi: Sequence[str] | None, seed: int, compute: Compute
 ) -> list[PlanRow]:
     """The dataset's plan replaces its earlier one."""
-    refuse_visits(dataset, "`plan`")
+    require_classifiable(dataset, "`plan`")
     rows, records = measure_plan(load_dataset(home, dataset), dataset, qi, seed, compute), Records(home)
     for row in rows:
         records.write(row)

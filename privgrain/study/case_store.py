@@ -14,6 +14,7 @@ from privgrain.evaluate.splits import Sides, stratified_sample, stratified_split
 from privgrain.io.plain import converter
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.target import Labelled
+from privgrain.learn.task import Task
 from privgrain.prepare.base import Preparation, Prepared
 from privgrain.store.datasets import Hierarchies, load_dataset
 from privgrain.store.documents import read_document, write_document
@@ -126,7 +127,7 @@ class CaseStore:
     def _read_anonymized(self, path: Path) -> Sides:
         table, beside = load_table(path)
         target, persons = table[self.dataset.target], beside.get("_person")
-        whole = Labelled(self._features(table), target, beside["_row"], persons=persons)
+        whole = Labelled(self._features(table), target, beside["_row"], (), persons, Task(self.dataset.task))
         return Sides(*(whole.take(beside["_side"] == side) for side in SIDES))
 
     def save_prepared(self, method: MethodChoice, sides: Sides, prepared: PreparedSides) -> None:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from privgrain.evaluate.splits import TEST_SHARE
 from privgrain.learn.methods import MethodChoice
+from privgrain.learn.task import Task
 from privgrain.store.rows import CheckRow, MetricsRow, PrivacyRow, StudyRow
 from privgrain.study.case_store import CaseStore
 
@@ -45,12 +46,15 @@ class Change:
 
 
 def f1_changes(store: CaseStore, methods: Iterable[MethodChoice]) -> list[Change]:
-    """For each method that has both a result and a history. The check is recorded in SQL too."""
+    """In the main score of each method that has a result and a history. The check is recorded in SQL too."""
     draws, changes = store.other_draws()[:MOST_DRAWS], []
     for method in methods:
-        if (earlier := _results(MetricsRow, draws, method)) and (row := store.find(MetricsRow, method)):
-            scores = [r.f1_macro for r in earlier]
-            changes.append(Change.of(str(method), row.f1_macro, scores, _error(0.5, row.test_rows)))
+        row = store.find(MetricsRow, method)
+        alike = [r.main_score for r in _results(MetricsRow, draws, method) if r.task == store.dataset.task]
+        if row and row.main_score is not None and (earlier := [x for x in alike if x is not None]):
+            # A share of squared error moves about twice as much as a share of rows.
+            noise = _error(0.5, row.test_rows) * (1 if row.task == Task.CLASSES else 2)
+            changes.append(Change.of(str(method), row.main_score, earlier, noise))
             _record(store, method, F1_STEADY, changes[-1].fell)
     return changes
 

@@ -9,6 +9,7 @@ from privgrain.store.rows import CheckRow, DatasetRow
 from privgrain.study.case import Case
 from privgrain.study.case_store import CaseStore
 from privgrain.study.llm import ANSWERS_VARY, estimate
+from privgrain.study.plan import methods_for
 
 
 def describe_cost(
@@ -20,7 +21,10 @@ def describe_cost(
 ) -> str:
     stores = [CaseStore(home, dataset, case) for dataset in datasets for case in cases]
     asking = [method for method in methods if method.method.llm_stage]
-    cost = estimate(settings, [(s, m) for s in stores for m in asking if not s.is_done(m, settings.model)])
+    cost = estimate(
+        settings,
+        [(s, m) for s in stores for m in methods_for(s.dataset, asking) if not s.is_done(m, settings.model)],
+    )
     cap = f"The cap is {settings.max_requests:,} requests and {settings.max_tokens:,} tokens"
     ending = ": it will stop the run. Use --sample, or raise it." if cost.exceeds(settings) else "."
     return f"Estimate: {cost} for {settings.model} at {settings.host}. {cap}{ending}"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from privgrain.learn.methods import MethodChoice
+from privgrain.learn.task import Task
 from privgrain.store.home import Home
 from privgrain.store.rows import DatasetRow
 from privgrain.study.case import Case
@@ -24,6 +25,11 @@ class Work:
         return any(method.method.llm_stage for method in self.methods)
 
 
+def methods_for(dataset: DatasetRow, methods: Sequence[MethodChoice]) -> list[MethodChoice]:
+    """Those that can learn the dataset's target."""
+    return [method for method in methods if not method.obstacle(Task(dataset.task))]
+
+
 def remaining_work(
     home: Home,
     datasets: Iterable[DatasetRow],
@@ -33,9 +39,10 @@ def remaining_work(
 ) -> list[Work]:
     plan = []
     for dataset in datasets:
+        able = methods_for(dataset, methods)
         for case in cases:
             store = CaseStore(home, dataset, case)
-            plan += batches(dataset.name, case, [m for m in methods if not store.is_done(m, llm_model)])
+            plan += batches(dataset.name, case, [m for m in able if not store.is_done(m, llm_model)])
     return plan
 
 

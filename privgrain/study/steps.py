@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import f1_score
@@ -13,7 +14,6 @@ from privgrain.evaluate.splits import Sides
 from privgrain.learn.methods import MethodChoice
 from privgrain.learn.model import Model
 from privgrain.learn.model_file import save_model
-from privgrain.learn.scores import score
 from privgrain.prepare.base import Context
 from privgrain.runtime.compute import Compute
 from privgrain.store.rows import CheckRow, MetricsRow, ModelRow
@@ -107,20 +107,20 @@ def fit_case(
     started = time.perf_counter()
     model = Model.fit_prepared(sides.train, method, context, prepared.preparation, prepared.train)
     fit_seconds = time.perf_counter() - started
-    probabilities = model.prepared_probabilities(prepared.test)
-    truth, predicted = sides.test.codes_among(model.labels), model.decide(probabilities)
-    scores, answered = score(truth, probabilities, predicted), prepared.answered
+    found = model.beside_truth(sides.test, model.prepared_probabilities(prepared.test))
+    scores: dict[str, Any] = found.scores()
+    answered = prepared.answered
     if llm:
         # Its work is in the asking, and the bare labels that it gives rank nothing.
         answered, fit_seconds = llm.conclude(), time.perf_counter() - started
-        scores = replace(scores, auc=None)
+        scores["auc"] = None
     path = store.model_path(method)
     save_model(model, path)
 
     f1_positive = threshold = None
     if positive := store.dataset.positive:
         code = model.labels.index(positive)
-        f1_positive = float(f1_score(truth == code, predicted == code, zero_division=0))
+        f1_positive = float(f1_score(found.truth == code, found.decided == code, zero_division=0))
         threshold = None if llm else model.threshold(positive)
     identity = store.identity(method)
     stored = ModelRow(
@@ -131,7 +131,8 @@ def fit_case(
     )
     metrics = MetricsRow(
         **identity,
-        **asdict(scores),
+        **scores,
+        task=model.task.value,
         **(asdict(answered) if answered else {}),
         f1_positive=f1_positive,
         threshold=threshold,

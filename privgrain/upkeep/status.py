@@ -30,6 +30,7 @@ from privgrain.store.rows import (
 )
 from privgrain.study.case import choose_cases
 from privgrain.study.case_store import CaseStore
+from privgrain.study.plan import methods_for
 from privgrain.synthesize.config import SYNTHESIZERS
 
 STATES = ("done", "stale", "failed", "missing")
@@ -104,7 +105,7 @@ def dataset_status(home: Home, dataset: DatasetRow) -> DatasetStatus:
     study = Counter(
         _study_state(CaseStore(home, dataset, case), method, earlier)
         for case in choose_cases([], [], [0], Pattern.RANDOM)
-        for method in choose_methods([])
+        for method in methods_for(dataset, choose_methods([]))
     )
     current = sum(row.data_version == dataset.data_version for row in results)
     made = records.all(SynthesisRow, dataset.name)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from privgrain.audit.defaults import AUDIT_VERSION, FIRST_AUDIT
+from privgrain.learn.task import Task
 from privgrain.table.roles import Roles
 
 # No dataset can have this name.
@@ -45,6 +46,7 @@ class DatasetRow(Row):
     rows: int
     features: int
     classes: int
+    """0 for a number."""
     given_hierarchies: int
     source: str
     repeating_identifiers: list[str]
@@ -54,10 +56,17 @@ class DatasetRow(Row):
     weight: str | None = None
     people: int | None = None
     """None where each row is another person."""
+    task: str = Task.CLASSES.value
+
+    @property
+    def target_in_words(self) -> str:
+        if self.task == Task.NUMBER:
+            return "a numeric target"
+        return f"{self.classes} {'ordered ' * (self.task == Task.ORDERED)}classes"
 
     @property
     def roles(self) -> Roles:
         return Roles(self.person, self.sequence, self.weight)
 
     def __repr__(self) -> str:
-        return f"<Dataset {self.name}: {self.rows:,} rows, {self.features} features, {self.classes} classes>"
+        return f"<Dataset {self.name}: {self.rows:,} rows, {self.features} features, {self.target_in_words}>"

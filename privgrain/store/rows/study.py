@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from privgrain.learn.task import Task
 from privgrain.store.rows.base import Row
 
 
@@ -27,12 +28,14 @@ class StudyRow(Row):
 
 @dataclass(frozen=True, kw_only=True)
 class MetricsRow(StudyRow):
+    """A score that the target's task does not have is None."""
+
     table = "metrics"
 
-    f1_macro: float
-    precision_macro: float
-    recall_macro: float
-    auc: float | None
+    f1_macro: float | None = None
+    precision_macro: float | None = None
+    recall_macro: float | None = None
+    auc: float | None = None
     f1_positive: float | None
     threshold: float | None
     prepare_seconds: float
@@ -42,6 +45,22 @@ class MetricsRow(StudyRow):
     llm_model: str | None = None
     llm_rows: int | None = None
     llm_unanswered_rows: int | None = None
+    task: str = Task.CLASSES.value
+    rps_skill: float | None = None
+    mae_steps: float | None = None
+    kappa: float | None = None
+    r2: float | None = None
+    rmse: float | None = None
+    mae: float | None = None
+
+    @property
+    def main_score(self) -> float | None:
+        """Macro F1, RPS skill or R². The last two are None where all test rows have one target."""
+        return getattr(self, Task(self.task).main_score)
+
+    @property
+    def scores(self) -> dict[str, float | None]:
+        return {name: getattr(self, name) for name in Task(self.task).scores}
 
 
 @dataclass(frozen=True, kw_only=True)

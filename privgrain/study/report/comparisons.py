@@ -3,6 +3,7 @@
 import pandas as pd
 
 from privgrain.anonymize.distribution import Scenario
+from privgrain.learn.task import Task
 from privgrain.study.report.results import CLEAN, NO_ORIGINALS, SCENARIOS, Results, comparable, in_order
 
 # Both leave as many cells original. One generalizes half of the rest, and the other deletes them all.
@@ -10,27 +11,31 @@ COUNTERPARTS = {"66-17-17": "66-0-34", "33-33-34": "33-0-67"}
 
 
 def losses(results: Results, without_originals: bool) -> pd.DataFrame:
-    """Methods × scenarios: the F1 lost against the dataset's baseline, the least first."""
+    """Methods × scenarios: the score lost against the dataset's baseline, the least first."""
     blurred, baselines = results.blurred, results.baselines
     chosen = (blurred["distribution"] == NO_ORIGINALS) == without_originals
     scores = comparable(blurred[chosen & blurred["dataset"].isin(baselines.index)])
     if scores.empty:
         return pd.DataFrame()
-    lost = scores.assign(loss=scores["dataset"].map(baselines) - scores["f1_macro"])
+    lost = scores.assign(loss=scores["dataset"].map(baselines) - scores["score"])
     table = lost.pivot_table("loss", "method", "scenario").reindex(columns=SCENARIOS).dropna(axis=1)
     return table.loc[table.mean(axis=1).sort_values().index]
 
 
 def benefits(results: Results) -> pd.DataFrame:
-    """By dataset, scenario and distribution: the best F1 over the best at its counterpart, less one."""
+    """By dataset, scenario and distribution: the best F1 over the best at its counterpart, less one.
+
+    The other tasks' scores can be 0 or less, so of those it is the difference.
+    """
     rows = []
     for (dataset, scenario), scores in results.blurred.groupby(["dataset", "scenario"]):
-        by_side = scores.pivot_table("f1_macro", ["method", "seed"], "distribution")
+        by_side = scores.pivot_table("score", ["method", "seed"], "distribution")
         for mixed, deleted in COUNTERPARTS.items():
             both = by_side.reindex(columns=[mixed, deleted]).dropna()
             if len(both):
                 best = both.groupby("method").mean().max()
-                rows.append((dataset, scenario, mixed, best[mixed] / best[deleted] - 1))
+                unit = best[deleted] if (scores["task"] == Task.CLASSES.value).all() else 1
+                rows.append((dataset, scenario, mixed, (best[mixed] - best[deleted]) / unit))
     return pd.DataFrame(rows, columns=["dataset", "scenario", "distribution", "benefit"])
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from privgrain.learn.methods import METHODS
+from privgrain.learn.task import Task, capitalized
 from privgrain.report.charts import COLOURS, MARKERS, image_source, new_figure, plain_axes
 from privgrain.study.report.comparisons import COUNTERPARTS
 from privgrain.study.report.results import CLEAN, SCENARIOS, in_order
@@ -17,10 +18,10 @@ SCENARIO_TITLES = {
 }
 
 
-def f1_lines(scores: pd.DataFrame, baseline: float | None) -> str:
+def score_lines(scores: pd.DataFrame, baseline: float | None, task: Task) -> str:
     figure, scenarios = new_figure(11, 3.5), _present(SCENARIOS, scores["scenario"])
     distributions = in_order(scores["distribution"])
-    means = scores.pivot_table("f1_macro", ["scenario", "distribution"], "method")
+    means = scores.pivot_table("score", ["scenario", "distribution"], "method")
     for axes, scenario in zip(
         figure.subplots(1, len(scenarios), sharey=True, squeeze=False)[0], scenarios, strict=True
     ):
@@ -37,7 +38,7 @@ def f1_lines(scores: pd.DataFrame, baseline: float | None) -> str:
         axes.set_xticks(range(len(panel)), distributions, rotation=30, ha="right", rotation_mode="anchor")
         axes.set_title(SCENARIO_TITLES[scenario], fontsize=11)
         plain_axes(axes, grid="y")
-    figure.axes[0].set_ylabel("Macro F1")
+    figure.axes[0].set_ylabel(capitalized(task.main_title))
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right upper", frameon=False)
     return image_source(figure)
 
@@ -61,7 +62,7 @@ def loss_maps(tables: dict[str, pd.DataFrame]) -> str:
     return image_source(figure)
 
 
-def benefit_bars(benefits: pd.DataFrame) -> str:
+def benefit_bars(benefits: pd.DataFrame, task: Task) -> str:
     datasets, scenarios = sorted(set(benefits["dataset"])), _present(SCENARIOS, benefits["scenario"])
     figure = new_figure(11, 1.5 + 0.5 * len(datasets))
     panels = figure.subplots(1, len(scenarios), sharex=True, sharey=True, squeeze=False)[0]
@@ -77,7 +78,7 @@ def benefit_bars(benefits: pd.DataFrame) -> str:
             axes.bar_label(bars, fmt="%+.1f", padding=2, fontsize=9)
         axes.axvline(0, color="#555555", linewidth=0.8)
         axes.set_title(SCENARIO_TITLES[scenario], fontsize=11)
-        axes.set_xlabel("Change in the best F1, %")
+        axes.set_xlabel(f"Change in the best {task.main_title}, {'%' if task is Task.CLASSES else 'points'}")
         axes.use_sticky_edges = False
         axes.margins(x=0.2)
         plain_axes(axes, grid="x")
@@ -88,14 +89,15 @@ def benefit_bars(benefits: pd.DataFrame) -> str:
     return image_source(figure)
 
 
-def ranking_intervals(ranking: pd.DataFrame) -> str:
+def ranking_intervals(ranking: pd.DataFrame, task: Task) -> str:
     figure = new_figure(8, 0.9 + 0.3 * len(ranking))
     axes = figure.subplots()
     for place, (method, row) in enumerate(ranking.iterrows()):
         axes.errorbar(-row["gap"], place, xerr=np.nan_to_num(row["margin"]), capsize=3, **_look(method))
     axes.axvline(0, color="#555555", linewidth=0.8)
     axes.set_yticks(range(len(ranking)), ranking.index)
-    axes.set(xlabel="Macro F1 against the best method, with 95% interval", ylim=(len(ranking) - 0.5, -0.5))
+    title = f"{capitalized(task.main_title)} against the best method, with 95% interval"
+    axes.set(xlabel=title, ylim=(len(ranking) - 0.5, -0.5))
     plain_axes(axes, grid="x")
     return image_source(figure)
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from privgrain.files import FilePath, check_output
+from privgrain.learn.task import SCORE_TITLES, Task, capitalized
 from privgrain.report.page import render, write_page
 from privgrain.store.datasets import find_datasets
 from privgrain.store.home import Home
@@ -67,7 +68,7 @@ def write_report(
         unanswered=[dataset.name for dataset in datasets if dataset.name not in answered],
         most_charted=MOST_CHARTED,
         scenarios=SCENARIOS,
-        **_learning(results),
+        learning=[_learning(part, task) for task, part in results.by_task().items()],
         by_distribution=_rows(comparisons.privacy_by_distribution(results)),
         by_method=_rows(comparisons.privacy_by_method(results)),
         frontiers=[
@@ -82,7 +83,7 @@ def write_report(
     return report
 
 
-def _learning(results: Results) -> dict[str, Any]:
+def _learning(results: Results, task: Task) -> dict[str, Any]:
     blurred, baselines = results.blurred, results.baselines
     charted = list(results.scores.groupby("dataset"))[:MOST_CHARTED]
     losses = {
@@ -101,16 +102,20 @@ def _learning(results: Results) -> dict[str, Any]:
             rankings.append(
                 {
                     "title": title if len(parts) > 1 else "",
-                    "chart": None if rankings else figures.ranking_intervals(table),
+                    "chart": None if rankings else figures.ranking_intervals(table, task),
                     "rows": _rows(table),
                     "cases": scores.groupby(CASE).ngroups,
                     "left_out": sorted(set(part["method"]) - set(table.index)),
                 }
             )
     return {
-        "lines": {name: figures.f1_lines(scores, baselines.get(name)) for name, scores in charted},
+        "task": task,
+        "short": task.main_title.removeprefix("macro "),
+        "others": {name: capitalized(SCORE_TITLES[name].removeprefix("macro ")) for name in task.scores[1:3]},
+        "datasets": results.scores["dataset"].nunique(),
+        "lines": {name: figures.score_lines(scores, baselines.get(name), task) for name, scores in charted},
         "losses": losses and figures.loss_maps(losses),
-        "benefits": None if benefits.empty else figures.benefit_bars(benefits),
+        "benefits": None if benefits.empty else figures.benefit_bars(benefits, task),
         "rankings": rankings,
     }
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 from scipy.stats import t as student
 
+from privgrain.learn.task import Task, capitalized
 from privgrain.study.report.results import CASE, CLEAN, SCENARIOS, Results, comparable
 
 
@@ -13,8 +14,8 @@ from privgrain.study.report.results import CASE, CLEAN, SCENARIOS, Results, comp
 class BestMethod:
     dataset: str
     method: str
-    f1: float
-    clean_f1: float | None
+    score: float
+    clean_score: float | None
     """The same method's, with no cell blurred."""
     seconds: float
     cases: int
@@ -26,6 +27,20 @@ class BestMethod:
     by_scenario: dict[str, str]
     left_out: list[str]
     """Methods with too few cases to compare."""
+    task: Task = Task.CLASSES
+
+    @property
+    def measure(self) -> str:
+        """What `score` is: macro F1, RPS skill or R²."""
+        return self.task.main_title
+
+    @property
+    def f1(self) -> float | None:
+        return self.score if self.task is Task.CLASSES else None
+
+    @property
+    def clean_f1(self) -> float | None:
+        return self.clean_score if self.task is Task.CLASSES else None
 
     @property
     def is_clear(self) -> bool:
@@ -35,24 +50,24 @@ class BestMethod:
     @property
     def sentence(self) -> str:
         verb = f"use {self.method}" if self.runner_up else f"only {self.method} has enough cases"
-        clean = "" if self.clean_f1 is None else f", against {self.clean_f1:.3f} with no cell blurred"
+        clean = "" if self.clean_score is None else f", against {self.clean_score:.3f} with no cell blurred"
         left_out = f" Too few cases to compare: {', '.join(self.left_out)}." if self.left_out else ""
-        return f"{self.dataset}: {verb}. Macro F1 is {self.f1:.3f}{clean}.{left_out}"
+        return f"{self.dataset}: {verb}. {capitalized(self.measure)} is {self.score:.3f}{clean}.{left_out}"
 
 
 def ranking(scores: pd.DataFrame) -> pd.DataFrame:
-    """By method, the best first. `gap` is how far its F1 lies behind the best one's, with a 95% `margin`."""
-    by_case = scores.pivot_table("f1_macro", CASE, "method")
+    """By method, the best first. `gap` is how far its score lies behind the best, with a 95% `margin`."""
+    by_case = scores.pivot_table("score", CASE, "method")
     means = scores.assign(seconds=scores["prepare_seconds"] + scores["fit_seconds"]).groupby("method")
-    table = means[["f1_macro", "precision_macro", "recall_macro", "seconds"]].mean()
-    table = table.sort_values("f1_macro", ascending=False)
+    table = means[["score", *Task(scores["task"].iloc[0]).scores[1:3], "seconds"]].mean()
+    table = table.sort_values("score", ascending=False)
     gaps = by_case.rsub(by_case[table.index[0]], axis=0)
     # The cases of one split share their rows, so where there are several splits, each counts once.
     by_split = gaps.groupby(["dataset", "seed"]).mean()
     units = by_split if len(by_split) > 1 else gaps
     margin = student.ppf(0.975, len(units) - 1) * units.std() / math.sqrt(len(units))
     wins = by_case.eq(by_case.max(axis=1), axis=0).mean()
-    by_scenario = scores.pivot_table("f1_macro", "method", "scenario").reindex(columns=SCENARIOS)
+    by_scenario = scores.pivot_table("score", "method", "scenario").reindex(columns=SCENARIOS)
     return table.assign(gap=gaps.mean(), margin=margin, best=wins).join(by_scenario)
 
 
@@ -71,8 +86,8 @@ def answers(results: Results) -> list[BestMethod]:
             BestMethod(
                 dataset,
                 best.name,
-                float(best["f1_macro"]),
-                _number(own.loc[own["distribution"] == CLEAN, "f1_macro"].mean()),
+                float(best["score"]),
+                _number(own.loc[own["distribution"] == CLEAN, "score"].mean()),
                 float(best["seconds"]),
                 len(scores) // len(table),
                 scores["seed"].nunique(),
@@ -82,6 +97,7 @@ def answers(results: Results) -> list[BestMethod]:
                 seconds,
                 table[SCENARIOS].dropna(axis=1).idxmax().to_dict(),
                 sorted(set(blurred["method"]) - set(table.index)),
+                Task(scores["task"].iloc[0]),
             )
         )
     return found

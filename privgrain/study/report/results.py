@@ -7,6 +7,7 @@ import pandas as pd
 
 from privgrain.anonymize.distribution import UNTOUCHED, Distribution, Scenario
 from privgrain.learn.methods import METHODS, MethodChoice
+from privgrain.learn.task import Task
 from privgrain.store.home import Home
 from privgrain.store.records import Records
 from privgrain.store.rows import DatasetRow, MetricsRow, PrivacyRow, StudyRow
@@ -23,11 +24,21 @@ class Results:
     """Of the current data and code, at default settings."""
 
     scores: pd.DataFrame
+    """`score` is the main one of each row's task."""
     privacy: pd.DataFrame
 
     @classmethod
     def of(cls, home: Home, datasets: Sequence[DatasetRow]) -> "Results":
-        return cls(*(_current(home, datasets, row_type) for row_type in (MetricsRow, PrivacyRow)))
+        scores, privacy = (_current(home, datasets, row_type) for row_type in (MetricsRow, PrivacyRow))
+        main = pd.Series(
+            [row[Task(row["task"]).main_score] for row in scores.to_dict("records")], dtype=float
+        )
+        return cls(scores.assign(score=main).dropna(subset="score"), privacy)
+
+    def by_task(self) -> dict[Task, "Results"]:
+        """Scores of different tasks are never averaged together."""
+        parts = {task: self.scores[self.scores["task"] == task.value] for task in Task}
+        return {task: Results(scores, self.privacy) for task, scores in parts.items() if len(scores)}
 
     @property
     def blurred(self) -> pd.DataFrame:
@@ -35,11 +46,11 @@ class Results:
 
     @property
     def baselines(self) -> pd.Series:
-        """Each dataset's F1 with no cell blurred and no preparation."""
+        """Each dataset's score with no cell blurred and no preparation."""
         clean = self.scores[
             (self.scores["distribution"] == CLEAN) & (self.scores["method"] == BASELINE_METHOD)
         ]
-        return clean.groupby("dataset")["f1_macro"].mean()
+        return clean.groupby("dataset")["score"].mean()
 
 
 def in_order(distributions: pd.Series) -> list[str]:

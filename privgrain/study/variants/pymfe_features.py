@@ -7,7 +7,7 @@ import numpy as np
 from privgrain.learn.design_matrix import DesignMatrix
 from privgrain.learn.target import Labelled
 from privgrain.seeds import generator
-from privgrain.store.datasets import load_dataset, refuse_visits
+from privgrain.store.datasets import load_dataset, require_classifiable
 from privgrain.store.home import Home
 from privgrain.store.records import Records
 from privgrain.store.rows import DatasetRow, MetaFeaturesRow
@@ -17,7 +17,7 @@ MOST_FEATURES = 100
 
 
 def record_meta_features(home: Home, dataset: DatasetRow) -> MetaFeaturesRow:
-    refuse_visits(dataset, "its meta-features")
+    require_classifiable(dataset, "its meta-features")
     place = {"dataset": dataset.name, "data_version": dataset.data_version}
     if (row := Records(home).find(MetaFeaturesRow, place)) is None:
         row = MetaFeaturesRow(**place, features=pymfe_features(load_dataset(home, dataset)))

@@ -21,7 +21,7 @@ from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.sandbox import Limits, Sandbox
 from privgrain.runtime.stopwatch import Stopwatch
 from privgrain.seeds import generator
-from privgrain.store.datasets import load_people
+from privgrain.store.datasets import load_people, require_classifiable
 from privgrain.store.home import Home
 from privgrain.store.records import Records
 from privgrain.store.rows import DatasetRow, QiSetRow, RiskRow, SynthesisRow, UtilityRow, VariantRow
@@ -49,6 +49,7 @@ class VariantStore:
     @cached_property
     def evaluator(self) -> HoldoutEvaluator:
         """The paper's random sets give the paper's variants; the other threats give publishable ones."""
+        require_classifiable(self.dataset, "`variants`")
         labelled = load_people(self.home, self.dataset, "`variants`")
         table = labelled.whole
         count, target = round(TEST_SHARE * len(table)), self.dataset.target
