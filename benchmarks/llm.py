@@ -45,7 +45,7 @@ def measure(source: Source, case: Case, settings: LlmSettings, home: Home) -> It
         _, scores = fit_case(store, method, Compute(), llm if stage == "model" else None)
         yield {
             **{"dataset": source.name, "case": case.key, "sample": case.sample, "method": method.name},
-            **{"test_rows": scores.test_rows, "f1_macro": round(scores.f1_macro, 4)},
+            **{"test_rows": scores.test_rows, "f1_macro": scores.f1_macro and round(scores.f1_macro, 4)},
             "seconds": round(scores.prepare_seconds + scores.fit_seconds, 2),
             **(_use(llm) if llm else {}),
         }

@@ -10,6 +10,7 @@ from privgrain.io.schema import Schema
 from privgrain.learn.methods import Learner, MethodChoice
 from privgrain.learn.scores import Predictions
 from privgrain.learn.target import Labelled, select_features
+from privgrain.learn.target_range import TargetRange
 from privgrain.learn.task import Task
 from privgrain.learn.unseen import SeenLabels, seen_labels
 from privgrain.prepare.base import Context, Preparation, Prepared
@@ -38,8 +39,8 @@ class Model:
     task: Task = Task.CLASSES
     seen: dict[str, SeenLabels] = field(default_factory=dict)
     """The labels of each column of categories. Older model files have none."""
-    bounds: tuple[float, float] | None = None
-    """The least and the greatest of a numeric target. No prediction lies outside them."""
+    target_range: TargetRange | None = None
+    """Set for a number."""
 
     def __repr__(self) -> str:
         return f'<Model of "{self.target}" by {self.method}, on {len(self.features)} columns>'
@@ -69,8 +70,10 @@ class Model:
         )
         reading = Schema.of(features), dict(features.hierarchies)
         model = cls(method, name, labels, features.names, *reading, preparation, learner, labelled.task)
-        bounds = None if labels else (float(target.values.min()), float(target.values.max()))
-        return replace(model, seen=seen_labels(features), bounds=bounds)
+        if labelled.task is Task.NUMBER:
+            predicted = model.prepared_probabilities(prepared)[:, 0]
+            model = replace(model, target_range=TargetRange.fit(predicted, labelled.as_target()))
+        return replace(model, seen=seen_labels(features))
 
     def outputs(self, table: Table) -> Floats:
         """Rows × labels of probabilities, or one column of numbers. Other columns make no difference."""
@@ -87,10 +90,9 @@ class Model:
     def predictions(self, table: Table) -> Table:
         """A row per row of the table: `prediction`, then `probability_<label>` for each label."""
         outputs = self.outputs(table)
-        if self.bounds is not None:
-            # To a millionth of the target's range, beyond which digits are noise.
-            decimals = 6 - int(np.floor(np.log10(self.bounds[1] - self.bounds[0] or 1)))
-            return Table((Column.exact("prediction", Kind.NUMBER, outputs[:, 0].round(max(0, decimals))),))
+        if self.target_range:
+            numbers = outputs[:, 0].round(self.target_range.decimals)
+            return Table((Column.exact("prediction", Kind.NUMBER, numbers),))
         chosen = Column.build("prediction", Kind.CATEGORY, self.labels, [], self.decide(outputs))
         chances = (
             Column.exact(f"probability_{label}", Kind.NUMBER, column.round(9))
@@ -101,7 +103,7 @@ class Model:
     def prepared_probabilities(self, prepared: Prepared) -> Floats:
         """`outputs` for rows that are prepared already."""
         outputs = prepared.aggregate(self.learner.predict(prepared.table))
-        return outputs if self.bounds is None else outputs.clip(*self.bounds)
+        return self.target_range.apply(outputs) if self.target_range else outputs
 
     def decide(self, probabilities: Floats) -> Codes:
         """Each row's label, as its position in `labels`. Of ordered ones it is the median."""

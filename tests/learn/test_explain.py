@@ -34,7 +34,7 @@ def test_effects_have_the_true_directions(model):
 @pytest.mark.parametrize(
     ("curve", "direction"),
     [
-        ([3, 2, 2.1, 0], "falls from a to d"),
+        ([3, 2, 2.1, 0], "falls with x (a to d)"),
         ([0, 3, 2, 1], "highest at b, lowest at a"),
         ([1, 1, 1, 1], "no effect"),
     ],

@@ -11,7 +11,8 @@ from privgrain.learn.methods import MethodChoice, default_methods
 from privgrain.learn.model import Model
 from privgrain.learn.model_file import save_model
 from privgrain.learn.scores import Predictions
-from privgrain.learn.target import Labelled
+from privgrain.learn.target import Labelled, Target
+from privgrain.learn.target_range import TargetRange
 from privgrain.learn.target_reading import read_for_task
 from privgrain.learn.task import Task
 from privgrain.prepare.base import Context
@@ -140,6 +141,11 @@ def test_train_and_predict_a_number_and_a_band():
     assert list(predicted) == ["prediction", *(f"probability_{band}" for band in BANDS)]
     medians = (predicted.iloc[:, 1:].cumsum(axis=1) < 0.5).sum(axis=1)
     assert predicted["prediction"].tolist() == [BANDS[step] for step in medians]
+
+
+def test_predictions_stay_in_the_range_of_the_target_and_keep_their_mean():
+    predicted, target = np.array([-4.0, 1, 3, 8]), Target(np.array([0.0, 0, 2, 9]), 0, np.ones(4))
+    assert TargetRange.fit(predicted, target).apply(predicted) == pytest.approx([0, 0, 1.5, 6.5])
 
 
 def test_a_star_in_y_is_missing():

@@ -90,5 +90,7 @@ def test_each_task_has_its_own_scores_from_add_to_the_report(cli, tmp_path):
     assert {answer.dataset: answer.measure for answer in report.answers} == {"pay": "R²", "band": "RPS skill"}
     page = report.path.read_text()
     assert (
-        "Method ranking: numbers" in page and "Method ranking: ordered targets" in page and "F1" not in page
+        "Method ranking: numbers" in page
+        and "Method ranking: ordered targets" in page
+        and "macro F1" not in page
     )

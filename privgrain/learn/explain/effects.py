@@ -48,7 +48,9 @@ class Effect:
         falls = np.max(np.maximum.accumulate(curve) - curve) > TURN * (high - low)
         rises = np.max(curve - np.minimum.accumulate(curve)) > TURN * (high - low)
         if self.ordered and rises != falls:
-            return f"{'rises' if rises else 'falls'} from {self.points[0]} to {self.points[-1]}"
+            return (
+                f"{'rises' if rises else 'falls'} with {self.column} ({self.points[0]} to {self.points[-1]})"
+            )
         if not self.ordered:
             highest, lowest = f"“{highest}”", f"“{lowest}”"
         return f"highest at {highest}, lowest at {lowest}"

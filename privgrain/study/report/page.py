@@ -108,10 +108,12 @@ def _learning(results: Results, task: Task) -> dict[str, Any]:
                     "left_out": sorted(set(part["method"]) - set(table.index)),
                 }
             )
+    # RMSE and MAE are in each target's own unit, so several tables have no mean of them.
+    others = () if task is Task.NUMBER and len(charted) > 1 else task.scores[1:3]
     return {
         "task": task,
         "short": task.main_title.removeprefix("macro "),
-        "others": {name: capitalized(SCORE_TITLES[name].removeprefix("macro ")) for name in task.scores[1:3]},
+        "others": {name: capitalized(SCORE_TITLES[name].removeprefix("macro ")) for name in others},
         "datasets": results.scores["dataset"].nunique(),
         "lines": {name: figures.score_lines(scores, baselines.get(name), task) for name, scores in charted},
         "losses": losses and figures.loss_maps(losses),
