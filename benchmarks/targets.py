@@ -31,13 +31,13 @@ from privgrain.study.steps import method_context
 # None of them had a part in choosing how ordered targets are learned.
 TARGETS = (
     ("developers.csv", "Salary", "number", None),
-    ("pensions.csv", "inc", "number", None),
+    ("pensions.csv", "nettfa", "number", None),
     ("births.csv", "weight", "number", None),
-    ("wives_work.csv", "hours", "number", None),
+    ("wives_work.csv", "fincome", "number", None),
     ("world_values.csv", "poverty", "ordered", "Too Little,About Right,Too Much"),
     ("chile_vote.csv", "income", "ordered", None),
     ("developers.csv", "CareerSatisfaction", "ordered", None),
-    ("german_health.csv", "edlevel", "ordered", None),
+    ("youth_risk.csv", "physically_active_7d", "ordered", None),
 )
 CASES = ("1-0-0_AnBo", "33-33-34_AnBo")
 METHODS = ("grain", "midpoint_boosting")
@@ -47,8 +47,6 @@ SEEDS = 2
 def skills(people: Path) -> Iterator[dict[str, Any]]:
     for file, target, task, order in TARGETS:
         table, found = read_for_task(people / file, target, task, order, None, None, None)
-        # These columns spell out the level of education.
-        table = table.drop(name for name in table.names if name != target and name.startswith("edlevel"))
         for seed in range(SEEDS):
             truth = stratified_split(Labelled.of(table, target, task=found), seed)
             for case in (Case.from_key(key, seed, Pattern.RANDOM) for key in CASES):

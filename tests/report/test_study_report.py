@@ -8,10 +8,12 @@ import pytest
 
 from dagster_project.launch import run_job
 from privgrain import read_table
+from privgrain.learn.methods import MethodChoice
 from privgrain.store.datasets import register
 from privgrain.store.home import Home
 from privgrain.store.records import Records
 from privgrain.store.rows import MetricsRow
+from privgrain.study.case_store import code_version
 from privgrain.study.report import comparisons
 from privgrain.study.report.ranking import answers, ranking
 from privgrain.study.report.results import Results, comparable
@@ -41,9 +43,8 @@ def dataset(home):
     rest |= {"prepare_seconds": 1.0, "fit_seconds": 2.0, "train_rows": 320, "test_rows": 80}
     for distribution, scores in F1.items():
         for method, f1 in scores.items():
-            Records(home).write(
-                MetricsRow(**place, **rest, distribution=distribution, method=method, f1_macro=f1)
-            )
+            own = {"method": method, "code_version": code_version(MethodChoice(method))}
+            Records(home).write(MetricsRow(**place | own, **rest, distribution=distribution, f1_macro=f1))
     for stale in ({"code_version": "0"}, {"data_version": "old"}, {"settings": "variants=3"}):
         row = place | rest | stale | {"distribution": "33-0-67", "method": "specialization", "f1_macro": 1.0}
         Records(home).write(MetricsRow(**row | {"seed": len(str(stale))}))
