@@ -11,10 +11,10 @@ from typing import Any
 import pandas as pd
 from filelock import FileLock, Timeout
 
+Row = dict[str, Any]
 
-def measured(
-    path: Path, cases: Iterable[dict[str, Any]], measure: Callable[..., dict[str, Any]]
-) -> pd.DataFrame:
+
+def measured(path: Path, cases: Iterable[Row], measure: Callable[..., Row | list[Row]]) -> pd.DataFrame:
     """Call `measure(**case)` for each case that the file lacks, and return all its rows.
 
     Several runs can share the work, since each skips the cases that another has in hand.
@@ -28,6 +28,7 @@ def measured(
         ):
             if not (path.exists() and pd.read_csv(path)[list(case)].eq(pd.Series(case)).all(axis=1).any()):
                 print(*case.values(), file=sys.stderr, flush=True)
-                row = pd.DataFrame([case | measure(**case)]).round(4)
-                row.to_csv(path, mode="a", header=not path.exists(), index=False)
+                found = measure(**case)
+                rows = pd.DataFrame([case | row for row in (found if isinstance(found, list) else [found])])
+                rows.round(4).to_csv(path, mode="a", header=not path.exists(), index=False)
     return pd.read_csv(path)

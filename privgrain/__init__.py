@@ -1,6 +1,7 @@
 """Machine learning on privacy-protected tables, whose cells are exact, generalized or missing.
 
 To learn from one: `read_table`, `train`, `predict`, or `GrainClassifier` in scikit-learn.
+For its statistics: `estimate`, or `impute`.
 To release one: `inspect_table`, `recommend`, `protect`, or `split_table` and `audit`.
 To run experiments: `add_dataset`, `run_study`, `measure_variants`, `query`, `write_report`.
 To add a method, a synthesizer or an attack: `privgrain.plugins`.

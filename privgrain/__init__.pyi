@@ -20,6 +20,9 @@ from privgrain.evaluate.fidelity import Fidelity as Fidelity
 from privgrain.evaluate.usefulness import Usefulness as Usefulness
 from privgrain.evaluate.utility import Utility as Utility
 from privgrain.files import FilePath as FilePath
+from privgrain.infer.estimating import Estimates as Estimates
+from privgrain.infer.estimating import estimate as estimate
+from privgrain.infer.imputing import impute as impute
 from privgrain.io.options import ReadOptions as ReadOptions
 from privgrain.io.reading import ArrowStream as ArrowStream
 from privgrain.io.reading import HierarchySource as HierarchySource

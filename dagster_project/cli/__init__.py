@@ -12,8 +12,10 @@ from dagster_project.cli.add import add
 from dagster_project.cli.anonymize import anonymize
 from dagster_project.cli.audit import audit
 from dagster_project.cli.demo import demo
+from dagster_project.cli.estimate import estimate
 from dagster_project.cli.example import example
 from dagster_project.cli.export import export
+from dagster_project.cli.impute import impute
 from dagster_project.cli.inspect import inspect
 from dagster_project.cli.install import install
 from dagster_project.cli.llm import llm
@@ -65,7 +67,7 @@ def _print_notes(context: typer.Context) -> None:
 
 
 for command in (
-    *(demo, example, inspect, anonymize, train, predict, recommend, protect, split, audit),
+    *(demo, example, inspect, anonymize, train, predict, estimate, impute, recommend, protect, split, audit),
     *(add, study, variants, plan, report, sql, ui, status, repair, export, remove, install, llm),
 ):
     app.command()(command)

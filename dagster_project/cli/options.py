@@ -49,6 +49,7 @@ SequenceOption = Annotated[
     str | None, typer.Option("--sequence", help="With --person: the column that orders a person's rows.")
 ]
 WeightOption = Annotated[str | None, typer.Option("--weight", help="The column of survey weights.")]
+DrawsOption = Annotated[int, typer.Option("--draws", help="How many tables to impute.")]
 AllowOption = Annotated[
     list[str] | None,
     typer.Option("--allow", help="A column that may be published though its values single people out."),
