@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import dagster as dg
 
+from privgrain.anonymize.distribution import STUDY_DISTRIBUTIONS, Scenario
 from privgrain.study.case import GRID_KEYS, is_case_key
 from privgrain.synthesize.config import SYNTHESIZERS
 
@@ -16,9 +17,14 @@ class _Cases(dg.StaticPartitionsDefinition):
 
     def get_partition_keys_in_range(self, partition_key_range: dg.PartitionKeyRange) -> Sequence[str]:
         first, last = partition_key_range
-        if first == last and is_case_key(first):
+        if first == last and self.has_partition_key(first):
             return [first]
         return super().get_partition_keys_in_range(partition_key_range)
+
+
+class _Distributions(_Cases):
+    def has_partition_key(self, partition_key: str) -> bool:
+        return is_case_key(f"{partition_key}_{Scenario.BOTH}")
 
 
 DATASETS = dg.DynamicPartitionsDefinition(name="dataset")
@@ -28,6 +34,15 @@ STUDY_GRID = dg.MultiPartitionsDefinition({"dataset": DATASETS, "privacy": _Case
 
 def study_partition(dataset: str, grid_key: str) -> dg.MultiPartitionKey:
     return dg.MultiPartitionKey({"dataset": dataset, "privacy": grid_key})
+
+
+ESTIMATE_GRID = dg.MultiPartitionsDefinition(
+    {"dataset": DATASETS, "distribution": _Distributions(list(map(str, STUDY_DISTRIBUTIONS)))}
+)
+
+
+def estimate_partition(dataset: str, distribution: str) -> dg.MultiPartitionKey:
+    return dg.MultiPartitionKey({"dataset": dataset, "distribution": distribution})
 
 
 SYNTHESIZER_GRID = dg.MultiPartitionsDefinition(

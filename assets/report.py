@@ -5,6 +5,7 @@ from pydantic import Field
 
 from assets.failures import guarded
 from assets.meta.twin_models import twin_models
+from assets.study.estimates import estimates
 from assets.study.results import metrics, privacy_metrics
 from assets.tables import markdown_table
 from privgrain.study.report.page import write_report
@@ -18,7 +19,10 @@ class ReportOptions(dg.Config):
 
 
 @dg.asset(
-    group_name="report", deps=[metrics, privacy_metrics, twin_models], code_version="1", kinds={"matplotlib"}
+    group_name="report",
+    deps=[metrics, privacy_metrics, estimates, twin_models],
+    code_version="1",
+    kinds={"matplotlib"},
 )
 def report(config: ReportOptions, store: Store, compute: ComputeResource) -> dg.MaterializeResult:
     """One offline HTML page: which method to use and what it costs, the papers' figures, and the frontier."""

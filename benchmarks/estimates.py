@@ -4,8 +4,6 @@ Run `python -m benchmarks.estimates DATA`. It goes on where it was stopped.
 """
 
 import argparse
-import time
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -19,9 +17,8 @@ from benchmarks.resuming import measured
 from benchmarks.samples import index
 from privgrain.anonymize.choices import anonymize
 from privgrain.anonymize.distribution import Distribution, Pattern
-from privgrain.evaluate.analyses.formula import Formula
-from privgrain.infer.estimand import Estimand
-from privgrain.infer.measuring import accuracies, trial
+from privgrain.evaluate.analyses.design import INTERCEPT
+from privgrain.infer.measuring import accuracies, population, summary, trial
 from privgrain.io.reading import read_table
 from privgrain.seeds import generator
 from privgrain.synthesize.mondrian.recoding import recode
@@ -45,74 +42,52 @@ FORMULAS = {
 REPEATS = {"33-33-34": 50, "66-17-17": 50, "0-66-34": 20, "mondrian": 20, "unusual": 20}
 
 
-def population(file: Path, target: str, formula: str) -> Estimand:
-    """The rows that are complete in the formula's columns. Each number's range is declared."""
-    table = read_table(file)
-    parsed = Formula.parse(formula, table)
-    table = table.take(np.all([table[name].is_exact for name in parsed.columns], axis=0))
-    table = table.with_columns(column for column in table if column.kind.learnable)
-    domains = {c.name: Domain(c.kind, (c.values[0], c.values[-1])) for c in table if c.kind.ordered}
-    return Estimand(parsed, None, replace(table, facts=Constraints(domains=domains)))
-
-
-def blurring(how: str, estimand: Estimand, target: str, seed: int) -> Callable[[Table], Table]:
-    def by_choices(table: Table) -> Table:
-        shares = Distribution.parse("33-33-34" if how == "unusual" else how)
-        pattern = Pattern.UNUSUAL if how == "unusual" else Pattern.RANDOM
-        blurred = anonymize(with_derived_hierarchies(table.drop([target])), shares, seed, pattern=pattern)
-        # Only the bounds need the ranges, and a user may not know them.
-        return replace(table.replaced(*blurred), facts=table.facts if how == "unusual" else Constraints())
-
-    def by_mondrian(table: Table) -> Table:
-        """k = 10, over the formula's columns and as many others as make five."""
-        named = [name for name in dict.fromkeys([*estimand.formula.columns, *table.names]) if name != target]
-        recipe = fit_recipe(table, target, tuple(named[:5]), {"k": 10, "l": 1, "suppress": 0.05}, 0)
-        return replace(recode(table, recipe, generator(seed, "mondrian")).table, facts=Constraints())
-
-    return by_mondrian if how == "mondrian" else by_choices
+def blurred_by(how: str, named: list[str], target: str, table: Table, random: np.random.Generator) -> Table:
+    if how == "mondrian":
+        # k = 10, over the formula's columns and as many others as make five.
+        qi = [name for name in dict.fromkeys([*named, *table.names]) if name != target][:5]
+        recipe = fit_recipe(table, target, tuple(qi), {"k": 10, "l": 1, "suppress": 0.05}, 0)
+        return recode(table, recipe, random).table
+    shares = Distribution.parse("33-33-34" if how == "unusual" else how)
+    pattern = Pattern.UNUSUAL if how == "unusual" else Pattern.RANDOM
+    features = with_derived_hierarchies(table.drop([target]))
+    return table.replaced(*anonymize(features, shares, int(random.integers(2**31)), pattern=pattern))
 
 
 def measure(data: Path, table: str, formula: str, blurred: str, repeats: int) -> list[dict[str, Any]]:
     entry = index(data).loc[table]
-    estimand, started = population(entry["file"], entry["target"], formula), time.process_time()
-    trials = [
-        trial(
-            estimand, blurring(blurred, estimand, entry["target"], seed), ROWS, DRAWS, generator(seed, table)
-        )
-        for seed in range(repeats)
-    ]
+    whole = read_table(entry["file"])
+    whole = whole.with_columns(column for column in whole if column.kind.learnable)
+    if blurred == "unusual":
+        # Bounds on a mean need a declared range.
+        ranges = {c.name: Domain(c.kind, (c.values[0], c.values[-1])) for c in whole if c.kind.ordered}
+        whole = replace(whole, facts=Constraints(domains=ranges))
+    estimand = population(whole, formula)
+    blur = partial(blurred_by, blurred, estimand.formula.columns, entry["target"])
+    trials = [trial(estimand, blur, ROWS, DRAWS, generator(seed, table)) for seed in range(repeats)]
     rows = pd.DataFrame(map(asdict, accuracies(estimand, trials))).drop(columns="repeats")
-    # In standard errors of the same resamples unblurred, so that terms can be compared.
+    # In standard errors of the unblurred resamples, so that four decimals are enough.
     unit = rows["term"].map(rows[rows["estimator"] == "unblurred"].set_index("term")["se"])
-    rows[["bias", "se", "rmse"]] = rows[["bias", "se", "rmse"]].div(unit, axis=0)
-    held = np.nan
-    if estimand.means is not None:
-        truth = rows["truth"][0]
-        ends = (asdict(found["imputation"][0]) for found in trials)
-        held = np.mean(
-            [None not in (e["least"], e["most"]) and e["least"] <= truth <= e["most"] for e in ends]
-        )
-    seconds = (time.process_time() - started) / repeats
-    return rows.assign(bounds_held=held if blurred == "unusual" else np.nan, seconds=seconds).to_dict(
-        "records"
-    )
+    rows[["bias", "se", "rmse"]] = rows[["bias", "se", "rmse"]].astype(float).div(unit, axis=0)
+    rows["bounds_held"] = np.nan
+    if blurred == "unusual":
+        ends = [asdict(found["imputation"][0]) for found in trials]
+        rows["bounds_held"] = np.mean([end["least"] <= rows["truth"][0] <= end["most"] for end in ends])
+    return rows.to_dict("records")
 
 
-def summary(rows: pd.DataFrame) -> pd.DataFrame:
-    """Over all terms but intercepts. Bias is in the estimator's own standard errors."""
-    rows = rows[rows["term"] != "(Intercept)"]
-    keys = ["table", "formula", "blurred", "term"]
-    ours = rows[rows["estimator"] == "imputation"].set_index(keys)["rmse"].rename("ours")
-    rows = rows.join(ours, on=keys)
-    rows = rows.assign(size=(rows["bias"] / rows["se"]).abs(), beaten=~(rows["rmse"] <= rows["ours"]))
-    return rows.groupby(["blurred", "estimator"], sort=False).agg(
-        terms=("rmse", "count"),
-        coverage=("coverage", "mean"),
-        bias=("size", "median"),
-        rmse=("rmse", "median"),
-        beaten=("beaten", "sum"),
-        bounds_held=("bounds_held", "mean"),
-    )
+def show(rows: pd.DataFrame) -> None:
+    print(markdown(summary(rows, ["blurred"], ["table", "formula"]), 2))
+    terms = rows[rows["term"] != INTERCEPT]
+    rmse = terms.pivot(index=["blurred", "table", "term"], columns="estimator", values="rmse")
+    # A rival that never answers is beaten.
+    wins = ~rmse[["midpoints", "exact_only"]].le(rmse["imputation"], axis=0)
+    print("\nTerms on which imputation has the lower RMSE:\n")
+    print(markdown(wins.assign(of=True).groupby("blurred", sort=False).sum()))
+    ours = terms[terms["estimator"] == "imputation"]
+    print("\nIts coverage by table:\n")
+    print(markdown(ours.pivot_table("coverage", "table", "blurred", sort=False), 2))
+    print(f"\nUnder the unusual pattern, the bounds held the truth in {ours['bounds_held'].mean():.0%}.")
 
 
 def main() -> None:
@@ -126,7 +101,7 @@ def main() -> None:
         for table, formulas in FORMULAS.items()
         for formula in formulas[blurred == "unusual" :]
     )
-    print(markdown(summary(measured(arguments.out, cases, partial(measure, arguments.data))), 2))
+    show(measured(arguments.out, cases, partial(measure, arguments.data)))
 
 
 if __name__ == "__main__":

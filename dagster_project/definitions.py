@@ -25,7 +25,7 @@ definitions = dg.Definitions(
         *(adding.add_dataset, adding.add_from_inbox, jobs.learn_from_dataset, jobs.retrain),
         *(jobs.describe_dataset, jobs.study, jobs.llm_study, jobs.audit_study, jobs.audit_files),
         *(jobs.describe_for_protection, jobs.variants, jobs.gather_variants, jobs.make_release),
-        *(jobs.plan_blurring, jobs.study_and_reaudit, jobs.write_report),
+        *(jobs.plan_blurring, jobs.study_and_reaudit, jobs.study_estimates, jobs.write_report),
     ],
     schedules=[schedules.nightly, schedules.weekly],
     sensors=[sensors.catch_up, sensors.watch_inbox, sensors.follow_datasets, sensors.retrain_when_quiet],

@@ -26,6 +26,10 @@ study_and_reaudit = dg.define_asset_job(
     description="The weekly schedule's runs: each takes one case of the study, or the releases.",
 )
 
+study_estimates = dg.define_asset_job(
+    "study_estimates", ["estimates"], description="Bias and coverage of estimates, for one distribution."
+)
+
 write_report = dg.define_asset_job("write_report", ["report"], description="One page of all results.")
 
 llm_study = dg.define_asset_job(

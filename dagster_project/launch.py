@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import dagster as dg
 import loky
 
-from assets.partitions import DATASETS, study_partition, variant_partition
+from assets.partitions import DATASETS, estimate_partition, study_partition, variant_partition
 from dagster_project.definitions import definitions
 from dagster_project.executors import dask_address
 from dagster_project.instance import close_abandoned_runs, open_instance, owner_tags
@@ -20,6 +20,7 @@ from privgrain.errors import WorkFailed
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.sandbox import follow_parent
 from privgrain.store.home import Home
+from privgrain.study.estimates import EstimateCase
 from privgrain.study.plan import Work
 from privgrain.study.variants.store import VariantStore
 from privgrain.synthesize.config import Config
@@ -58,6 +59,14 @@ def launch_study(home: Home, plan: Sequence[Work], compute: Compute) -> Iterator
     # One at a time, so that the cap and the bound on concurrency hold for the whole command.
     llm = {"cap_shared_with": uuid.uuid4().hex}
     yield from (_run_llm_case(home, work, llm, compute) for work in plan if work.asks_llm)
+
+
+def launch_estimates(
+    home: Home, plan: Sequence[tuple[str, EstimateCase, list[str]]], compute: Compute
+) -> Iterator[list[str]]:
+    """For each dataset, case and its formulas, as it ends, why it failed if it did."""
+    describe_datasets(home, sorted({dataset for dataset, *_ in plan}), only_new=True)
+    yield from _side_by_side([partial(_run_estimates, home, *work) for work in plan], compute)
 
 
 def launch_variants(
@@ -123,6 +132,16 @@ def _run_case(home: Home, work: Work, compute: Compute) -> Finished:
         # Dagster skips whatever follows a failed step, but the other methods have results to gather.
         run({"experiment": experiment}, RESULT_ASSETS)
     return Finished(work, failures)
+
+
+def _run_estimates(
+    home: Home, dataset: str, case: EstimateCase, formulas: list[str], compute: Compute
+) -> list[str]:
+    resources = {"experiment": {"seed": case.seed, "pattern": case.pattern.value}, "compute": vars(compute)}
+    options = {"estimates": {"analyses": formulas, "repeats": case.repeats}}
+    partition = estimate_partition(dataset, str(case.distribution))
+    failures = run_job(home, "study_estimates", partition, resources, ops=options)
+    return [f"{dataset} {case.distribution}, {step}: {reason}" for step, reason in failures.items()]
 
 
 def _run_synthesizer(

@@ -4,6 +4,8 @@ from dagster_project.workflows.datasets import Repair as Repair
 from dagster_project.workflows.datasets import add_dataset as add_dataset
 from dagster_project.workflows.datasets import remove_dataset as remove_dataset
 from dagster_project.workflows.datasets import repair_home as repair_home
+from dagster_project.workflows.estimates import EstimateResults as EstimateResults
+from dagster_project.workflows.estimates import study_estimates as study_estimates
 from dagster_project.workflows.protection import BlurringPlan as BlurringPlan
 from dagster_project.workflows.protection import measure_variants as measure_variants
 from dagster_project.workflows.protection import plan_blurring as plan_blurring

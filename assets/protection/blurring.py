@@ -1,5 +1,7 @@
 """Which questions a dataset can afford to ask less precisely."""
 
+from functools import partial
+
 import dagster as dg
 from pydantic import Field
 
@@ -21,6 +23,7 @@ class PlanOptions(dg.Config):
         default=None, description="What an attacker knows. By default, every feature."
     )
     seed: int = 0
+    analyses: list[str] = Field(default=[], description="Formulas whose estimates matter: 'y ~ age'.")
 
 
 @dg.asset(
@@ -36,8 +39,13 @@ def blurring_plan(
     """For each column and level, what blurring it costs in F1 and gains in set-aware risk. SQL: `plans`."""
     home = store.open()
     dataset = guarded(lambda: find_dataset(home, context.partition_key))
-    rows = guarded(lambda: compute.run(record_plan, home, dataset, config.qi, config.seed))
+    rows = guarded(
+        lambda: compute.run(
+            partial(record_plan, analyses=config.analyses), home, dataset, config.qi, config.seed
+        )
+    )
     write_plan_page(plan_page_path(home, dataset), dataset, rows)
     store.publish()
     page = dg.MetadataValue.path(plan_page_path(home, dataset))
-    return dg.MaterializeResult(metadata={"plan": markdown_table(rows, SHOWN), "page": page})
+    shown = SHOWN + ("estimate_shift", "estimate_widening") * bool(config.analyses)
+    return dg.MaterializeResult(metadata={"plan": markdown_table(rows, shown), "page": page})

@@ -29,6 +29,7 @@ from privgrain.store.datasets import (
 from privgrain.store.home import Home
 from privgrain.store.rows import DatasetRow, PlanRow
 from privgrain.study.blurring import recorded_plan
+from privgrain.study.estimates import estimands
 from privgrain.study.variants.store import ANY_COLUMN, RANDOM_SETS, VariantStore
 from privgrain.study.variants.summary import VariantSummary, summarize_variants
 from privgrain.synthesize.config import choose_configs
@@ -135,6 +136,7 @@ def plan_blurring(
     name: str | DatasetRow,
     *,
     qi: ColumnNames | None = None,
+    analyses: str | Iterable[str] = (),
     out: FilePath | None = None,
     seed: int = 0,
     device: str = "auto",
@@ -149,6 +151,8 @@ def plan_blurring(
         A registered dataset.
     qi : str or list of str, optional
         The quasi-identifiers: the columns that an attacker knows. By default all but the target.
+    analyses : str or list of str
+        Formulas, as for `estimate`. Each step then says how far it moves them and widens their intervals.
     out : path, optional
         The page with the chart. By default it is in the home.
     seed : int
@@ -175,8 +179,11 @@ def plan_blurring(
         raise InputError(f'{name}: give --qi one or more columns beside the target, "{dataset.target}".')
     if out is not None:
         check_output(out := Path(out))
+    formulas = (
+        [e.formula.text for e in estimands(opened, dataset, texts)] if (texts := listed(analyses)) else []
+    )
     describe_datasets(opened, [name], only_new=True)
-    options = {"blurring_plan": {"qi": known, "seed": seed}}
+    options = {"blurring_plan": {"qi": known, "seed": seed, "analyses": formulas}}
     if failures := run_job(opened, "plan_blurring", name, {"compute": vars(compute)}, ops=options):
         raise WorkFailed(" ".join(failures.values()))
     steps = recorded_plan(opened, dataset)

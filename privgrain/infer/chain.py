@@ -7,15 +7,17 @@ from threadpoolctl import ThreadpoolController
 
 from privgrain.errors import InputError
 from privgrain.evaluate.analyses.formula import Formula
+from privgrain.infer.association import Association
 from privgrain.infer.conditional import Conditional
 from privgrain.infer.features import Features
-from privgrain.infer.predictors import choose_inputs, uses_of, with_auxiliaries
+from privgrain.infer.predictors import choose_inputs, uses_of
 from privgrain.infer.support import Support
 from privgrain.table.table import Table
 
 DRAWS, MOST_DRAWS = 20, 1000
 FIRST_SWEEPS, SWEEPS_BETWEEN_DRAWS = 16, 4
-SWEEPS_OF_FRESH_CURVATURE = 4
+SWEEPS_OF_FRESH_CURVATURE = 6
+MOST_AUXILIARIES, LEAST_AUXILIARY_CORRELATION = 6, 0.2
 
 
 def check_draws(draws: int, fewest: int) -> None:
@@ -43,18 +45,23 @@ def draw_tables(
     formulas : list of Formula
         Models whose functions and interactions the draws must keep.
     only : list of str, optional
-        The columns that are needed. Others are then completed only if they say much about these.
+        The columns to complete. The few others that say most about them are then read, but not changed.
     """
     named = {name for formula in formulas for name in formula.columns} | {*(only or ()), *table.roles.names}
     supports = [Support.of(c, table.facts.domains.get(c.name)) for c in table if c.kind.learnable]
     columns = [Features.of(s, uses_of(s.column.name, formulas)) for s in supports if s is not None]
-    if only is not None and columns:
-        columns = with_auxiliaries(columns, named)
-    needed = (c.support.column for c in columns if only is None or c.support.column.name in named)
-    if all(column.is_exact.all() for column in needed):
+    blurred = [c.support.column.name for c in columns if not c.support.column.is_exact.all()]
+    drawn = [
+        name for name in sorted(blurred, key=lambda name: name not in named) if only is None or name in named
+    ]
+    if not drawn:
         yield from [table] * draws
         return
-    chain, threads = _Chain(columns, formulas, named, random), ThreadpoolController()
+    if only is not None:
+        related = Association(columns).most_related(drawn, LEAST_AUXILIARY_CORRELATION)
+        kept = named.union([name for name in related if name not in named][:MOST_AUXILIARIES])
+        columns = [column for column in columns if column.support.column.name in kept]
+    chain, threads = _Chain(Association(columns), drawn, formulas, named, random), ThreadpoolController()
     for draw in range(draws):
         # The matrices are small, so threads would wait for each other longer than they work.
         with threads.limit(limits=1):
@@ -67,24 +74,26 @@ def draw_tables(
 class _Chain:
     def __init__(
         self,
-        columns: Sequence[Features],
+        association: Association,
+        drawn: Sequence[str],
         formulas: Sequence[Formula],
         named: set[str],
         random: np.random.Generator,
     ) -> None:
+        columns, positions = association.columns, list(map(association.names.index, drawn))
+        stages = association.stages(positions)
         self.columns, self.random = columns, random
-        self.inputs = choose_inputs(columns, formulas, named)
-        self.levels = [column.support.column.codes.copy() for column in columns]
-        self.models = {
-            j: Conditional(column, self.inputs[j].slopes)
-            for j, column in enumerate(columns)
-            if not column.support.column.is_exact.all()
+        self.inputs = {
+            j: choose_inputs(j, association, stages, formulas, named)
+            for j in sorted(positions, key=stages.__getitem__)
         }
+        self.models = {j: Conditional(columns[j], inputs.slopes) for j, inputs in self.inputs.items()}
+        self.levels = [column.support.column.codes.copy() for column in columns]
         self.starts = np.cumsum([0, *(column.count for column in columns)])
         self.features = np.empty((self.starts[-1], len(self.levels[0])), np.float32)
         for j, model in self.models.items():
             self.levels[j][model.hidden] = model.draw(model.support.bin_mass[:, None], random)
-        for j in range(len(columns)):
+        for j in np.flatnonzero(np.isfinite(stages)):
             self._encode(j)
 
     def sweep(self, *, refresh: bool) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -66,11 +67,14 @@ class Features:
     def of_points(self) -> Floats:
         return self.of_levels[len(self.support.column.values) :]
 
-    def expected(self) -> Floats:
-        """Rows × features: each cell's mean, by the column alone."""
-        column = self.support.column
-        of_entries = np.vstack([self.of_levels[: len(column.values)], self.support.set_means(self.of_points)])
-        return of_entries[column.codes]
+    @cached_property
+    def of_entries(self) -> Floats:
+        """The column's entries × features: each one's mean, by the column alone."""
+        exact = self.of_levels[: len(self.support.column.values)]
+        return np.vstack([exact, self.support.set_means(self.of_points)])
+
+    def expected(self, step: int) -> Floats:
+        return self.of_entries[self.support.column.codes[::step]]
 
 
 def _indicators(support: Support) -> Floats:

@@ -1,4 +1,4 @@
-"""Which columns, and which products of them, each column's model is given."""
+"""What each column's model is given: the other columns, and products of them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,31 +7,37 @@ from itertools import combinations, islice, product
 import numpy as np
 
 from privgrain.evaluate.analyses.formula import Formula
+from privgrain.infer.association import Association
 from privgrain.infer.conditional import Slopes
-from privgrain.infer.features import Features
 from privgrain.io.expressions.syntax import Call, Node, names_in
-from privgrain.table.column import Codes
+from privgrain.table.column import Codes, Grain
 from privgrain.table.sets import Floats
 
 # The prior's least spread of a slope: between a formula's columns, between other columns, and of a curve.
 NAMED_SPREAD, LEADING_SPREAD, SHAPE_SPREAD = 0.5, 0.25, 0.05
-SPREAD_PER_CORRELATION = 3.0
+SPREAD_PER_CORRELATION, HIGHEST_CORRELATION = 3.0, 0.9
+# From this correlation on, it matters to a column's spread whether the other's cell is known.
+CLOSE = 0.4
 MOST_SLOPES, MOST_NAMED_SLOPES = 100, 400
 MOST_PRODUCTS = 60
-MOST_AUXILIARIES, LEAST_AUXILIARY_CORRELATION = 6, 0.15
-SCREENED_ROWS = 20_000
+TELLING_GRAINS = (Grain.ORIGINAL, Grain.GENERALIZED)
+DRAWN, CELL_ITSELF = -1, -1
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """What one column's model reads from the features of all columns."""
+    """What one column's model reads."""
 
-    plain: Codes
+    drawn: Codes
+    """Features of completed columns, of its own stage or an earlier one."""
+    observed: np.ndarray
+    """Of later columns it sees only the cells as they are given, with exact ones and sets apart."""
     products: tuple[tuple[int, ...], ...]
     slopes: Slopes
 
     def gather(self, features: np.ndarray) -> np.ndarray:
-        return np.vstack([features[self.plain], *(features[list(p)].prod(axis=0) for p in self.products)])
+        products = (features[list(factors)].prod(axis=0) for factors in self.products)
+        return np.vstack([features[self.drawn], self.observed, *products])
 
 
 def uses_of(name: str, formulas: Iterable[Formula]) -> list[Node]:
@@ -45,53 +51,70 @@ def uses_of(name: str, formulas: Iterable[Formula]) -> list[Node]:
     return list(dict.fromkeys(use for f in formulas for node in f.nodes for use in within(node)))
 
 
-def with_auxiliaries(columns: Sequence[Features], named: Iterable[str]) -> list[Features]:
-    """The named columns, and the few others that say most about the blurred ones among them."""
-    names, owners = set(named), _owners(columns)
-    is_named = np.array([c.support.column.name in names for c in columns])
-    blurred = is_named & [not c.support.column.is_exact.all() for c in columns]
-    of_features = _correlations(columns, np.flatnonzero(blurred[owners])).max(axis=0, initial=0)
-    worth = np.zeros(len(columns))
-    np.maximum.at(worth, owners, of_features * ~is_named[owners])
-    best = np.argsort(-worth, kind="stable")[:MOST_AUXILIARIES]
-    is_named[best[worth[best] >= LEAST_AUXILIARY_CORRELATION]] = True
-    return [column for column, kept in zip(columns, is_named, strict=True) if kept]
-
-
-def choose_inputs(columns: Sequence[Features], formulas: Sequence[Formula], named: set[str]) -> list[Inputs]:
+def choose_inputs(
+    position: int, association: Association, stages: Floats, formulas: Sequence[Formula], named: set[str]
+) -> Inputs:
     """Every pair of a formula's terms has a slope, or its estimate would be drawn towards 0.
 
     The other pairs compete for the room that is left.
     """
-    owners, names = _owners(columns), [column.support.column.name for column in columns]
-    leading = np.concatenate([np.arange(column.count) < column.leading for column in columns])
-    wanted = leading & np.isin(owners, [j for j, name in enumerate(names) if name in named])
-    related = _correlations(columns, np.arange(len(owners)))
-    leads = {name: np.flatnonzero(leading & (owners == j)).tolist() for j, name in enumerate(names)}
-    groups, chosen = _interacting(formulas), []
-    for position, name in enumerate(names):
-        own = np.flatnonzero(owners == position)
-        needed = wanted[own, None] & wanted
-        spreads = np.where(needed, NAMED_SPREAD, SHAPE_SPREAD)
-        spreads[leading[own, None] & leading & ~needed] = LEADING_SPREAD
-        spreads = (spreads + SPREAD_PER_CORRELATION * related[own]) * (owners != position)
-        worth = (spreads + 10 * needed) * (owners != position)
-        room = int(np.clip(np.sum(worth > 10) + MOST_SLOPES / 2, MOST_SLOPES, MOST_NAMED_SLOPES))
-        best = np.argsort(-worth, axis=None, kind="stable")[: min(room, np.count_nonzero(worth))]
-        features, predictors = np.unravel_index(best, worth.shape)
-        plain, places = np.unique(predictors, return_inverse=True)
+    owners, leading, names = association.owners, association.leading, association.names
+    own, later = np.flatnonzero(owners == position), stages > stages[position]
+    wanted = leading & np.isin(names, list(named))[owners]
+    related = np.abs(association.correlations[own]).clip(max=HIGHEST_CORRELATION)
+    needed = wanted[own, None] & wanted
+    spreads = np.select([needed, leading[own, None] & leading], [NAMED_SPREAD, LEADING_SPREAD], SHAPE_SPREAD)
+    spreads = spreads + SPREAD_PER_CORRELATION * related / (1 - related**2)
 
-        mates = ([leads.get(other, []) for other in g if other != name] for g in groups if name in g)
-        most = MOST_PRODUCTS // max(1, columns[position].leading)
-        products = tuple(islice((factors for group in mates for factors in product(*group)), most))
-        extra = np.indices((columns[position].leading, len(products))).reshape(2, -1)
-        slopes = Slopes(
+    # A candidate is a feature and a grain, with the spread and the need of its slope for each own feature.
+    others = np.flatnonzero(owners != position)
+    candidates = [(owners[f], f, DRAWN, spreads[:, f], needed[:, f]) for f in others if not later[owners[f]]]
+    for j in np.flatnonzero(later):
+        its, counts = np.flatnonzero(owners == j), association.columns[j].support.column.grain_counts()
+        for grain in (grain for grain in TELLING_GRAINS if counts[grain.name.lower()]):
+            candidates += [(j, f, grain, spreads[:, f], needed[:, f]) for f in its]
+            if related[:, its].max(initial=0) >= CLOSE:
+                widest = np.full(len(own), spreads[:, its].max() / 2)
+                candidates.append((j, CELL_ITSELF, grain, widest, np.zeros(len(own), bool)))
+    spreads, needed = (
+        np.reshape([c[part] for c in candidates], (len(candidates), len(own))) for part in (3, 4)
+    )
+    room = int(np.clip(needed.sum() + MOST_SLOPES / 2, MOST_SLOPES, MOST_NAMED_SLOPES))
+    best = np.lexsort([-spreads.ravel(), needed.ravel() == 0])[:room]
+    chosen, features = np.divmod(best[spreads.ravel()[best] > SHAPE_SPREAD], len(own) or 1)
+    kept, places = np.unique(chosen, return_inverse=True)
+    inputs = [candidates[k][:3] for k in kept]
+
+    leads = {names[j]: np.flatnonzero(leading & (owners == j)).tolist() for j in np.flatnonzero(~later)}
+    groups = (group for group in _interacting(formulas) if names[position] in group)
+    mates = ([leads.get(other, []) for other in group if other != names[position]] for group in groups)
+    count = association.columns[position].leading
+    products = tuple(
+        islice((each for group in mates for each in product(*group)), MOST_PRODUCTS // (count or 1))
+    )
+    extra = np.indices((count, len(products))).reshape(2, -1)
+    observed = [_observed(association, *each) for each in inputs if each[2] != DRAWN]
+    return Inputs(
+        np.array([feature for _, feature, grain in inputs if grain == DRAWN], int),
+        np.array(observed, np.float32).reshape(len(observed), len(association.columns[0].support.column)),
+        products,
+        Slopes(
             np.append(features, extra[0]),
-            np.append(places, len(plain) + extra[1]),
-            np.append(spreads[features, predictors], np.full(extra.shape[1], NAMED_SPREAD)),
-        )
-        chosen.append(Inputs(plain, products, slopes))
-    return chosen
+            np.append(places, len(inputs) + extra[1]),
+            np.append(spreads[chosen, features], np.full(extra.shape[1], NAMED_SPREAD)),
+        ),
+    )
+
+
+def _observed(association: Association, position: int, feature: int, grain: int) -> Floats:
+    features = association.columns[position]
+    column = features.support.column
+    cells = (column.entry_grains() == grain).astype(np.float64)
+    if feature == CELL_ITSELF:
+        return cells[column.codes] - cells[column.codes].mean()
+    return (cells * features.of_entries[:, feature - np.searchsorted(association.owners, position)])[
+        column.codes
+    ]
 
 
 def _interacting(formulas: Sequence[Formula]) -> list[tuple[str, ...]]:
@@ -106,16 +129,3 @@ def _interacting(formulas: Sequence[Formula]) -> list[tuple[str, ...]]:
             if len(groups) > 50 * MOST_PRODUCTS:
                 break
     return list(dict.fromkeys(groups))
-
-
-def _owners(columns: Sequence[Features]) -> Codes:
-    return np.repeat(np.arange(len(columns)), [column.count for column in columns])
-
-
-def _correlations(columns: Sequence[Features], of: Codes) -> Floats:
-    """These features × all, by each cell's expected features: how far a correlation is beyond chance."""
-    step = 1 + len(columns[0].support.column) // SCREENED_ROWS
-    expected = np.hstack([column.expected()[::step].astype(np.float32) for column in columns])
-    expected -= expected.mean(axis=0)
-    expected /= np.linalg.norm(expected, axis=0).clip(min=1e-6)
-    return (np.abs(expected[:, of].T @ expected) - len(expected) ** -0.5).clip(min=0)

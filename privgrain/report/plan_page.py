@@ -18,7 +18,17 @@ def plan_page_path(home: Home, dataset: DatasetRow) -> Path:
 
 def write_plan_page(path: Path, dataset: DatasetRow, rows: Sequence[PlanRow]) -> None:
     chart = plan_chart(rows[:MOST_CHARTED])
-    write_page(path, render("plan.html", dataset=dataset, rows=rows, chart=chart, most_charted=MOST_CHARTED))
+    write_page(
+        path,
+        render(
+            "plan.html",
+            dataset=dataset,
+            rows=rows,
+            chart=chart,
+            most_charted=MOST_CHARTED,
+            widening=widening_in_words,
+        ),
+    )
 
 
 def plan_chart(rows: Sequence[PlanRow]) -> str:
@@ -44,3 +54,7 @@ def plan_chart(rows: Sequence[PlanRow]) -> str:
 
 def answers_in_words(row: PlanRow) -> str:
     return f"{row.answers} group{'s' * (row.answers > 1)}" if row.answers else "not asked"
+
+
+def widening_in_words(row: PlanRow) -> str:
+    return "no estimate" if row.estimate_widening is None else f"× {row.estimate_widening:.2f}"

@@ -23,7 +23,8 @@ FORMAT_VERSION = 5
 MANIFEST = "privgrain-export.json"
 
 # pymfe's features include each table's extremes, from which one person's value can be worked out.
-_WITHOUT_FEATURES = "SELECT COLUMNS(lambda name: name <> 'meta_features')"
+# So can a rare category's own coefficient, which is an estimate's truth.
+_WITHOUT_FEATURES = "SELECT COLUMNS(lambda name: name NOT IN ('meta_features', 'term', 'truth'))"
 
 
 def export_results(

@@ -8,7 +8,10 @@ import xgboost
 
 from privgrain.audit.checks.anonymity import set_aware_anonymity
 from privgrain.errors import InputError
+from privgrain.evaluate.analyses.design import INTERCEPT
 from privgrain.evaluate.performance import QUICK
+from privgrain.infer.chain import DRAWS
+from privgrain.infer.estimand import Estimand, completed_for
 from privgrain.learn.boosting import base_parameters, margins, on_cpu, to_probabilities
 from privgrain.learn.design_matrix import DesignMatrix
 from privgrain.learn.folds import assign_folds
@@ -20,6 +23,7 @@ from privgrain.store.datasets import load_dataset, require_classifiable
 from privgrain.store.home import Home
 from privgrain.store.records import Records
 from privgrain.store.rows import DatasetRow, PlanRow
+from privgrain.study.estimates import estimands
 from privgrain.table.column import Codes, Column, Grain
 from privgrain.table.derive import with_derived_hierarchies
 from privgrain.table.hierarchy import Hierarchy
@@ -46,11 +50,19 @@ class Step:
 
 
 def record_plan(
-    home: Home, dataset: DatasetRow, qi: Sequence[str] | None, seed: int, compute: Compute
+    home: Home,
+    dataset: DatasetRow,
+    qi: Sequence[str] | None,
+    seed: int,
+    compute: Compute,
+    *,
+    analyses: Sequence[str] = (),
 ) -> list[PlanRow]:
     """The dataset's plan replaces its earlier one."""
     require_classifiable(dataset, "`plan`")
-    rows, records = measure_plan(load_dataset(home, dataset), dataset, qi, seed, compute), Records(home)
+    wanted = estimands(home, dataset, analyses) if analyses else []
+    rows = measure_plan(load_dataset(home, dataset), dataset, qi, seed, compute, wanted)
+    records = Records(home)
     for row in rows:
         records.write(row)
     current = {(row.column_name, row.level) for row in rows}
@@ -65,7 +77,12 @@ def recorded_plan(home: Home, dataset: DatasetRow) -> list[PlanRow]:
 
 
 def measure_plan(
-    labelled: Labelled, dataset: DatasetRow, qi: Sequence[str] | None, seed: int, compute: Compute
+    labelled: Labelled,
+    dataset: DatasetRow,
+    qi: Sequence[str] | None,
+    seed: int,
+    compute: Compute,
+    analyses: Sequence[Estimand] = (),
 ) -> list[PlanRow]:
     """Risk is of all rows, for an attacker who knows the `qi` columns, or all but the target."""
     features = with_derived_hierarchies(labelled.features)
@@ -79,6 +96,7 @@ def measure_plan(
     for step, scores in zip(steps, f1[1:], strict=True):
         column = _blurred(features[step.column], features.hierarchies[step.column], step)
         risk = set_aware_anonymity(_with_column(real, column), real)
+        shift, widening = _estimate_cost(analyses, features.hierarchies[step.column], step, seed)
         rows.append(
             PlanRow(
                 dataset=dataset.name,
@@ -94,9 +112,33 @@ def measure_plan(
                 unique_share=risk.unique_share,
                 qi=list(known),
                 seed=seed,
+                analyses=[estimand.formula.text for estimand in analyses] or None,
+                estimate_shift=shift,
+                estimate_widening=widening,
             )
         )
     return sorted(rows, key=_by_worth)
+
+
+def _estimate_cost(
+    analyses: Sequence[Estimand], hierarchy: Hierarchy, step: Step, seed: int
+) -> tuple[float | None, float | None]:
+    """Over all terms but intercepts, the largest shift in standard errors and the largest widening."""
+    costs = [(0.0, 1.0)]
+    for estimand in (e for e in analyses if step.column in e.formula.columns):
+        if step.withheld:
+            return None, None
+        table, random = estimand.reference, generator(seed, "plan", step.column, step.level)
+        blurred = table.replaced(_blurred(table[step.column], hierarchy, step))
+        fits = [estimand.fit(drawn) for drawn in completed_for(estimand.formula, blurred, DRAWS, random)]
+        found = {term.term: term for term in estimand.pool(fits, blurred)}
+        for name, (truth, se, _) in estimand.fit(table).items():
+            if name not in found:
+                return None, None
+            if name != INTERCEPT and se:
+                costs.append((abs(found[name].estimate - truth) / se, found[name].se / se))
+    shifts, widenings = zip(*costs, strict=True)
+    return (max(shifts), max(widenings)) if analyses else (None, None)
 
 
 def _by_worth(row: PlanRow) -> tuple[float, float, str]:

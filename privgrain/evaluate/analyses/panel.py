@@ -20,7 +20,7 @@ FEWEST_APART = 30
 def panel(real: Table, random: np.random.Generator, count: int = REGRESSIONS) -> list[Analysis]:
     """Up to `count` linear and logistic regressions, each of one column on a few others."""
     count = max(count // 3, min(count, count * MANY_ROWS // len(real)))
-    predictors = [column for column in real if _can_predict(column) and column.name != real.roles.weight]
+    predictors = [column for column in real if can_predict(column) and column.name != real.roles.weight]
     outcomes = [c.name for c in predictors if numbers_of(c) is not None or len(c.values) == 2]
     found: dict[str, Analysis] = {}
     for outcome in np.resize(random.permutation(outcomes), 2 * count).tolist() if outcomes else ():
@@ -34,7 +34,7 @@ def panel(real: Table, random: np.random.Generator, count: int = REGRESSIONS) ->
     return list(found.values())
 
 
-def _can_predict(column: Column) -> bool:
+def can_predict(column: Column) -> bool:
     counts = column.entry_counts()[: len(column.values)]
     if not column.kind.learnable or counts.sum() < LEAST_KNOWN * len(column):
         return False

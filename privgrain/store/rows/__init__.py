@@ -1,6 +1,7 @@
 """The rows of the SQL tables. Their names are a contract: add fields, and never rename one."""
 
 from privgrain.store.rows.base import ALL_DATASETS, DatasetRow, Row, VerdictRow
+from privgrain.store.rows.estimates import EstimateRow
 from privgrain.store.rows.releases import AuditRow, ReauditRow, ReleaseRow
 from privgrain.store.rows.study import (
     CheckRow,
@@ -30,6 +31,7 @@ __all__ = [
     "AuditRow",
     "CheckRow",
     "DatasetRow",
+    "EstimateRow",
     "FailureRow",
     "LlmUsageRow",
     "MetaFeaturesRow",
@@ -55,5 +57,5 @@ __all__ = [
 ROW_TYPES: tuple[type[Row], ...] = (
     *(DatasetRow, MetricsRow, PrivacyRow, ModelRow, CheckRow, FailureRow, LlmUsageRow),
     *(QiSetRow, SynthesisRow, UtilityRow, RiskRow, MetaFeaturesRow, SignTestRow, AuditRow, ReleaseRow),
-    *(PlanRow, MetaRow, RecommendationRow, ReauditRow),
+    *(PlanRow, MetaRow, RecommendationRow, ReauditRow, EstimateRow),
 )

@@ -173,3 +173,8 @@ class PlanRow(Row):
     unique_share: float
     qi: list[str]
     seed: int
+    analyses: list[str] | None = None
+    estimate_shift: float | None = None
+    """The most that a term moves, in its standard errors without blurring. None if it cannot be estimated."""
+    estimate_widening: float | None = None
+    """The most that a term's standard error is multiplied by."""

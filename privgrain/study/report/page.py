@@ -12,7 +12,8 @@ from privgrain.report.page import render, write_page
 from privgrain.store.datasets import find_datasets
 from privgrain.store.home import Home
 from privgrain.store.records import Records
-from privgrain.store.rows import DatasetRow, ReauditRow, ReleaseRow
+from privgrain.store.rows import DatasetRow, EstimateRow, ReauditRow, ReleaseRow
+from privgrain.study.estimates import current_estimates, summarized
 from privgrain.study.report import comparisons, figures, protection
 from privgrain.study.report.ranking import BestMethod, answers, ranking
 from privgrain.study.report.results import CASE, NO_ORIGINALS, SCENARIOS, Results, comparable
@@ -69,6 +70,7 @@ def write_report(
         most_charted=MOST_CHARTED,
         scenarios=SCENARIOS,
         learning=[_learning(part, task) for task, part in results.by_task().items()],
+        estimates=_estimates([row for dataset in datasets for row in current_estimates(home, dataset)]),
         by_distribution=_rows(comparisons.privacy_by_distribution(results)),
         by_method=_rows(comparisons.privacy_by_method(results)),
         frontiers=[
@@ -120,6 +122,11 @@ def _learning(results: Results, task: Task) -> dict[str, Any]:
         "benefits": None if benefits.empty else figures.benefit_bars(benefits, task),
         "rankings": rankings,
     }
+
+
+def _estimates(rows: list[EstimateRow]) -> dict[Any, list[dict[str, Any]]]:
+    parts = summarized(rows).groupby(["dataset", "formula", "pattern"]) if rows else ()
+    return {key: _rows(part) for key, part in parts}
 
 
 def _rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
