@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from privgrain.errors import WorkFailed
 from privgrain.infer.features import Features
 from privgrain.table.column import Codes
 from privgrain.table.sets import Floats
@@ -19,7 +20,9 @@ from privgrain.table.sets import Floats
 BIN_SPREAD, SMOOTH_SPREAD = 1.0, 2.0
 SMOOTH_DIRECTIONS = 4
 LEAST_LOG_ODDS = -40.0
-HALVINGS = 6
+DAMPING_STEP = 8.0
+DAMPINGS = DAMPING_STEP ** np.arange(-1, 20)
+ROUNDING = 0.05
 BALANCING_ROUNDS = 4
 
 
@@ -49,7 +52,8 @@ class Conditional:
             BIN_SPREAD**2 * np.eye(self.bins) + SMOOTH_SPREAD**2 * smooth @ smooth.T
         )
         self.mode = np.zeros(len(self.scale))
-        self.root = self.sensitivity = np.empty((0, 0))
+        self.directions = self.sizes = self.root = self.sensitivity = np.empty(0)
+        self.damping = 0.0
 
     def redraw(self, predictors: np.ndarray, random: np.random.Generator, *, refresh: bool) -> Codes:
         """New levels for the hidden cells, from parameters that are drawn afresh from their posterior.
@@ -91,21 +95,25 @@ class Conditional:
         return float(parameters @ parameters / 2 - np.log(of_sets).sum(dtype=np.float64))
 
     def _improve(self, chances: np.ndarray, predictors: np.ndarray) -> np.ndarray:
-        """One Newton step of the mode, which moves little from sweep to sweep. Gives the new chances."""
+        """One Levenberg-Marquardt step of the mode, which moves little between sweeps. Gives its chances."""
         inside = chances * self.coverage
         of_sets = inside.sum(axis=0)
         residuals = inside / of_sets - chances
         of_slopes = (self.basis.T.astype(np.float32) @ residuals) @ predictors.T
         score = np.append(residuals.sum(axis=1), of_slopes[self.slopes.features, self.slopes.predictors])
-        step = self.root @ (self.root.T @ (self.scale.T @ score - self.mode))
-        loss = self._loss(self.mode, of_sets)
-        for _ in range(HALVINGS):
+        gradient, loss = (
+            self.directions.T @ (self.scale.T @ score - self.mode),
+            self._loss(self.mode, of_sets),
+        )
+        for damping in DAMPINGS[DAMPINGS >= self.damping / DAMPING_STEP**2]:
+            step = self.directions @ (gradient / (1 + self.sizes + damping))
             tried = self._chances(self.mode + step, predictors)
-            if self._loss(self.mode + step, np.einsum("ki,ki->i", tried, self.coverage)) <= loss:
-                self.mode += step
+            if self._loss(self.mode + step, np.einsum("ki,ki->i", tried, self.coverage)) <= loss + ROUNDING:
+                self.mode, self.damping = self.mode + step, damping
                 return tried
-            step /= 3
-        return chances
+        raise WorkFailed(
+            f'The model of "{self.support.column.name}" could not be fitted. Leave that column out.'
+        )
 
     def _measure_curvature(self, chances: np.ndarray, predictors: np.ndarray) -> None:
         """By Louis's identity: the information of whole values, less what each set leaves open."""
@@ -123,8 +131,10 @@ class Conditional:
         for sign, shares in ((-1, free), (1, inside)):
             means = np.vstack([shares, (self.basis.T @ shares)[features] * of_pairs])
             information += sign * (means @ means.T)
-        sizes, directions = np.linalg.eigh(self.scale.T @ information @ self.scale)
-        self.root = directions / np.sqrt(1 + sizes.clip(min=0))
+        sizes, self.directions = np.linalg.eigh(self.scale.T @ information @ self.scale)
+        # Away from the mode, sets can make the curvature negative.
+        self.sizes = np.abs(sizes)
+        self.root = self.directions / np.sqrt(1 + self.sizes)
 
         totals = chances.sum(axis=1, dtype=np.float64)
         means = np.vstack(
