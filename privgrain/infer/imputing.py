@@ -1,6 +1,7 @@
 """`impute`: several complete tables from one whose cells are sets."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from privgrain.notes import warn
 from privgrain.seeds import generator
 from privgrain.table.column import Column
 from privgrain.table.sets import UNKNOWN
-from privgrain.table.style import Kind, Style
+from privgrain.table.style import Kind, SourceType, Style
 from privgrain.table.table import ColumnNames, Table, concat_tables
 
 DRAW, ROW = ".imp", ".id"
@@ -113,7 +114,15 @@ def _emptied(column: Column) -> Column:
     return column.with_sets([UNKNOWN], np.where(column.is_exact, -1, 0))
 
 
+def _retyped(column: Column) -> Column:
+    """Brackets made the source hold these numbers or dates as text."""
+    given = column.style.source_type
+    if not (column.kind.ordered and "string" in given.arrow):
+        return column
+    return replace(column, style=replace(column.style, source_type=SourceType(codebook=given.codebook)))
+
+
 def _stacked(tables: list[Table], first: int) -> Table:
     draw, row = np.indices((len(tables), len(tables[0]))).reshape(2, -1)
     numbers = (Column.exact(n, Kind.NUMBER, x, Style(0)) for n, x in ((DRAW, draw + first), (ROW, row + 1)))
-    return tables[0].with_columns([*numbers, *concat_tables(tables)])
+    return tables[0].with_columns([*numbers, *map(_retyped, concat_tables(tables))])

@@ -118,7 +118,7 @@ def _numbers(column: Column, prior: Prior, domain: Domain | None) -> tuple[pd.In
         ranks = (np.arange(min(most, len(cells))) + 0.5) * len(cells) / min(most, len(cells))
         points, which = np.unique(np.append(cells[ranks.astype(int)], atoms), return_inverse=True)
         counts = np.bincount(which[: len(ranks)], minlength=len(points))
-        smoothed = (1 - column.is_exact.sum() ** -0.5) * counts + 1e-3
+        smoothed = counts + 1e-3
         owners = np.searchsorted(atoms[:-1] / 2 + atoms[1:] / 2, points)
         mass = prior.mass[owners] * smoothed / np.bincount(owners, smoothed)[owners]
     if domain is not None and domain.bounds is not None:
