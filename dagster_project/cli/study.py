@@ -31,11 +31,36 @@ def study(
     estimate: Annotated[
         bool, typer.Option("--estimate", help="Only print what the LLM methods would cost.")
     ] = False,
+    analysis: Annotated[
+        list[str] | None,
+        typer.Option(help='Measure the bias and coverage of a formula, such as "y ~ age", and no learning.'),
+    ] = None,
+    repeats: Annotated[int | None, typer.Option(help="With --analysis: how many resamples. Else 20.")] = None,
     device: DeviceOption = Device.AUTO,
     threads: ThreadsOption = None,
     home: HomeOption = None,
 ) -> None:
     """Anonymize, prepare, fit and score datasets. What is already done is kept."""
+    if analysis or repeats is not None:
+        if scenario or method or sample or estimate or seeds > 1:
+            fail(
+                "--analysis and --repeats measure estimates, so --scenario, --method, --seeds, --sample and "
+                "--estimate do not apply. Run the learning study by itself."
+            )
+        with progress_bar("Estimates") as on_step:
+            measured = privgrain.study_estimates(
+                names,
+                analysis or (),
+                distributions=distribution or (),
+                repeats=repeats,
+                seed=seed,
+                pattern=pattern,
+                threads=threads,
+                home=home,
+                on_step=on_step,
+            )
+        _show_estimates(measured)
+        return
     with progress_bar("Study") as on_step:
         results = privgrain.run_study(
             names,
@@ -63,8 +88,24 @@ def show_study(results: "privgrain.StudyResults", sample: int | None = None) -> 
     for name, scores in results.mean_scores.items():
         say(f"\n{name}{of_sample}: {scores.task.main_title}, mean over the scenarios and seeds")
         print_table(["method", *scores.distributions, "mean"], scores.rows)
-    if results.failures:
-        message = f"{len(results.failures)} steps failed; all other results are kept. Run again to retry."
-        fail(message, SOME_STEPS_FAILED)
+    _end_with(results.failures)
     if not results.runs:
         note("Everything asked for is already done.")
+
+
+def _show_estimates(results: "privgrain.EstimateResults") -> None:
+    figures = ["distribution", "estimator", "coverage", "bias", "rmse"]
+    if len(results.summary):
+        for (name, formula), part in results.summary.groupby(["dataset", "formula"], sort=False):
+            say(f"\n{name}: {formula}")
+            print_table(figures, part[figures].astype(object).where(part.notna(), None).to_numpy().tolist())
+        say("\nCoverage is of 95% intervals. Bias and RMSE are medians over the terms, in standard errors.")
+    _end_with(results.failures)
+
+
+def _end_with(failures: list[str]) -> None:
+    if failures:
+        fail(
+            f"{len(failures)} steps failed; all other results are kept. Run again to retry.",
+            SOME_STEPS_FAILED,
+        )

@@ -46,7 +46,7 @@ def study_estimates(
     analyses: str | Iterable[str] = (),
     *,
     distributions: str | Iterable[str] = (),
-    repeats: int = REPEATS,
+    repeats: int | None = None,
     seed: int = 0,
     pattern: str = "random",
     threads: int | None = None,
@@ -65,8 +65,8 @@ def study_estimates(
         Formulas, as for `estimate`. By default a regression of each dataset's target.
     distributions : str or list of str
         Percentages of original, generalized and missing cells: ``"50-25-25"``. By default the paper's six.
-    repeats : int
-        How many resamples.
+    repeats : int, optional
+        How many resamples. By default 20.
     seed : int
         Of the resamples and the imputations.
     pattern : str
@@ -87,6 +87,7 @@ def study_estimates(
     """
     from dagster_project.launch import launch_estimates
 
+    repeats = REPEATS if repeats is None else repeats
     if not (2 <= repeats <= MOST_REPEATS and 0 <= seed < 2**31):
         raise InputError(f"Give 2 to {MOST_REPEATS:,} repeats, and a seed from 0 up to 2**31.")
     chosen = dict.fromkeys(map(Distribution.parse, listed(distributions))) or STUDY_DISTRIBUTIONS

@@ -105,7 +105,7 @@ class Conditional:
             self.directions.T @ (self.scale.T @ score - self.mode),
             self._loss(self.mode, of_sets),
         )
-        for damping in DAMPINGS[DAMPINGS >= self.damping / DAMPING_STEP**2]:
+        for damping in DAMPINGS[self.damping / DAMPING_STEP**2 <= DAMPINGS]:
             step = self.directions @ (gradient / (1 + self.sizes + damping))
             tried = self._chances(self.mode + step, predictors)
             if self._loss(self.mode + step, np.einsum("ki,ki->i", tried, self.coverage)) <= loss + ROUNDING:
