@@ -6,23 +6,20 @@ import numpy as np
 
 from privgrain.errors import listing
 from privgrain.infer.pooling import Mean, Term
-from privgrain.seeds import generator
+from privgrain.learn.grain.recoding import recoded_columns
 from privgrain.table.column import Column, Grain
-from privgrain.table.row_keys import row_keys
 from privgrain.table.sets import Unexplained
 from privgrain.table.table import Table
 
 # A set's shape shows where it holds so many exact cells, or a tenth as many as it has rows.
 EXACT_CELLS_FOR_SHAPE = 10
 NOTABLE_SHARE = 0.1
-# A table is taken for k-anonymous if nobody is alone in it, though chance would leave so many alone.
-ALONE_BY_CHANCE = 10
 MOST_SETS_CHECKED = 500
 HEAVY_LOSS = 0.9
 
 
 def imputation_caveats(table: Table, names: Sequence[str]) -> list[str]:
-    columns, grouped = [table[name] for name in names], _grouped_columns(table)
+    columns, grouped = [table[name] for name in names], recoded_columns(table)
     notes = {
         "The shape of the values inside the sets of {} cannot be learned, as too few exact cells lie in "
         "them or the groups were formed from the values themselves, as in k-anonymity. The draws assume "
@@ -82,19 +79,3 @@ def _shapeless_share(column: Column) -> float:
     inside = np.array([exact @ column.sets[j].contains(column.values) for j in checked])
     lacking = rows[checked] @ (inside < np.minimum(EXACT_CELLS_FOR_SHAPE, rows[checked] / 10))
     return float(lacking / max(1, exact.sum() + rows[checked].sum()))
-
-
-def _grouped_columns(table: Table) -> list[str]:
-    """The columns that were generalized together. Their exact cells are no sample of the others."""
-    columns = [c for c in table if c.kind.learnable and c.grain_counts()["generalized"]]
-    random = generator(0, "shuffled columns")
-
-    def alone(codes: list[np.ndarray]) -> int:
-        return int(np.sum(np.unique(row_keys(codes, len(table)), return_counts=True)[1] == 1))
-
-    if len(columns) < 2 or alone([random.permutation(c.codes) for c in columns]) < ALONE_BY_CHANCE:
-        return []
-    by_chance = alone([random.permutation(c.codes) for c in columns])
-    return (
-        [c.name for c in columns] if alone([c.codes for c in columns]) < by_chance / ALONE_BY_CHANCE else []
-    )

@@ -19,7 +19,7 @@ from privgrain.notes import warn
 from privgrain.seeds import generator
 from privgrain.table.column import Column
 from privgrain.table.sets import UNKNOWN
-from privgrain.table.style import Kind, SourceType, Style
+from privgrain.table.style import Kind, SourceType, Style, decimals_of
 from privgrain.table.table import ColumnNames, Table, concat_tables
 
 DRAW, ROW = ".imp", ".id"
@@ -115,11 +115,13 @@ def _emptied(column: Column) -> Column:
 
 
 def _retyped(column: Column) -> Column:
-    """Brackets made the source hold these numbers or dates as text."""
-    given = column.style.source_type
-    if not (column.kind.ordered and "string" in given.arrow):
-        return column
-    return replace(column, style=replace(column.style, source_type=SourceType(codebook=given.codebook)))
+    """Brackets made the source hold numbers and dates as text, and hid whether the numbers are whole."""
+    style = column.style
+    if column.kind.ordered and "string" in style.source_type.arrow:
+        style = replace(style, source_type=SourceType(codebook=style.source_type.codebook))
+    if column.kind is Kind.NUMBER and style.decimals is None:
+        style = replace(style, decimals=decimals_of(column.values.to_numpy()))
+    return replace(column, style=style)
 
 
 def _stacked(tables: list[Table], first: int) -> Table:

@@ -62,7 +62,9 @@ def choose_inputs(
     own, later = np.flatnonzero(owners == position), stages > stages[position]
     wanted = leading & np.isin(names, list(named))[owners]
     related = np.abs(association.correlations[own]).clip(max=HIGHEST_CORRELATION)
-    needed = wanted[own, None] & wanted
+    # Where a slope depends on a partner, so does the spread that the outcome leaves. That takes curves.
+    is_partner = np.isin(names, _partners(names[position], formulas))[owners]
+    needed = (wanted[own, None] & wanted) | (is_partner & (leading[own, None] | leading))
     spreads = np.select([needed, leading[own, None] & leading], [NAMED_SPREAD, LEADING_SPREAD], SHAPE_SPREAD)
     spreads = spreads + SPREAD_PER_CORRELATION * related / (1 - related**2)
 
@@ -115,6 +117,12 @@ def _observed(association: Association, position: int, feature: int, grain: int)
     return (cells * features.of_entries[:, feature - np.searchsorted(association.owners, position)])[
         column.codes
     ]
+
+
+def _partners(name: str, formulas: Sequence[Formula]) -> list[str]:
+    """The columns that share a term with this one."""
+    terms = ([n for factor in term for n in names_in(factor)] for f in formulas for term in f.terms)
+    return [other for term in terms if name in term for other in term]
 
 
 def _interacting(formulas: Sequence[Formula]) -> list[tuple[str, ...]]:

@@ -51,7 +51,9 @@ def test_an_interaction_and_a_blurred_outcome_are_recovered(distribution):
     blurred = anonymize_table(workers(3000), "female", distribution)
     found = estimate(blurred, "log(wage) ~ school * female", draws=8, drop="arm")
     for name, truth in {"school": 0.08, "school × female": 0.05}.items():
-        assert found[name].estimate == pytest.approx(truth, abs=0.014)
+        assert found[name].low < truth < found[name].high
+        # With no exact cell, the wage's long tail cannot be seen.
+        assert found[name].estimate == pytest.approx(truth, rel=0.3 if distribution == "0-66-34" else 0.15)
         assert 0.3 < found[name].information_lost < 1
     assert any("cannot be learned" in note for note in found.notes) == (distribution == "0-66-34")
 

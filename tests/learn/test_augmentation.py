@@ -5,7 +5,7 @@ from privgrain.anonymize.choices import anonymize
 from privgrain.anonymize.distribution import UNTOUCHED, Distribution, Pattern
 from privgrain.learn.grain.augmentation import Copies
 from privgrain.learn.grain.encoding import ColumnEncoding
-from privgrain.learn.grain.recoding import is_recoded
+from privgrain.learn.grain.recoding import recoded_columns
 from privgrain.learn.grain.splits import copied_splits
 from privgrain.learn.target import Target
 from privgrain.synthesize.config import Config
@@ -42,11 +42,11 @@ def copy_of(features, expect):
 
 
 def test_a_release_and_a_sample_of_it_are_told_from_random_blurring(real, release):
-    assert is_recoded(release) and is_recoded(release.take(np.arange(600)))
+    assert recoded_columns(release) and recoded_columns(release.take(np.arange(600)))
     features = with_derived_hierarchies(real.features)
     for shares in ("1-0-0", "33-33-34", "0-66-34"):
         for pattern in Pattern:
-            assert not is_recoded(anonymize(features, Distribution.parse(shares), 0, pattern=pattern))
+            assert not recoded_columns(anonymize(features, Distribution.parse(shares), 0, pattern=pattern))
 
 
 def test_copies_of_a_release_are_exact_rows_inside_its_regions(release):
@@ -67,7 +67,7 @@ def test_copies_for_any_grain_hold_rows_as_given_and_exact_rows(release):
 def test_no_value_is_drawn_in_a_gap_or_in_a_star_left_by_chance(real, release):
     gaps = np.where(release["age"].codes == release["age"].codes[0], 0, -1)
     gapped = release.with_columns(c.with_sets([UNKNOWN], gaps) if c.name == "age" else c for c in release)
-    assert is_recoded(gapped) and np.array_equal(copy_of(gapped, UNTOUCHED)[0].is_absent, gaps == 0)
+    assert recoded_columns(gapped) and np.array_equal(copy_of(gapped, UNTOUCHED)[0].is_absent, gaps == 0)
     starred = anonymize(real.features, Distribution.parse("33-0-67"), 0)
     assert np.array_equal(copy_of(starred, UNTOUCHED)[0].is_exact, starred["age"].is_exact)
 

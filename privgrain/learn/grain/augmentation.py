@@ -9,7 +9,7 @@ import numpy as np
 from privgrain.anonymize.distribution import STUDY_DISTRIBUTIONS, UNTOUCHED, Distribution
 from privgrain.learn.grain.encoding import ColumnEncoding
 from privgrain.learn.grain.prior import Prior
-from privgrain.learn.grain.recoding import is_recoded
+from privgrain.learn.grain.recoding import recoded_columns
 from privgrain.learn.grain.rows import Rows
 from privgrain.table.column import Codes, Column, Grain
 from privgrain.table.derive import derive_hierarchy
@@ -124,7 +124,7 @@ class Copies:
         augment: bool = True,
     ) -> Self:
         expected = () if not augment else (expect,) if expect else ANY_GRAIN
-        recoded = augment and is_recoded(features)
+        recoded = augment and bool(recoded_columns(features))
         augmentations = tuple(
             Augmentation.plan(
                 encoding.snap(column),

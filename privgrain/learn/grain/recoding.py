@@ -14,16 +14,20 @@ FEWEST_UNIQUE_BY_CHANCE = 10
 MOST_UNIQUE_OVER_CHANCE = 0.25
 
 
-def is_recoded(features: Table) -> bool:
-    """Whether far fewer rows are unique in the blurred columns than if those were shuffled apart."""
-    blurred = [c.codes for c in features if np.mean(~c.is_exact & ~c.is_absent) >= LEAST_BLURRED_SHARE]
+def recoded_columns(features: Table) -> list[str]:
+    """The blurred columns, if far fewer rows are unique in them than if they were shuffled apart."""
+    blurred = {
+        c.name: c.codes for c in features if np.mean(~c.is_exact & ~c.is_absent) >= LEAST_BLURRED_SHARE
+    }
     if len(blurred) < 2:
-        return False
-    unique = _unique_rows(blurred)
+        return []
+    unique = _unique_rows(list(blurred.values()))
     if unique > MOST_UNIQUE_OVER_CHANCE * len(features):
-        return False
-    by_chance = _unique_rows(list(map(generator(0, "recoded").permutation, blurred)))
-    return by_chance >= FEWEST_UNIQUE_BY_CHANCE and unique <= MOST_UNIQUE_OVER_CHANCE * by_chance
+        return []
+    by_chance = _unique_rows(list(map(generator(0, "recoded").permutation, blurred.values())))
+    return (
+        list(blurred) if by_chance >= max(FEWEST_UNIQUE_BY_CHANCE, unique / MOST_UNIQUE_OVER_CHANCE) else []
+    )
 
 
 def _unique_rows(columns: list[Codes]) -> int:
