@@ -51,7 +51,9 @@ def blurred_by(how: str, named: list[str], target: str, table: Table, random: np
     shares = Distribution.parse("33-33-34" if how == "unusual" else how)
     pattern = Pattern.UNUSUAL if how == "unusual" else Pattern.RANDOM
     features = with_derived_hierarchies(table.drop([target]))
-    return table.replaced(*anonymize(features, shares, int(random.integers(2**31)), pattern=pattern))
+    blurred = anonymize(features, shares, int(random.integers(2**31)), pattern=pattern)
+    # At 0-66-34 a column with no groups would be all stars, and no method could answer. It stays exact.
+    return table.replaced(*(c for c in blurred if c.grain_counts()["missing"] < len(c)))
 
 
 def measure(data: Path, table: str, formula: str, blurred: str, repeats: int) -> list[dict[str, Any]]:

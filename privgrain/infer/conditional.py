@@ -19,6 +19,8 @@ from privgrain.table.sets import Floats
 # The prior's spread of the log-odds: of each bin alone, and along each smooth direction.
 BIN_SPREAD, SMOOTH_SPREAD = 1.0, 2.0
 SMOOTH_DIRECTIONS = 4
+# Exact cells are topped up to so many for a bin, on average, with ones from the column's smooth prior.
+CELLS_FOR_SHAPE = 3.0
 LEAST_LOG_ODDS = -40.0
 DAMPING_STEP = 8.0
 DAMPINGS = DAMPING_STEP ** np.arange(-1, 20)
@@ -44,6 +46,10 @@ class Conditional:
         self.hidden = np.flatnonzero(~column.is_exact)
         self.telling = np.flatnonzero(self.coverage.min(axis=0) < 1)
         self.bins = len(self.basis)
+        # These count for the bins' totals alone, so a few exact cells cannot capture their bracket.
+        wanted = CELLS_FOR_SHAPE * self.bins * support.bin_mass / support.bin_mass.sum()
+        wanted *= ~support.in_unseen_tail
+        self.stand_ins = (wanted - self.coverage[:, column.is_exact].sum(axis=1)).clip(min=0)
         few = self.basis[:, :SMOOTH_DIRECTIONS] if column.kind.ordered else self.basis[:, :0]
         smooth = np.hstack([few, few[:, :1] ** 2])
         # Parameters are kept in units of the prior, which this matrix turns into log-odds.
@@ -91,24 +97,24 @@ class Conditional:
         chances /= chances.sum(axis=0)
         return chances
 
-    def _loss(self, parameters: Floats, of_sets: np.ndarray) -> float:
-        return float(parameters @ parameters / 2 - np.log(of_sets).sum(dtype=np.float64))
+    def _loss(self, parameters: Floats, chances: np.ndarray) -> float:
+        of_sets, totals = np.einsum("ki,ki->i", chances, self.coverage), chances.sum(axis=1, dtype=np.float64)
+        fit = np.log(of_sets).sum(dtype=np.float64) + self.stand_ins @ np.log(totals)
+        return float(parameters @ parameters / 2 - fit)
 
     def _improve(self, chances: np.ndarray, predictors: np.ndarray) -> np.ndarray:
         """One Levenberg-Marquardt step of the mode, which moves little between sweeps. Gives its chances."""
         inside = chances * self.coverage
-        of_sets = inside.sum(axis=0)
-        residuals = inside / of_sets - chances
+        pulls = (self.stand_ins / chances.sum(axis=1)).astype(np.float32)
+        residuals = inside / inside.sum(axis=0) + chances * (pulls[:, None] - pulls @ chances - 1)
         of_slopes = (self.basis.T.astype(np.float32) @ residuals) @ predictors.T
         score = np.append(residuals.sum(axis=1), of_slopes[self.slopes.features, self.slopes.predictors])
-        gradient, loss = (
-            self.directions.T @ (self.scale.T @ score - self.mode),
-            self._loss(self.mode, of_sets),
-        )
+        gradient = self.directions.T @ (self.scale.T @ score - self.mode)
+        loss = self._loss(self.mode, chances)
         for damping in DAMPINGS[self.damping / DAMPING_STEP**2 <= DAMPINGS]:
             step = self.directions @ (gradient / (1 + self.sizes + damping))
             tried = self._chances(self.mode + step, predictors)
-            if self._loss(self.mode + step, np.einsum("ki,ki->i", tried, self.coverage)) <= loss + ROUNDING:
+            if self._loss(self.mode + step, tried) <= loss + ROUNDING:
                 self.mode, self.damping = self.mode + step, damping
                 return tried
         raise WorkFailed(
@@ -131,14 +137,20 @@ class Conditional:
         for sign, shares in ((-1, free), (1, inside)):
             means = np.vstack([shares, (self.basis.T @ shares)[features] * of_pairs])
             information += sign * (means @ means.T)
+        changes = self._changes_of_totals(chances, predictors)
+        information += changes.T * self.stand_ins @ changes
         sizes, self.directions = np.linalg.eigh(self.scale.T @ information @ self.scale)
         # Away from the mode, sets can make the curvature negative.
         self.sizes = np.abs(sizes)
         self.root = self.directions / np.sqrt(1 + self.sizes)
+        self.sensitivity = changes @ self.scale @ self.root
 
+    def _changes_of_totals(self, chances: np.ndarray, predictors: np.ndarray) -> Floats:
+        """Bins × parameters: the derivative of the logarithm of each bin's total."""
+        features, paired = self.slopes.features, self.slopes.predictors
         totals = chances.sum(axis=1, dtype=np.float64)
         means = np.vstack(
             [chances, (self.basis.T.astype(np.float32) @ chances)[features] * predictors[paired]]
         )
         own = np.hstack([np.diag(totals), self.basis[:, features] * (chances @ predictors.T)[:, paired]])
-        self.sensitivity = (own - chances @ means.T) / totals[:, None] @ self.scale @ self.root
+        return (own - chances @ means.T) / totals[:, None]

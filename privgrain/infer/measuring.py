@@ -98,6 +98,9 @@ def trial(
         "exact_only": [_exact_rows(needed)],
         "unblurred": [sample],
     }
+    if any(column.grain_counts()["missing"] == rows for column in needed):
+        # At 0-66-34 a column of two values is all stars, so only the unblurred resample has an answer.
+        tables["imputation"] = [_exact_rows(needed)]
     fits = {name: [estimand.fit(t) if len(t) else {} for t in tables[name]] for name in ESTIMATORS}
     return {name: estimand.pool(fits[name], blurred) for name in ESTIMATORS}
 

@@ -71,6 +71,16 @@ class Support:
         empty = ~self._membership.any(axis=1)
         return np.append(np.zeros(len(self.column.values), bool), empty)[self.column.codes]
 
+    @cached_property
+    def in_unseen_tail(self) -> Flags:
+        """The bins beyond every bound and exact value. How far they reach is only a guess of the prior's."""
+        if not self.column.kind.ordered:
+            return np.zeros(len(self.bin_mass), bool)
+        ends = np.concatenate(self.column.entry_bounds())
+        ends, points = ends[np.isfinite(ends)], self.points.to_numpy()
+        seen = (ends.min(initial=np.inf) <= points) & (points <= ends.max(initial=-np.inf))
+        return np.bincount(self.bins, seen) == 0
+
     def bin_means(self, of_points: Floats) -> Floats:
         return np.add.reduceat(of_points * self.mass[:, None], self._starts[:-1]) / self.bin_mass[:, None]
 

@@ -74,3 +74,9 @@ def test_the_command_writes_what_mice_reads(cli, tmp_path):
     assert written.groupby(".imp")["age"].count().to_dict() == {0: 20, 1: 40, 2: 40}
     with pytest.raises(InputError, match="imputed already"):
         impute(tmp_path / "out.csv")
+
+
+def test_a_few_exact_cells_do_not_capture_their_bracket():
+    blurred = pd.DataFrame({"age": ["20-29", "30-39", "40-49"] * 300 + ["20", "39", "40"]})
+    ages = impute(blurred.assign(arm=np.arange(903) // 3 % 2), draws=10)["age"]
+    assert ages.groupby(ages // 10).mean().tolist() == pytest.approx([24.5, 34.5, 44.5], abs=0.8)

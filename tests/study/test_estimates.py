@@ -36,6 +36,12 @@ def test_a_half_written_measurement_is_done_again(dataset):
     assert record_estimates(home, dataset, case, ["age ~ 1"]) == rows
 
 
+def test_a_column_that_is_all_stars_leaves_no_answer_and_no_failure(dataset):
+    case = EstimateCase(Distribution.parse("0-0-100"), Pattern.RANDOM, 0, 2)
+    rows = record_estimates(Home.open(), dataset, case, ["outcome ~ sex"])
+    assert {row.estimator for row in rows if row.answered} == {"unblurred"}
+
+
 def test_a_plan_says_what_each_level_costs_an_estimate(dataset):
     rows = record_plan(Home.open(), dataset, ["age", "sex"], 0, Compute(), analyses=["outcome ~ age"])
     widening = {(row.column_name, row.level): row.estimate_widening for row in rows}
