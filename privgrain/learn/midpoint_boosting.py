@@ -17,7 +17,7 @@ from privgrain.learn.grain.splits import copied_splits, of_copies
 from privgrain.learn.grain.stacking import Stack
 from privgrain.learn.grain.threshold import fit_class_weights
 from privgrain.learn.grain.trees import boost, cell_features, centred_margins
-from privgrain.learn.grain.weighting import effective_weights
+from privgrain.learn.grain.weighting import effective_weights, mean_matching_shift
 from privgrain.learn.target import Target
 from privgrain.prepare.base import Context
 from privgrain.prepare.numbers import LARGEST_NUMBER, finite_range, midpoints
@@ -97,14 +97,20 @@ class MidpointBoosting:
 
         scores, origin = np.hstack(by_fold), np.concatenate([split.origin for split in splits])
         stack = Stack.fit(scores, of_copies(learned, origin, splits[0].copies)).shifted(shift)
+        fitted = cls(encodings, tuple(boosters), stack, None, scale)
+        if target.is_weighted:
+            stack = stack.shifted(mean_matching_shift(fitted._scores(features), target))
         weights = None
         if target.classes:
             weights = fit_class_weights(to_probabilities(stack.combine(scores)), target.weights[origin])
-        return cls(encodings, tuple(boosters), stack, weights, scale)
+        return replace(fitted, stack=stack, class_weights=weights)
 
     def predict(self, features: Table) -> Floats:
+        return to_outputs(self._scores(features), self.target_scale)
+
+    def _scores(self, features: Table) -> Floats:
         columns = [features[encoding.name] for encoding in self.encodings]
         tables = [e.entries(column) for e, column in zip(self.encodings, columns, strict=True)]
         cells = cell_features(tables, np.column_stack([column.codes for column in columns]))
         scores = [[centred_margins(booster, cells) for booster in fold] for fold in self.boosters]
-        return to_outputs(self.stack.combine(np.mean(scores, axis=0)), self.target_scale)
+        return self.stack.combine(np.mean(scores, axis=0))

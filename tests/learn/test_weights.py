@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 
 import privgrain
 from privgrain import GrainClassifier, GrainRegressor, InputError
+from privgrain.learn.methods import MethodChoice
 from privgrain.learn.scikit_learner import learner_for
 from privgrain.learn.target import Target
 from privgrain.prepare.base import Context
@@ -72,3 +73,15 @@ def test_a_plug_in_classifier_takes_weights_or_refuses():
     assert np.corrcoef(X["x"], chances[:, 1])[0, 1] > 0.8
     with pytest.raises(InputError, match="takes no weights"):
         learner_for(KNeighborsClassifier).fit(features, target, Context())
+
+
+@pytest.mark.parametrize("method", ["grain", "midpoint_boosting"])
+def test_the_weighted_mean_prediction_is_the_weighted_rate(method):
+    sample = oversampled(600, 0)
+    happened = (sample["outcome"] == "yes").to_numpy()
+    features, weights = privgrain.read_table(sample.drop(columns=["outcome", "w"])), sample["w"].to_numpy()
+    learner = MethodChoice(method).method.learner.fit(
+        features, Target(happened.astype(int), 2, weights), Context()
+    )
+    predicted = np.average(learner.predict(features)[:, 1], weights=weights)
+    assert predicted == pytest.approx(np.average(happened, weights=weights), rel=1e-4)
