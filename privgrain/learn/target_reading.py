@@ -145,9 +145,12 @@ def _numeric_order(column: Column, numbers: Column, place: str) -> list[str]:
     rows = rows[np.unique(column.codes[rows], return_index=True)[1]]
     low, high = (bounds[numbers.codes[rows]] for bounds in numbers.entry_bounds())
     ranked = np.lexsort([high, low])
-    if overlaps := int(np.sum(high[ranked][:-1] > low[ranked][1:])):
+    low, high = low[ranked], high[ranked]
+    # Two brackets may share an end, as 0-10 and 10-20 do. A number at a bracket's end lies inside it.
+    at_an_end = (high[:-1] == low[1:]) & ((low == high)[:-1] | (low == high)[1:])
+    if overlaps := int(np.sum((high[:-1] > low[1:]) | at_an_end)):
         raise InputError(
-            f"{place}: its brackets overlap in {counted(overlaps, 'place')}, so they have no one order. "
+            f"{place}: its values overlap in {counted(overlaps, 'place')}, so they have no one order. "
             "Give --task number, or list them with --order."
         )
     return column.entry_labels().take(column.codes[rows[ranked]]).to_pylist()
