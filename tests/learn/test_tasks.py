@@ -160,3 +160,13 @@ def test_a_star_in_y_is_missing():
     assert model.predict(X[:2]) == pytest.approx([10, 35], abs=3)
     with pytest.raises(InputError, match="neither numbers nor brackets"):
         model.fit(X, ["10", "20", "plenty"] * 10)
+
+
+@pytest.mark.parametrize("code", [9999999, -99])
+def test_a_code_in_a_numeric_target_is_noted_and_a_schema_makes_it_missing(tmp_path, code):
+    frame = of_cells([*range(100, 400), *[code] * 8], repeats=1)
+    assert "8 rows hold what looks like a code" in labelled(frame, "number").notes[-1]
+    assert not labelled(frame[:302], "number").notes
+    (tmp_path / "schema.toml").write_text(f'[columns.y]\nkind = "number"\nmissing = ["{code}"]\n')
+    table, task = read_for_task(frame, "y", "number", None, None, tmp_path / "schema.toml", None)
+    assert Labelled.of(table, "y", task=task).as_target().values.tolist() == list(range(100, 400))

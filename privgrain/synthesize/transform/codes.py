@@ -8,23 +8,17 @@ import numpy as np
 from privgrain.synthesize.screening import FEWEST_CELLS, FEWEST_HOLDERS
 from privgrain.synthesize.transform.stage import ColumnChange
 from privgrain.table.column import Codes, Column
-from privgrain.table.sets import Flags, Floats, Interval
+from privgrain.table.sets import Flags, Interval
+from privgrain.table.special_codes import FEWEST_OTHER_VALUES, MOST_AT_AN_END, look_like_codes
 from privgrain.table.style import Kind
 
-MOST_AT_AN_END = 6
 # A heap has so many times the holders of the values next to it.
 HEAP_FACTOR, NEIGHBOURS = 5, 9
-FEWEST_OTHER_VALUES = 5
 
 
 def special_codes(column: Column) -> ColumnChange | None:
     """Values far from all others, or the few negative ones. A heaped date, such as a study's end, is one."""
-    values, counts = column.values.to_numpy(), column.entry_counts()[: len(column.values)]
-    found = _far(values) | _far(-values[::-1])[::-1]
-    if np.sum(negative := values < 0) <= MOST_AT_AN_END and np.all(values[negative] % 1 == 0):
-        # Among numbers that may be negative, the negative ones go on where the others leave off.
-        others = values[~negative]
-        found |= negative & (len(others) > 4 * MOST_AT_AN_END) & (counts > 2 * np.median(counts))
+    found, counts = look_like_codes(column), column.entry_counts()[: len(column.values)]
     if column.kind is Kind.DATE:
         found |= _heaped(counts)
     return _as_sets(column, found & (counts >= FEWEST_HOLDERS))
@@ -32,15 +26,6 @@ def special_codes(column: Column) -> ColumnChange | None:
 
 def heaps(column: Column) -> ColumnChange | None:
     return _as_sets(column, _heaped(column.entry_counts()[: len(column.values)]))
-
-
-def _far(values: Floats) -> Flags:
-    """The highest few values, if the gap below them is wider than the range of the others."""
-    for start in range(max(len(values) - MOST_AT_AN_END, FEWEST_OTHER_VALUES), len(values)):
-        bulk = values[:start][start > 4 * MOST_AT_AN_END and MOST_AT_AN_END :]
-        if values[start] / 2 - bulk[-1] / 2 > bulk[-1] / 2 - bulk[0] / 2:
-            return np.arange(len(values)) >= start
-    return np.zeros(len(values), dtype=bool)
 
 
 def _heaped(counts: Codes) -> Flags:
