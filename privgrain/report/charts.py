@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal
 
@@ -29,12 +30,20 @@ def plain_axes(axes: "Axes", grid: Literal["x", "y", "both"] | None = None) -> N
 def image_source(figure: "Figure") -> str:
     """For an `img` element, in which a picture can run no script, whatever its labels say."""
     from matplotlib import rc_context
+    from matplotlib.font_manager import FontProperties, findfont, get_font
     from matplotlib.text import Text
 
+    letters: set[str] = set()
     for text in figure.findobj(Text):
         text.set_parse_math(False)
+        letters.update(*text.get_text().split())
+    font = get_font(findfont(FontProperties()))
+    # Letters that our font lacks, such as Japanese ones, are left to the browser's fonts.
+    drawn = all(font.get_char_index(ord(letter)) for letter in letters)
     picture = io.BytesIO()
-    with rc_context({"svg.hashsalt": "privgrain"}):
+    settings = rc_context({"svg.hashsalt": "privgrain", "svg.fonttype": "path" if drawn else "none"})
+    with settings, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         figure.savefig(picture, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
 
