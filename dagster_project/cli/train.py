@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from privgrain.learn.validation import Validation
 
 COLUMNS_SHOWN = 10
+FACTORS_SHOWN = 10
 
 
 @with_reader
@@ -88,6 +89,8 @@ def train(
         factors = ", ".join(
             f'"{label}" {factor:.2f}' for label, factor in zip(model.labels, weights, strict=True)
         )
+        if len(weights) > FACTORS_SHOWN:
+            factors = f"from {weights.min():.2f} to {weights.max():.2f}"
         say(f"Threshold: the label with the highest probability times its factor is predicted ({factors}).")
     rows = f"rows blurred to {expect}" if expect else "rows like the file's"
     _show(fitted.validation, model.task, f'{rows}, weighted by "{weight}"' if weight else rows)
@@ -99,6 +102,8 @@ def _show(validation: "Validation", task: Task, rows: str) -> None:
     small = validation.scores.get("mae", (1,))[0] < 0.1
     scores = [[name, *pair] for name, pair in validation.scores.items()]
     print_table(["score", "mean", "spread over folds"], scores, None if small else 3)
+    if not validation.beats_guessing:
+        say("That is not clearly better than guessing.")
     title = SCORE_TITLES[task.importance_score]
     say(f"\nColumns that matter, by the {title} lost when their cells are shuffled:")
     print_table(["column", f"{title} lost"], list(validation.importance.items())[:COLUMNS_SHOWN])

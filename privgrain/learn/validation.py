@@ -13,6 +13,7 @@ from privgrain.learn.methods import MethodChoice
 from privgrain.learn.model import Model
 from privgrain.learn.scores import Predictions
 from privgrain.learn.target import Labelled
+from privgrain.learn.task import Task
 from privgrain.prepare.base import Context
 from privgrain.seeds import generator
 from privgrain.table.derive import with_derived_hierarchies
@@ -44,6 +45,15 @@ class Validation:
     """The AUC, RPS skill or R² that is lost when a column is shuffled, the greatest first."""
     held_out: Predictions = field(repr=False, compare=False)
     """The rows of all folds."""
+
+    @property
+    def beats_guessing(self) -> bool:
+        """Whether the AUC, RPS skill or R² is above a guess's, by two standard errors over the folds."""
+        task = self.held_out.task
+        if task.importance_score not in self.scores:
+            return False
+        mean, spread = self.scores[task.importance_score]
+        return mean - (0.5 if task is Task.CLASSES else 0) > 2 * spread / max(1, self.folds - 1) ** 0.5
 
     @classmethod
     def of(cls, folds: Sequence[Fold]) -> "Validation":

@@ -68,7 +68,7 @@ def predict(
     if reasons:
         predictions = predictions.with_columns([*predictions, *explaining.reasons(fitted, table, reasons)])
         if (name := fitted.method.name) != "grain":
-            warn([f"A reason compares a cell with *, which {name} may not treat as a typical value."])
+            warn([f"A reason compares a cell with *, which `{name}` may not treat as a typical value."])
     if out is not None:
         write_table(predictions, out)
     frame = as_frame(predictions, like=source)

@@ -1,5 +1,6 @@
 """The report of `train`, the reasons of `predict`, and its note on unseen labels."""
 
+import base64
 import re
 import warnings
 
@@ -77,6 +78,22 @@ def test_the_report_is_one_page_of_text_and_pictures(tmp_path, frame, options, s
     page = (tmp_path / "page.html").read_text()
     assert said in page and "&lt;b&gt;$age$</th>" in page and "Groups that miss the line" in page
     assert not re.search("<script|<b>[$]|Tuvalu|href|src=", re.sub('src="data:[^"]*"', "", page))
+
+
+def test_the_report_says_when_a_model_only_guesses(tmp_path):
+    frame, page = people(200), tmp_path / "page.html"
+    for outcome, guesses in ((frame["outcome"], False), (np.resize(["no", "yes"], 200), True)):
+        privgrain.train(frame.assign(outcome=outcome), "outcome", method="none", report=page)
+        assert ("not clearly better than guessing" in page.read_text()) == guesses
+        assert ("It leans most on" in page.read_text()) != guesses
+
+
+def test_a_chart_keeps_letters_that_its_font_lacks_and_logs_none(tmp_path, recwarn):
+    frame = pd.DataFrame({"town": ["東京", "Lima"] * 20, "y": ["no", "yes"] * 20})
+    privgrain.train(frame, "y", method="none", report=tmp_path / "page.html")
+    chart = re.findall('base64,([^"]*)"', (tmp_path / "page.html").read_text())[-1]
+    assert ">東京</text>" in base64.b64decode(chart).decode()
+    assert not [said for said in recwarn if "Glyph" in str(said.message)]
 
 
 def test_the_report_may_not_overwrite_the_model(tmp_path):

@@ -9,6 +9,7 @@ from dagster_project.sensors import follow_datasets
 from privgrain.anonymize.distribution import Pattern
 from privgrain.errors import InputError
 from privgrain.learn.methods import MethodChoice
+from privgrain.learn.task import Task
 from privgrain.runtime.compute import Compute
 from privgrain.store.datasets import load_dataset
 from privgrain.store.home import Home
@@ -16,6 +17,7 @@ from privgrain.store.inbox import add_from_inbox
 from privgrain.study.case import Case
 from privgrain.study.case_store import CaseStore
 from privgrain.study.plan import remaining_work
+from privgrain.study.report.ranking import BestMethod
 from privgrain.study.steps import anonymize_case, fit_case, prepare_case
 from resources.store import Store
 from tests.people import BANDS, earners, people
@@ -71,6 +73,12 @@ def test_what_needs_classes_refuses_a_number():
     with dg.instance_for_test() as instance:
         context = dg.build_sensor_context(instance=instance, resources={"store": Store(home=str(home.path))})
         assert not follow_datasets(context).run_requests
+
+
+@pytest.mark.parametrize(("score", "guesses"), [(-0.02, True), (0.001, True), (0.2, False)])
+def test_the_answer_says_when_the_best_method_only_guesses(score, guesses):
+    answer = BestMethod("pay", "grain", score, None, 1, 2, 1, None, None, None, None, {}, [], Task.NUMBER)
+    assert ("hardly better than guessing" in answer.sentence) == guesses
 
 
 @pytest.mark.full

@@ -9,6 +9,8 @@ from scipy.stats import t as student
 from privgrain.learn.task import Task, capitalized
 from privgrain.study.report.results import CASE, CLEAN, SCENARIOS, Results, comparable
 
+LEAST_SKILL = 0.01
+
 
 @dataclass(frozen=True)
 class BestMethod:
@@ -43,6 +45,11 @@ class BestMethod:
         return self.clean_score if self.task is Task.CLASSES else None
 
     @property
+    def is_a_guess(self) -> bool:
+        """Whether even the best method saves next to none of the error. Macro F1 has no such zero."""
+        return self.task is not Task.CLASSES and self.score < LEAST_SKILL
+
+    @property
     def is_clear(self) -> bool:
         """Whether the best method's lead is beyond noise. A single split cannot show that."""
         return self.seeds > 1 and (self.lead or 0) > (self.lead_margin or 0)
@@ -52,7 +59,9 @@ class BestMethod:
         verb = f"use {self.method}" if self.runner_up else f"only {self.method} has enough cases"
         clean = "" if self.clean_score is None else f", against {self.clean_score:.3f} with no cell blurred"
         left_out = f" Too few cases to compare: {', '.join(self.left_out)}." if self.left_out else ""
-        return f"{self.dataset}: {verb}. {capitalized(self.measure)} is {self.score:.3f}{clean}.{left_out}"
+        score = f"{capitalized(self.measure)} is {self.score:.3f}{clean}."
+        guess = " That is hardly better than guessing." if self.is_a_guess else ""
+        return f"{self.dataset}: {verb}. {score}{guess}{left_out}"
 
 
 def ranking(scores: pd.DataFrame) -> pd.DataFrame:
