@@ -242,12 +242,12 @@ class ColumnReader:
         notation, notes = conventions.settle_notation(
             self.survey, self.clues, self._told_decimal, self.known, habits, self.place
         )
-        unit, remarks = self._unit(notation, known.style)
+        unit, remarks = self._unit(notation, known)
         return Spelling(self.kind, notation, unit=unit), notes + [f"{self.place}: {x}" for x in remarks]
 
-    def _unit(self, notation: Notation, fitted: Style | None) -> tuple[str, list[str]]:
-        unit = commonest_unit(self.survey, notation)
-        if fitted:
+    def _unit(self, notation: Notation, known: ColumnSchema) -> tuple[str, list[str]]:
+        unit = commonest_unit(self.survey, notation, known.unread_sets())
+        if fitted := known.style:
             remark = (
                 "its numbers have a unit or a % sign, which the first table's lacked. They were not "
                 "converted, so check that both are on one scale."

@@ -66,6 +66,10 @@ class ColumnSchema:
         sets = (*self.sets, *map(Missing, self.missing))
         return {cell_set.label: cell_set for cell_set in sets if not isinstance(cell_set, Unexplained)}
 
+    def unread_sets(self) -> dict[str, CellSet]:
+        """By label, what the first table left unexplained. A model that learned it so must meet it so."""
+        return {s.label: s for s in self.sets if isinstance(s, Unexplained)} if self.style else {}
+
 
 @dataclass(frozen=True)
 class Schema:

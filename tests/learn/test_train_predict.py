@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+import privgrain
 from dagster_project.cli.output import progress_bar
 from tests.people import people
 
@@ -44,3 +45,15 @@ def test_progress_reaches_a_log_before_the_work_ends(capsys):
     with progress_bar("Train") as on_step:
         on_step(0, 6)
         assert capsys.readouterr().err == "Train: 0 of 6 done\n"
+
+
+@pytest.mark.parametrize("label", ["lt 10", "1-9km/h", "5 mph"])
+def test_a_label_that_training_could_not_read_is_predicted_as_it_was_learned(tmp_path, label):
+    """An older privgrain wrote such models, as it read fewer spellings."""
+    frame = pd.DataFrame({"speed": ["slow", "10-24", "25-39", "40-54"] * 20, "y": list("abbb") * 20})
+    privgrain.train(frame, "y", method="none", out=tmp_path / "m.json")
+    then = privgrain.predict(tmp_path / "m.json", frame)
+    (tmp_path / "m.json").write_text((tmp_path / "m.json").read_text().replace('"slow"', f'"{label}"'))
+    with pytest.warns(privgrain.PrivgrainWarning, match="20 cells with no readable number") as said:
+        today = privgrain.predict(tmp_path / "m.json", frame.replace("slow", label))
+    assert today.equals(then) and today["prediction"][0] == "a" and len(said) == 1

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -79,8 +79,10 @@ class Spelling:
         return not unit or unit == self.unit or not (self.unit or self.time_format)
 
 
-def commonest_unit(survey: Survey, notation: Notation) -> str:
-    labels = [label for label in survey.others if re.search(r"[^-+0-9.,\[\]()~ ]", label)][:30]
+def commonest_unit(survey: Survey, notation: Notation, unread: Container[str] = ()) -> str:
+    labels = [
+        label for label in survey.others if label not in unread and re.search(r"[^-+0-9.,\[\]()~ ]", label)
+    ][:30]
     found = (numbers.parse_number(label, notation) or number_span(label, notation) for label in labels)
     units = Counter(item.unit for item in found if item and item.unit)
     return units.most_common(1)[0][0] if units else ""
@@ -96,15 +98,16 @@ def read_ordered(
     """The column, and remarks on what was assumed."""
     values, date_format = spelling.bulk_values(survey)
     declared = known.declared_sets()
-    if absent := [label for label, cell_set in declared.items() if isinstance(cell_set, Missing)]:
-        values[among(survey.labels, absent)] = np.nan
+    absent = [label for label, cell_set in declared.items() if isinstance(cell_set, Missing)]
+    if no_values := {*absent, *known.unread_sets()}:
+        values[among(survey.labels, list(no_values))] = np.nan
     rest = np.flatnonzero(np.isnan(values))
     encoded = survey.labels.take(rest).dictionary_encode()
     require_few(0 if spelling.alone or spelling.time_format else len(encoded.dictionary))
     labels, which = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
 
-    stated = {**groups, **declared}
-    late = [None if isinstance(declared.get(label), Missing) else spelling.value(label) for label in labels]
+    stated = {**known.unread_sets(), **groups, **declared}
+    late = [None if label in no_values else spelling.value(label) for label in labels]
     values[rest] = np.array(late, dtype=np.float64)[which]
     unread = [label for label, value in zip(labels, late, strict=True) if value is None]
     require_few(0 if spelling.alone else len(unread))
