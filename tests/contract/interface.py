@@ -63,6 +63,7 @@ JSON_COMMANDS = {
     "protect, searching": f"{_LARGER} --budget 600",
     "protect, privately": f"{_LARGER} --epsilon 10",
     "plan": "plan people",
+    "estimate": "estimate blurred.csv 'outcome ~ age' --hierarchies hierarchies --draws 2",
     "sql": "sql 'SELECT 1 AS one'",
     "list": "list",
     "status": "status",
