@@ -55,11 +55,11 @@ class Grid:
         return np.round(self.origin + positions * self.step, self.decimals) + 0.0
 
     def first(self, low: Floats) -> Floats:
-        nearest = np.round((low - self.origin) / self.step)
+        nearest = np.round((low - self.origin) / self.step).astype(np.float64)
         return nearest + (self.at(nearest) < low)
 
     def last(self, high: Floats) -> Floats:
-        nearest = np.round((high - self.origin) / self.step)
+        nearest = np.round((high - self.origin) / self.step).astype(np.float64)
         return nearest - (self.at(nearest) > high)
 
 
