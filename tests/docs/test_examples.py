@@ -60,6 +60,7 @@ def follow(page, folder):
     [
         ("README.md", "predictions.csv", "grain"),
         ("docs/data-scientist.md", "predictions.csv", "Cross-validated"),
+        ("docs/estimates.md", "complete.csv", "information lost"),
         ("docs/targets.md", "model.html", "rps_skill"),
         ("docs/python.md", "default-home/results.duckdb", "report.html"),
         ("docs/data-steward.md", "blurred.recipe.json", "Do not publish."),

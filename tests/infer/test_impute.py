@@ -34,7 +34,7 @@ def test_masks_open_brackets_dates_and_sets_with_holes_are_filled():
             "born": ["1990-03-04", "1991-05", "1992-01-09", "*"] * 10,
         }
     )
-    stacked = impute(blurred, draws=2)
+    stacked = impute(blurred, draws=8)
     assert_inside(blurred.drop(columns="born"), stacked)
     assert set(stacked["children"][::4]) == {0, 7}
     assert set(stacked["born"][1::4].dt.strftime("%Y-%m")) == {"1991-05"}
