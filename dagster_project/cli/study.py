@@ -94,12 +94,13 @@ def show_study(results: "privgrain.StudyResults", sample: int | None = None) -> 
 
 
 def _show_estimates(results: "privgrain.EstimateResults") -> None:
-    figures = ["distribution", "estimator", "coverage", "bias", "rmse"]
+    figures = ["distribution", "estimator", "answered", "coverage", "bias", "rmse"]
     if len(results.summary):
         for (name, formula), part in results.summary.groupby(["dataset", "formula"], sort=False):
             say(f"\n{name}: {formula}")
             print_table(figures, part[figures].astype(object).where(part.notna(), None).to_numpy().tolist())
         say("\nCoverage is of 95% intervals. Bias and RMSE are medians over the terms, in standard errors.")
+        say("No method has an answer where a column is all stars, as one of two values is at 0-66-34.")
     _end_with(results.failures)
 
 
