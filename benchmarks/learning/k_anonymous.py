@@ -46,7 +46,8 @@ def _scores(tables: dict[str, Source], table: str, method: str) -> dict[str, Any
     sides = stratified_split(tables[table].load(), 0)
     release, recoded = _release(sides)
     train, method = (sides.train.whole, "grain") if method == UNBLURRED else (release, method)
-    model, figures = fit_model(train, sides.train.target.name, method), {}
+    model = fit_model(train, sides.train.target.name, method)
+    figures: dict[str, Any] = {}
     for name, test in {"exact": sides.test, "recoded": recoded}.items():
         truth, chances = test.codes_among(model.labels), model.probabilities(test.features)
         found = score(truth, chances, model.decide(chances))

@@ -9,6 +9,8 @@ from privgrain.infer.pooling import Mean, Term
 from privgrain.learn.grain.recoding import recoded_columns
 from privgrain.table.column import Column, Grain
 from privgrain.table.sets import Unexplained
+from privgrain.table.special_codes import coded_rows
+from privgrain.table.style import Kind
 from privgrain.table.table import Table
 
 # A set's shape shows where it holds so many exact cells, or a tenth as many as it has rows.
@@ -32,7 +34,20 @@ def imputation_caveats(table: Table, names: Sequence[str]) -> list[str]:
             c.name for c in columns if any(isinstance(s, Unexplained) for s in c.sets)
         ],
     }
-    return [note.replace("{}", listing(found)) for note, found in notes.items() if found]
+    return _named(notes)
+
+
+def unit_caveats(table: Table, names: Sequence[str]) -> list[str]:
+    """Where a formula's numbers are not what they seem."""
+    columns = [table[name] for name in names]
+    notes = {
+        "Some values in {} look like codes, as 9999999 or -99 do, and count as numbers. If they are codes, "
+        "list them under `missing` in a --schema file.": [
+            c.name for c in columns if c.kind is Kind.NUMBER and coded_rows(c)
+        ],
+        "Dates in {} count as days since 1970-01-01.": [c.name for c in columns if c.kind is Kind.DATE],
+    }
+    return _named(notes)
 
 
 def result_caveats(terms: Sequence[Term], open_columns: Sequence[str]) -> list[str]:
@@ -57,6 +72,10 @@ def result_caveats(terms: Sequence[Term], open_columns: Sequence[str]) -> list[s
             "mostly on the imputation model; more --draws steady it, but do not make it surer."
         )
     return notes
+
+
+def _named(notes: dict[str, list[str]]) -> list[str]:
+    return [note.replace("{}", listing(found)) for note, found in notes.items() if found]
 
 
 def _tells_another_story(mean: Mean) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from privgrain.errors import InputError, listing
+from privgrain.evaluate.analyses.analysis import LARGEST_ERROR
 from privgrain.evaluate.analyses.design import Design
 from privgrain.evaluate.analyses.formula import Formula
 from privgrain.infer.chain import draw_tables
@@ -58,6 +59,14 @@ class Estimand:
             else:
                 terms.append(pool(name, figures[:, 0], figures[:, 1], figures[:, 2].mean()))
         return terms
+
+    def separating(self, terms: list[Term]) -> list[str]:
+        """The coefficients of a logistic or Cox model that run off towards infinity."""
+        if self.model not in ("logistic", "cox"):
+            return []
+        sample = self.design.sample(self.reference)
+        spreads = dict(zip(sample.names, sample.inputs.std(axis=0), strict=True))
+        return [term.term for term in terms if term.se * spreads.get(term.term, 0) >= LARGEST_ERROR]
 
     def coverage(self, fits: list[Fits]) -> tuple[int, list[str]]:
         """How many rows are used, and the figures that some draw does not give."""

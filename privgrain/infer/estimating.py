@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from privgrain.errors import InputError, listing
-from privgrain.infer.caveats import imputation_caveats, result_caveats
+from privgrain.infer.caveats import imputation_caveats, result_caveats, unit_caveats
 from privgrain.infer.chain import DRAWS, check_draws
 from privgrain.infer.estimand import Estimand, completed_for
 from privgrain.infer.pooling import Term
@@ -133,7 +133,12 @@ def estimate(
         )
     if unfit:
         notes.append(f"No estimate for {listing(unfit)}: too few rows, or other terms determine it.")
-    notes += imputation_caveats(table, whole.columns)
+    if apart := estimand.separating(terms):
+        notes.append(
+            f"The outcome's values are separated, or nearly, so the figures of {listing(apart)} mean nothing. "
+            "Merge rare groups, or leave out a column that gives the outcome away."
+        )
+    notes += unit_caveats(table, whole.columns) + imputation_caveats(table, whole.columns)
     notes += result_caveats(terms, list(dict.fromkeys(names_in(whole.outcome))))
     warn(notes)
     event = None if estimand.means else estimand.design.event

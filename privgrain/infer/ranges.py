@@ -16,8 +16,9 @@ Range = tuple[Floats, Floats]
 
 # So many exact cells show the precision of the values in the brackets too.
 CELLS_THAT_SHOW_PRECISION = 20
-_RISING = {"log1p": np.log1p, "exp": np.exp, "floor": np.floor, "round": np.round}
+_RISING: dict[str, np.ufunc] = {"log1p": np.log1p, "exp": np.exp, "floor": np.floor, "round": np.round}
 _RISING |= {"log": np.log, "sqrt": np.sqrt}
+_PRODUCTS: dict[str, np.ufunc] = {"*": np.multiply, "/": np.divide, "^": np.power}
 _LEAST_ARGUMENT = {"log": 0, "sqrt": 0, "log1p": -1}
 
 
@@ -40,8 +41,8 @@ def may_and_must(node: Node, level: str | float, table: Table) -> tuple[Flags, F
         may = column.membership(pd.Index([level], dtype=column.values.dtype))[:, 0]
         must = [isinstance(s, Members) and set(s.members) == {level} for s in column.sets]
         return np.append(same, may)[column.codes], np.append(same, np.array(must, bool))[column.codes]
-    low, high = range_of(node, table)
-    return (low <= level) & (level <= high), (low == level) & (high == level)
+    (low, high), number = range_of(node, table), float(level)
+    return (low <= number) & (number <= high), (low == number) & (high == number)
 
 
 def without_wrapping(node: Node) -> Node:
@@ -111,7 +112,7 @@ def _of_two(operator: str, left: Range, right: Range) -> Range:
     if operator in "+-":
         low, high = right if operator == "+" else (-right[1], -right[0])
         return left[0] + low, left[1] + high
-    apply = {"*": np.multiply, "/": np.divide, "^": np.power}[operator]
+    apply = _PRODUCTS[operator]
     # A power turns at a base of 0.
     bases = (*left, np.clip(0, *left))
     corners = np.array([apply(a, b) for a in bases for b in right])

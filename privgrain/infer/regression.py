@@ -24,7 +24,7 @@ def coefficients(design: Design, complete: Table) -> dict[str, tuple[float, floa
     freedom, spread = len(sample.outcome) - len(found.names), 1.0
     if design.model == "linear":
         inputs = sample.inputs[:, [sample.names.index(name) for name in found.names]]
-        spread = sample.weights @ (sample.outcome - inputs @ found.estimates) ** 2 / freedom
+        spread = float(sample.weights @ (sample.outcome - inputs @ found.estimates) ** 2 / freedom)
     own = np.sqrt(np.diag(found.bread).clip(min=0) * spread)
     if complete.roles.person is not None:
         freedom = min(freedom, len(np.unique(sample.persons)) - 1)

@@ -51,7 +51,7 @@ class Support:
 
     @cached_property
     def bin_mass(self) -> Floats:
-        return np.bincount(self.bins, self.mass)
+        return np.add.reduceat(self.mass, self._starts[:-1])
 
     @cached_property
     def coverage(self) -> Floats:
@@ -143,7 +143,8 @@ def _numbers(column: Column, prior: Prior, domain: Domain | None) -> tuple[pd.In
 
 def _categories(column: Column, prior: Prior, domain: Domain | None) -> tuple[pd.Index, Floats]:
     """The prior's atoms. A mask of digits that matches none of them brings some codes of its own."""
-    counts, codes = column.entry_counts()[len(column.values) :], {}
+    counts = column.entry_counts()[len(column.values) :]
+    codes: dict[str, float] = {}
     declared = value_index(column.kind, list(domain.categories or ()) if domain else [])
     for cell_set, count in zip(column.sets, counts, strict=True):
         if not isinstance(cell_set, Mask) or cell_set.contains(prior.atoms).any():

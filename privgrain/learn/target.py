@@ -12,7 +12,7 @@ from privgrain.learn.task import Task
 from privgrain.table.column import Codes, Column
 from privgrain.table.persons import holders
 from privgrain.table.sets import Flags, Floats
-from privgrain.table.special_codes import look_like_codes
+from privgrain.table.special_codes import coded_rows
 from privgrain.table.table import Table
 from privgrain.table.wording import counted
 
@@ -20,8 +20,6 @@ MOST_CLASSES = 100
 NUMBER_STRATA = 10
 # Learners square the target, and trees hold it in single precision.
 LARGEST_TARGET = 1e18
-# A far value that fewer rows hold is taken for an outlier, and not for a code.
-FEWEST_CODED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +133,7 @@ class Labelled:
                 f"{place}: in {counted(int(np.sum(~column.is_exact)), 'row')} it is a bracket, which counts "
                 "as its expected value. The scores leave out the spread inside those brackets."
             )
-        if task is Task.NUMBER and (coded := _coded_rows(column)):
+        if task is Task.NUMBER and (coded := coded_rows(column)):
             notes.append(
                 f"{place}: {coded:,} rows hold what looks like a code for no answer, such as 9999 or -99, "
                 "and it is learned as a number. If it is one, list it under `missing` in a --schema file."
@@ -221,13 +219,6 @@ def _require_learnable(column: Column, task: Task, place: str) -> None:
         )
     if task is Task.NUMBER and np.abs(expected_numbers(column)).max() > LARGEST_TARGET:
         raise InputError(f"{place}: it has numbers beyond {LARGEST_TARGET:g}. Give them in a larger unit.")
-
-
-def _coded_rows(column: Column) -> int:
-    if not len(column.values):
-        return 0
-    counts = column.entry_counts()[: len(column.values)]
-    return int(counts[look_like_codes(column) & (counts >= FEWEST_CODED)].sum())
 
 
 def _taken(figures: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:

@@ -7,6 +7,8 @@ from privgrain.table.sets import Flags, Floats
 
 MOST_AT_AN_END = 6
 FEWEST_OTHER_VALUES = 5
+# A far value that fewer rows hold is taken for an outlier, and not for a code.
+FEWEST_CODED = 5
 
 
 def look_like_codes(column: Column) -> Flags:
@@ -18,6 +20,14 @@ def look_like_codes(column: Column) -> Flags:
         others = values[~negative]
         found |= negative & (len(others) > 4 * MOST_AT_AN_END) & (counts > 2 * np.median(counts))
     return found
+
+
+def coded_rows(column: Column) -> int:
+    """How many rows hold such a value, where several share it."""
+    if not len(column.values):
+        return 0
+    counts = column.entry_counts()[: len(column.values)]
+    return int(counts[look_like_codes(column) & (counts >= FEWEST_CODED)].sum())
 
 
 def _far(values: Floats) -> Flags:

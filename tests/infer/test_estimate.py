@@ -155,6 +155,17 @@ def test_what_cannot_be_answered_is_refused(formula, options, message):
         estimate(people(60).assign(secret="*"), formula, **options)
 
 
+@pytest.mark.parametrize(
+    ("formula", "said"),
+    [("outcome ~ copy + age", "separated"), ("pay ~ 1", "look like codes"), ("seen ~ 1", "days since 1970")],
+)
+def test_a_figure_that_is_not_what_it_seems_gets_a_note(formula, said):
+    frame = people(100).assign(copy=lambda f: f["outcome"], pay=[*range(95), *[9999999] * 5])
+    frame["seen"] = pd.date_range("2020-01-01", periods=100)[::-1].to_numpy()[np.arange(100) % 40]
+    [note] = estimate(frame, formula).notes[-1:]
+    assert said in note and not estimate(frame, "outcome ~ age").notes
+
+
 def test_the_command_gives_the_contracts_keys(cli, tmp_path):
     (tmp_path / "in.csv").write_text("age,ill\n" + "34,no\n[30-39],*\n51,yes\n*,no\n" * 10)
     [term] = json.loads(cli("estimate", tmp_path / "in.csv", "ill ~ 1", "--json", "--draws", 3).stdout)[
