@@ -135,7 +135,7 @@ def estimate(
         notes.append(f"No estimate for {listing(unfit)}: too few rows, or other terms determine it.")
     if apart := estimand.separating(terms):
         notes.append(
-            f"The outcome's values are separated, or nearly, so the figures of {listing(apart)} mean nothing. "
+            f"The outcome's values are separated, or nearly, so {listing(apart)} cannot be estimated. "
             "Merge rare groups, or leave out a column that gives the outcome away."
         )
     notes += unit_caveats(table, whole.columns) + imputation_caveats(table, whole.columns)

@@ -1,5 +1,7 @@
 """The least and the most that an expression can be in each row, by interval arithmetic on the cells' sets."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -16,7 +18,12 @@ Range = tuple[Floats, Floats]
 
 # So many exact cells show the precision of the values in the brackets too.
 CELLS_THAT_SHOW_PRECISION = 20
-_RISING: dict[str, np.ufunc] = {"log1p": np.log1p, "exp": np.exp, "floor": np.floor, "round": np.round}
+_RISING: dict[str, Callable[[Floats], Floats]] = {
+    "log1p": np.log1p,
+    "exp": np.exp,
+    "floor": np.floor,
+    "round": np.round,
+}
 _RISING |= {"log": np.log, "sqrt": np.sqrt}
 _PRODUCTS: dict[str, np.ufunc] = {"*": np.multiply, "/": np.divide, "^": np.power}
 _LEAST_ARGUMENT = {"log": 0, "sqrt": 0, "log1p": -1}
