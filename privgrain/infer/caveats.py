@@ -46,6 +46,7 @@ def unit_caveats(table: Table, names: Sequence[str]) -> list[str]:
             c.name for c in columns if c.kind is Kind.NUMBER and coded_rows(c)
         ],
         "Dates in {} count as days since 1970-01-01.": [c.name for c in columns if c.kind is Kind.DATE],
+        "Times in {} count as seconds.": [c.name for c in columns if c.style.time_format],
     }
     return _named(notes)
 
