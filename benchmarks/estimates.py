@@ -12,14 +12,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchmarks.clock import seconds_of
 from benchmarks.markdown import markdown
 from benchmarks.resuming import measured
 from benchmarks.samples import index
 from privgrain.anonymize.choices import anonymize
 from privgrain.anonymize.distribution import Distribution, Pattern
 from privgrain.evaluate.analyses.design import INTERCEPT
+from privgrain.infer.estimating import estimate
+from privgrain.infer.imputing import impute
 from privgrain.infer.measuring import accuracies, population, summary, trial
 from privgrain.io.reading import read_table
+from privgrain.learn.model import fit_model
 from privgrain.seeds import generator
 from privgrain.synthesize.mondrian.recoding import recode
 from privgrain.synthesize.mondrian.synthesizer import fit_recipe
@@ -92,6 +96,22 @@ def show(rows: pd.DataFrame) -> None:
     print(f"\nUnder the unusual pattern, the bounds held the truth in {ours['bounds_held'].mean():.0%}.")
 
 
+def speed(data: Path) -> None:
+    """Processor seconds for 20 draws of 10,000 rows and 15 columns, beside one `grain` fit on them."""
+    whole = read_table(index(data).loc["loans", "file"], target="homeownership")
+    named = ["homeownership", "annual_income", "debt_to_income", "emp_length", "interest_rate"]
+    whole = whole.select([*dict.fromkeys([*named, *(c.name for c in whole if c.kind.learnable)])][:15])
+    blurred = blurred_by("33-33-34", [], named[0], whole, generator(0, "speed"))
+    works = {
+        "impute": partial(impute, blurred),
+        "estimate": partial(estimate, blurred, f"{named[-1]} ~ {' + '.join(named[:-1])}"),
+        "one grain fit": partial(fit_model, blurred, named[0]),
+    }
+    seconds = pd.Series({name: seconds_of(work) for name, work in works.items()})
+    print(f"\n{len(blurred):,} rows, {len(blurred.columns)} columns\n")
+    print(markdown(pd.DataFrame({"seconds": seconds, "ratio": seconds / seconds.iloc[-1]}), 1))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -104,6 +124,7 @@ def main() -> None:
         for formula in formulas[blurred == "unusual" :]
     )
     show(measured(arguments.out, cases, partial(measure, arguments.data)))
+    speed(arguments.data)
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ class Suite:
 
 SUITES = {
     "study": Suite("study", 5, distributions=tuple(map(str, STUDY_DISTRIBUTIONS))),
-    "rival": Suite("study", 2, ("grain", RIVAL)),
+    "rival": Suite("study", 5, ("grain", RIVAL)),
     "rival_elsewhere": Suite("people", 1, ("grain", RIVAL), ("33-33-34",), scenarios=("AnBo",)),
     "corpus": Suite("corpus", 1),
     "patterns": Suite("study", 1, patterns=(Pattern.CAUTIOUS, Pattern.UNUSUAL)),

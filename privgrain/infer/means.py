@@ -30,12 +30,12 @@ class Means:
 
     @classmethod
     def of(cls, outcome: Node, by: Node | None, complete: Table) -> Self:
-        """A condition or a column of two values gives a share, and one of words a share of each."""
+        """A condition, two labels or 0 and 1 give a share, and more words a share of each."""
         inner, values = without_wrapping(outcome), _column(outcome, complete)
         shares: dict[str, Level] | None = None
         if isinstance(inner, Call) and inner.function in (*COMPARISONS, "&", "|", "!"):
             shares = {spelled(inner): 1.0}
-        elif len(values.values) == 2:
+        elif len(values.values) == 2 and (not values.kind.ordered or set(values.values) == {0, 1}):
             levels = sorted(_levels(outcome, complete).items(), key=lambda item: _rank(item[1]))
             shares = dict(levels[1:])
         elif numbers_of(values) is None or (inner != outcome and isinstance(inner, Name) and _is_c(outcome)):

@@ -52,7 +52,9 @@ def _is_category(node: Node, table: Table) -> bool:
 
 
 def _is_number(node: Node, table: Table) -> bool:
-    return isinstance(node, Name) and table[node.column].kind.ordered and len(table[node.column].values) != 2
+    return (
+        isinstance(node, Name) and table[node.column].kind.ordered and {*table[node.column].values} != {0, 1}
+    )
 
 
 def with_brackets_as_groups(table: Table, formula: Formula) -> tuple[Table, list[str]]:

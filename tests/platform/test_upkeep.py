@@ -3,6 +3,7 @@ import json
 import dagster as dg
 import duckdb
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from dagster_project.instance import open_instance, owner_tags
@@ -49,7 +50,7 @@ def test_list_and_status_say_what_is_done_failed_and_stale(cli, studied):
         "done": 6,
         "stale": 0,
         "failed": 1,
-        "missing": 119,
+        "missing": 137,
     }
     changed = dataset_status(studied, add(studied, "people", people(seed=1)))
     assert (changed.study, changed.failures) == ({"done": 0, "stale": 6, "failed": 0, "missing": 120}, [])
@@ -76,7 +77,11 @@ def test_remove_leaves_nothing_of_a_dataset_and_all_of_the_others(cli, studied):
     ]
     assert all("inbox" in path.parts or "other" in path.parts for path in files_with(studied.path, "Chile"))
     assert [path.name for path in studied.datasets.iterdir()] == ["other"]
-    assert not files_with(studied.records, "people")
+    # "people" is also the name of a column, so only paths and cells count.
+    for path in studied.records.rglob("*.parquet"):
+        assert (
+            "people" not in f"{path.relative_to(studied.records)} {pq.read_table(path).to_pydict().values()}"
+        )
     assert not any(task.startswith("people") for task in models_in_use(studied).tasks)
     answer = Database(studied).query(
         "SELECT (FROM notes), (SELECT count(*) FROM metrics_history), name FROM datasets"
