@@ -13,7 +13,7 @@ test: install
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup -m "not full"
 
 test-full: $(VENV)/.installed-full
-	$(BIN)/pytest -n 2 -m full
+	$(BIN)/pytest -n 2 --dist loadgroup -m full
 
 lint: install
 	$(BIN)/ruff check .

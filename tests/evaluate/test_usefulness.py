@@ -239,6 +239,7 @@ def test_audit_checks_another_tools_release_and_escapes_its_formula(tmp_path):
     assert dict(stored["named_overlaps"]) == {"weight ~ `<b>age`": pytest.approx(first["overlap"])}
 
 
+@pytest.mark.full
 def test_protect_keeps_an_analysis_and_reports_it(cli, tmp_path):
     trial().to_csv(tmp_path / "trial.csv", index=False)
     options = [

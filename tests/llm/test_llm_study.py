@@ -83,6 +83,7 @@ def test_with_nothing_configured_all_else_runs_and_the_llm_assets_say_how(home):
     assert rows(home, "SELECT method FROM metrics") == [("none",)]
 
 
+@pytest.mark.full
 def test_a_capped_command_resumes_into_sql_and_the_key_reaches_nothing(home, server, configured, monkeypatch):
     monkeypatch.setenv("PRIVGRAIN_LLM_MAX_REQUESTS", "3")
     assert "The cap stopped" in study(home, "llm_prediction", "llm_imputation")["prepared_llm_imputation"]
@@ -105,6 +106,7 @@ def test_a_capped_command_resumes_into_sql_and_the_key_reaches_nothing(home, ser
     assert not holds(home, KEY)
 
 
+@pytest.mark.full
 def test_too_few_answers_fail_the_check_and_give_no_score(home, server, configured, monkeypatch):
     def refuses_a_third(request):
         return completion("No.") if any("sex" in r["known"] for r in request.records) else request.reply()
@@ -122,6 +124,7 @@ def test_too_few_answers_fail_the_check_and_give_no_score(home, server, configur
     assert rows(home, "SELECT llm_unanswered_rows FROM metrics") == [counted] != [(0,)]
 
 
+@pytest.mark.full
 def test_a_sample_scores_methods_on_the_same_rows_apart_from_metrics(home, server, configured):
     assert list(map(str, choose_methods(["llm_prediction"], sampled=True))) == [
         *default_methods(),

@@ -41,6 +41,7 @@ def rows(home, query):
     return Database(home).query(query).rows
 
 
+@pytest.mark.full
 def test_commands_run_the_study_from_a_folder_with_its_own_assets(cli, tmp_path, people_csv, hierarchies):
     for name in ("assets", "resources"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit('the wrong module')")
@@ -81,6 +82,7 @@ def test_only_what_is_missing_is_run_and_settings_are_kept_apart(home):
     assert rows(home, "SELECT settings FROM metrics_history") == [("",), ("variants=3",)]
 
 
+@pytest.mark.full
 def test_changed_data_makes_results_stale(home):
     study(home, "none")
     assert not register(home, read_table(people(), target="outcome"), "people", "outcome").replaced
@@ -90,6 +92,7 @@ def test_changed_data_makes_results_stale(home):
     assert rows(home, "SELECT stale FROM metrics_history ORDER BY 1") == [(False,), (True,)]
 
 
+@pytest.mark.full
 def test_a_failing_method_loses_nothing_else_and_logs_no_value(home, monkeypatch):
     def broken(self, features):
         raise ValueError(f"cannot convert {features['country'].values[0]}")
@@ -120,6 +123,7 @@ def test_a_value_outside_its_set_blocks_the_model(home, monkeypatch):
     assert rows(home, "FROM metrics") == []
 
 
+@pytest.mark.full
 def test_set_aware_risk_falls_with_anonymization(home):
     for distribution in ("1-0-0", "33-33-34", "0-66-34"):
         study(home, "none", distribution=distribution)

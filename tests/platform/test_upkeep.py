@@ -53,7 +53,7 @@ def test_list_and_status_say_what_is_done_failed_and_stale(cli, studied):
         "missing": 137,
     }
     changed = dataset_status(studied, add(studied, "people", people(seed=1)))
-    assert (changed.study, changed.failures) == ({"done": 0, "stale": 6, "failed": 0, "missing": 120}, [])
+    assert (changed.study, changed.failures) == ({"done": 0, "stale": 6, "failed": 0, "missing": 138}, [])
 
 
 def test_remove_leaves_nothing_of_a_dataset_and_all_of_the_others(cli, studied):

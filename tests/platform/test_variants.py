@@ -11,6 +11,8 @@ from privgrain.store.datasets import register
 from privgrain.store.home import Home
 from tests.people import people
 
+pytestmark = pytest.mark.full
+
 
 def home_with(tmp_path, monkeypatch, rows):
     monkeypatch.setenv("DAGSTER_HOME", "")

@@ -26,6 +26,7 @@ def test_columns_are_listed_alike_everywhere(qi):
     )
 
 
+@pytest.mark.full
 def test_python_the_command_and_the_asset_give_one_audit(cli, tmp_path):
     files = {name: str(tmp_path / f"{name}.csv") for name in ("release", "original", "control")}
     for seed, path in enumerate(files.values()):

@@ -77,6 +77,7 @@ def test_a_model_file_cannot_bring_code_of_other_packages(tmp_path, monkeypatch)
         methods._accepted(LinearRegression())
 
 
+@pytest.mark.full
 def test_broken_plug_ins_are_named_and_a_broken_attack_prevents_a_pass(cli, tmp_path, monkeypatch):
     for seed, name in enumerate("abc"):
         people(1500, seed).to_csv(tmp_path / f"{name}.csv", index=False)

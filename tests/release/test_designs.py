@@ -29,6 +29,7 @@ def test_a_search_releases_whole_people_and_keeps_an_analysis(tmp_path):
     assert [t.kind for t in pd.read_parquet(out).dtypes] == [t.kind for t in real.dtypes]
 
 
+@pytest.mark.full
 def test_a_holdout_is_of_people_and_can_be_audited_again(tmp_path):
     outcome = privgrain.protect(
         clinic(900), config="smooth:share=0.5", reaudit=True, force=True, seed=0, home=tmp_path, **ROLES
@@ -87,6 +88,7 @@ def test_an_unusable_weight_is_refused(tmp_path, weight, message):
         privgrain.protect(real, weight="w", home=tmp_path)
 
 
+@pytest.mark.full
 def test_a_smaller_release_keeps_weighted_shares_and_the_total(tmp_path):
     real, formula = survey(3000), "income ~ age + region"
     outcome = privgrain.protect(

@@ -54,6 +54,7 @@ def test_allow_does_not_release_an_identifier():
         Intake.of(read_table(registry().rename(columns={"c1": "patient_id"})), "outcome", allow="patient_id")
 
 
+@pytest.mark.full
 def test_registered_datasets_are_held_to_the_same(tmp_path):
     home, request = Home.open(), {"config": "cart", "force": True}
     numbered = register(home, read_table(registry(300)), "registry", "outcome")

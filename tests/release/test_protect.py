@@ -85,6 +85,7 @@ def test_force_writes_it_and_a_second_release_is_warned_of(patients, tmp_path):
     assert Database(Home.open()).query("SELECT forced FROM releases").rows == [(True,), (True,)]
 
 
+@pytest.mark.full
 def test_a_seed_repeats_a_release_and_all_rows_says_what_was_audited(patients, tmp_path):
     options = {"target": "hours", "config": SAFE, "seed": 1, "all_rows": True, "holdout": True}
     first, again = (protect(patients, tmp_path / name, **options) for name in ("a.csv", "b.csv"))

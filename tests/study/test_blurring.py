@@ -35,6 +35,7 @@ def test_a_plan_weighs_each_level_and_replaces_the_one_before(dataset):
     assert plan["age", 1].f1_cost < plan["age", 3].f1_cost / 3
 
 
+@pytest.mark.full
 def test_the_command_runs_the_asset_and_gives_a_chart_and_sql(cli, dataset, tmp_path):
     shown = json.loads(
         cli("plan", "people", "--json", "--threads", 1, "--out", tmp_path / "plan.html").stdout
