@@ -34,7 +34,8 @@ def test_tables_travel_from_the_inbox_to_retrained_models(cli, tmp_path, monkeyp
             states = instance.all_instigator_state()
             return min(len(instance.get_ticks(s.instigator_origin_id, s.selector_id)) for s in states)
 
-        with ui(home.path, tmp_path):
+        # On a busy machine a shorter budget can end before the first trial does.
+        with ui(home.path, tmp_path, PRIVGRAIN_TRIAL_SECONDS="40"):
             wait_until(
                 lambda: (
                     runs(dg.DagsterRunStatus.SUCCESS)["retrain"]
