@@ -9,8 +9,9 @@ install: $(VENV)/.installed
 demo: install
 	$(BIN)/privgrain demo
 
+# The workers fill the cores, so threads within each would only wait for one another.
 test: install
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup -m "not full"
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup -m "not full"
 
 test-full: $(VENV)/.installed-full
 	$(BIN)/pytest -n 2 --dist loadgroup -m full
