@@ -11,6 +11,12 @@ from privgrain.table.sets import Floats
 
 MOST_ROWS = 2000
 
+# Twin models store them in this order.
+META_FEATURES = (
+    *("log_rows", "log_columns", "category_share", "distinct_share", "duplicate_share", "correlation"),
+    *("rarest_class_share", "best_column_signal", "known_share", "risky_share"),
+)
+INPUTS = (*META_FEATURES, "log_known_per_person")
 IN_WORDS = {
     "log_rows": "its number of rows",
     "log_columns": "its number of columns",
@@ -24,9 +30,6 @@ IN_WORDS = {
     "risky_share": "the share of its rows that the known columns single out",
     "log_known_per_person": "the known columns per person",
 }
-INPUTS = tuple(IN_WORDS)
-# The last input is computed from these, which are stored in this order.
-META_FEATURES = INPUTS[:-1]
 
 
 def meta_features(request: SynthesisRequest) -> dict[str, float]:
