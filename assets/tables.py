@@ -55,11 +55,11 @@ def page_links(
 
 def audit_metadata(row: AuditRow) -> dict[str, Any]:
     figures = rounded({name: value for name, value in vars(row).items() if name != "dataset"})
-    verdict = f"outdated ({row.verdict} by an older audit)" if row.outdated else row.verdict
+    verdict = "qualified pass" if row.qualified else row.verdict
     # They may name a category.
     figures.pop("usefulness_reasons", None)
     return figures | {
-        "verdict": verdict,
+        "verdict": f"outdated ({verdict} by an older audit)" if row.outdated else verdict,
         "outdated": row.outdated,
         "reasons": in_fields(" ".join(row.reasons)),
     }

@@ -51,7 +51,5 @@ def file_audit(
     metadata = audit_metadata(row) | rounded(
         {"sha256": found.sha256, "qualifications": in_fields(" ".join(found.qualifications)) or None}
     )
-    if found.passed and found.qualifications:
-        metadata["verdict"] = "qualified pass"
     links = page_links(context, home, row.dataset, report=Path(row.report) if row.report else None)
     return dg.MaterializeResult(value=row, metadata=metadata | links, check_results=[audit_check(row)])

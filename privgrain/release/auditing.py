@@ -222,7 +222,7 @@ def audit(
         )
     if home is not None:
         ledger = Ledger.of_file(Home.open(home), whole)
-        record = ledger.record_audit(f"{name} {digest(released)}", found, page, useful)
+        record = ledger.record_audit(f"{name} {digest(released)}", found, page, useful, caveats)
         Database(ledger.home).publish()
     return ReleaseAudit(
         **vars(found),

@@ -1,6 +1,7 @@
 """What `protect` leaves in the home: its trials, its audit, and the fact that a release was made."""
 
 import uuid
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -85,7 +86,12 @@ class Ledger:
         Records(self.home).write(row)
 
     def record_audit(
-        self, subject: str, audit: Audit, report: Path | None, useful: Usefulness | None = None
+        self,
+        subject: str,
+        audit: Audit,
+        report: Path | None,
+        useful: Usefulness | None,
+        qualifications: Sequence[str],
     ) -> AuditRow:
         row = AuditRow(
             **self._place(),
@@ -98,6 +104,7 @@ class Ledger:
             **audit_figures(audit),
             audit_version=audit.audit_version,
             design=audit.design,
+            qualified=audit.passed and bool(qualifications),
             **_usefulness_figures(useful),
         )
         Records(self.home).write(row)
@@ -108,7 +115,7 @@ class Ledger:
         if outcome.release and evidence:
             evidence.save(self.evidence_folder(name))
         if outcome.audit:
-            self.record_audit(name, outcome.audit, outcome.report, outcome.usefulness)
+            self.record_audit(name, outcome.audit, outcome.report, outcome.usefulness, outcome.qualifications)
         if outcome.release and outcome.config:
             scores = outcome.to_dict()
             row = ReleaseRow(

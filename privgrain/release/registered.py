@@ -71,4 +71,4 @@ def audit_case(anonymized: Anonymized) -> AuditRow:
     found = audit(
         release, truth.train.whole, truth.test.whole, target=dataset.target, seed=case.seed, report=report
     )
-    return ledger.record_audit(subject, found, report, found.usefulness)
+    return ledger.record_audit(subject, found, report, found.usefulness, found.qualifications)

@@ -19,7 +19,7 @@ from privgrain.store.mirror import update_mirror
 from privgrain.store.names import require_stored
 from privgrain.store.rows import MetaFeaturesRow
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 MANIFEST = "privgrain-export.json"
 
 # pymfe's features include each table's extremes, from which one person's value can be worked out.

@@ -11,7 +11,7 @@ from privgrain.store.records import SHIPPED_META_DATASET, Records, arrow_schema,
 from privgrain.store.rows import ROW_TYPES, DatasetRow, Row, StudyRow, VariantRow
 from privgrain.store.tables import CELLS
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 
 # Columns since the first release, oldest first. They come last, so that others keep their places.
 ADDED_COLUMNS: tuple[str, ...] = (
@@ -20,7 +20,7 @@ ADDED_COLUMNS: tuple[str, ...] = (
     *("trial_chance", "usefulness", "usefulness_reasons", "overlap", "named_overlaps", "predictability"),
     *("person", "sequence", "weight", "people"),
     *("task", "rps_skill", "mae_steps", "kappa", "r2", "rmse", "mae"),
-    *("analyses", "estimate_shift", "estimate_widening", "sha256"),
+    *("analyses", "estimate_shift", "estimate_widening", "sha256", "qualified"),
 )
 
 # The views of each dataset's rows, and their files within the folder of its current version.

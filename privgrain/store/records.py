@@ -16,7 +16,7 @@ from privgrain.files import replacing
 from privgrain.store.home import Home
 from privgrain.store.rows import Row
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 
 SHIPPED_META_DATASET = Path(__file__).with_name("meta_dataset.parquet")
 

@@ -36,6 +36,7 @@ def test_old_verdicts_show_as_outdated(home, stored):
         own = "WHERE NOT shipped" * (table == "meta_dataset")
         found = Database(home).query(f"SELECT DISTINCT audit_version, outdated FROM {table} {own}")
         assert found.rows == [(1, True)], table
+    assert Database(home).query("SELECT DISTINCT qualified FROM audits").rows == [(None,)]
     status = json.loads(run("status people --json", stored))
     assert status["datasets"][0]["variants"] == {"done": 0, "stale": 1, "failed": 0, "missing": 0}
     assert sum("is outdated" in warning for warning in status["warnings"]) == 3

@@ -90,7 +90,7 @@ def test_the_release_asset_writes_only_what_passes(tmp_path, monkeypatch, config
     home = home_with(tmp_path, monkeypatch, 5000)
     failures = run_job(home, "make_release", "people", ops={"release": {"config": config, "seed": 0}})
     assert list(failures) == ([] if passes else ["release"])
-    assert rows(home, "SELECT verdict FROM audits") == [("pass" if passes else "fail",)]
+    assert rows(home, "SELECT verdict, qualified FROM audits") == [("pass" if passes else "fail", passes)]
     assert [Path(file).exists() for (file,) in rows(home, "SELECT file FROM releases")] == [True] * passes
     assert len(list(home.datasets.rglob("*.csv"))) == passes
     assert rows(home, "SELECT count(*) FROM recommendations") == [(20,)]

@@ -7,17 +7,22 @@ from dataclasses import replace
 
 import pytest
 
+from assets.tables import audit_metadata
 from privgrain import InputError, audit, protect, read_table
 from privgrain.audit.result import Status
 from privgrain.release.data_sheet import data_sheet
 from privgrain.release.draft import Draft
 from privgrain.release.guarantee import Guarantee
 from privgrain.release.intake import Intake
+from privgrain.release.ledger import Ledger
 from privgrain.release.method import Method
 from privgrain.release.options import ReleaseOptions
 from privgrain.release.page import release_page
 from privgrain.release.qualifications import qualifications
 from privgrain.report.handover import Handover
+from privgrain.store.home import Home
+from privgrain.store.records import Records
+from privgrain.store.rows import AuditRow
 from privgrain.synthesize.config import Config
 from tests.people import people
 
@@ -70,6 +75,18 @@ def test_a_plain_pass_says_what_it_is_and_what_the_limit_means(plain):
     ]
     assert sorted(order, key=first.index) == order
     assert f"about {round(100 * plain.audit.risk)} in 100" in first
+
+
+@pytest.mark.parametrize(
+    ("verdict", "caveats", "shown"),
+    [(Status.PASS, (), "pass"), (Status.PASS, ("Why.",), "qualified pass"), (Status.FAIL, ("Why.",), "fail")],
+)
+def test_the_stored_audit_shows_the_same_verdict_as_page_one(plain, tmp_path, verdict, caveats, shown):
+    home = Home.open(tmp_path)
+    outcome = replace(audited(plain, verdict=verdict), qualifications=caveats)
+    Ledger.of_file(home, read_table(people(60))).record(outcome)
+    (row,) = Records(home).all(AuditRow)
+    assert (row.verdict, audit_metadata(row)["verdict"]) == (verdict, shown)
 
 
 def test_a_qualified_pass_is_never_a_green_one(plain):

@@ -34,6 +34,8 @@ class AuditRow(VerdictRow):
     overlap: float | None = None
     named_overlaps: dict[str, float] | None = None
     """The verdict on usefulness, and the overlap of random regressions and of each named one."""
+    qualified: bool | None = None
+    """Whether it is a pass that its report qualifies. None in a record from before that was stored."""
 
 
 @dataclass(frozen=True, kw_only=True)
