@@ -9,6 +9,7 @@ import dagster as dg
 from assets.launches import is_homes_own
 from privgrain.notes import warn
 from privgrain.report.charts import small_bars
+from privgrain.report.verdicts import verdict_in_words
 from privgrain.store.home import Home
 from privgrain.store.pages import keep_page
 from privgrain.store.rows import AuditRow
@@ -55,11 +56,10 @@ def page_links(
 
 def audit_metadata(row: AuditRow) -> dict[str, Any]:
     figures = rounded({name: value for name, value in vars(row).items() if name != "dataset"})
-    verdict = "qualified pass" if row.qualified else row.verdict
     # They may name a category.
     figures.pop("usefulness_reasons", None)
     return figures | {
-        "verdict": f"outdated ({verdict} by an older audit)" if row.outdated else verdict,
+        "verdict": verdict_in_words(row.verdict, row.qualified, row.outdated),
         "outdated": row.outdated,
         "reasons": in_fields(" ".join(row.reasons)),
     }

@@ -13,6 +13,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from threadpoolctl import threadpool_limits
 
@@ -40,7 +41,7 @@ SHOWN = ["case", "method", "batch_rows", "f1_macro", "valid_share", "answers_var
 def measure(data: Path, homes: Path, settings: LlmSettings, **cell: Any) -> dict[str, Any]:
     source = sources(data, "study")[cell["dataset"]]
     table = read_table(source.file, target=source.target, hierarchies=source.hierarchies)
-    home = Home.open(homes / "_".join(map(str, cell.values())))
+    home = Home.open(homes / quote("_".join(map(str, cell.values())), safe=""))
     dataset = register(home, table, cell["dataset"], source.target).dataset
     store = CaseStore(home, dataset, Case.from_key(cell["case"], 0, Pattern.RANDOM, cell["sample"]))
     method = MethodChoice(cell["method"])

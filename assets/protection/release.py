@@ -19,6 +19,7 @@ from privgrain.release.defaults import DEFAULT_BUDGET
 from privgrain.release.design import unrepeatable
 from privgrain.release.outcome import Protection
 from privgrain.release.protecting import protect
+from privgrain.report.verdicts import is_qualified, verdict_in_words
 from privgrain.store.rows import DatasetRow, ReleaseRow
 from privgrain.synthesize.config import Config
 from resources.compute import ComputeResource
@@ -137,13 +138,12 @@ def _require_intent(context: dg.AssetExecutionContext, form: ReleaseForm, datase
 
 def _verdicts(outcome: Protection) -> dict[str, Any]:
     audit = outcome.audit
-    verdict = audit.verdict.value if audit else "not audited"
+    qualified = is_qualified(audit, outcome.qualifications)
+    verdict = verdict_in_words(audit.verdict, qualified) if audit else "not audited"
     if outcome.guarantee:
         verdict += " (advice, since the release is differentially private)"
     elif outcome.release and not outcome.passed:
         verdict += " (written only because `force` was set)"
-    elif outcome.passed and outcome.qualifications:
-        verdict = "qualified pass"
     return rounded(
         {
             "verdict": verdict,

@@ -22,6 +22,7 @@ from dagster_project.cli.output import NOT_SHOWN_SAFE, note, print_table, say
 from dagster_project.cli.reading import Reading, with_reader
 from dagster_project.cli.split import PersonOption
 from privgrain.audit.defaults import MAX_RISK
+from privgrain.report.verdicts import is_qualified
 
 if TYPE_CHECKING:
     from privgrain.audit.result import Audit
@@ -116,7 +117,7 @@ def show_audit(result: "Audit", qualifications: Sequence[str], utility: "Utility
     say(f"Verdict: {result.verdict} (limit {result.max_risk:g}). {result.threat.sentence}")
     for reason in result.reasons:
         say(f"- {reason}")
-    if result.passed and qualifications:
+    if is_qualified(result, qualifications):
         say("The pass is qualified:" + "".join(f"\n- {line}" for line in qualifications))
     say()
     print_table(

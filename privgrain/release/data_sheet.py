@@ -12,6 +12,7 @@ from privgrain.release.method import Form, Method
 from privgrain.release.outcome import Protection
 from privgrain.report.handover import Handover
 from privgrain.report.page import render
+from privgrain.report.verdicts import is_qualified
 from privgrain.table.column import Column, Grain
 from privgrain.table.sets import WITHHELD, as_numbers
 from privgrain.table.style import Kind
@@ -34,7 +35,7 @@ def data_sheet(outcome: Protection, method: Method, handover: Handover) -> str:
     if method.form is not Form.PRIVATE and outcome.audit and outcome.usefulness:
         verdicts = Verdicts(
             outcome.audit.verdict.value,
-            outcome.passed and bool(outcome.qualifications),
+            is_qualified(outcome.audit, outcome.qualifications),
             {u.purpose: u.verdict for u in outcome.usefulness.uses},
         )
     return render(

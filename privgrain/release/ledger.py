@@ -19,6 +19,7 @@ from privgrain.recommend.meta_dataset import RISK_FIGURES
 from privgrain.recommend.trial import Trial
 from privgrain.release.evidence import Evidence
 from privgrain.release.outcome import Protection
+from privgrain.report.verdicts import is_qualified
 from privgrain.store.datasets import default_name
 from privgrain.store.drafts import draft_folder
 from privgrain.store.home import Home
@@ -104,7 +105,7 @@ class Ledger:
             **audit_figures(audit),
             audit_version=audit.audit_version,
             design=audit.design,
-            qualified=audit.passed and bool(qualifications),
+            qualified=is_qualified(audit, qualifications),
             **_usefulness_figures(useful),
         )
         Records(self.home).write(row)

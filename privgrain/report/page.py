@@ -9,6 +9,7 @@ import jinja2
 
 from privgrain.files import replacing
 from privgrain.report.plain import has_flag, plain
+from privgrain.report.verdicts import is_qualified, verdict_in_words
 
 FORMAT_VERSION = 2
 NO_FIGURE = "–"
@@ -35,6 +36,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"figure": _figure, "percent": _percent, "count": _count, "plain": plain}
+    environment.globals |= {"is_qualified": is_qualified, "verdict_in_words": verdict_in_words}
     environment.tests["flagged"] = has_flag
     return environment
 

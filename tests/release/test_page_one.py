@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from assets.tables import audit_metadata
-from privgrain import InputError, audit, protect, read_table
+from privgrain import InputError, audit, protect, read_table, write_report
 from privgrain.audit.result import Status
 from privgrain.release.data_sheet import data_sheet
 from privgrain.release.draft import Draft
@@ -87,6 +87,7 @@ def test_the_stored_audit_shows_the_same_verdict_as_page_one(plain, tmp_path, ve
     Ledger.of_file(home, read_table(people(60))).record(outcome)
     (row,) = Records(home).all(AuditRow)
     assert (row.verdict, audit_metadata(row)["verdict"]) == (verdict, shown)
+    assert re.search(f"<td>{shown}[,<]", write_report(home=home.path).path.read_text())
 
 
 def test_a_qualified_pass_is_never_a_green_one(plain):

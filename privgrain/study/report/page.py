@@ -12,7 +12,7 @@ from privgrain.report.page import render, write_page
 from privgrain.store.datasets import find_datasets
 from privgrain.store.home import Home
 from privgrain.store.records import Records
-from privgrain.store.rows import DatasetRow, EstimateRow, ReauditRow, ReleaseRow
+from privgrain.store.rows import AuditRow, DatasetRow, EstimateRow, ReauditRow, ReleaseRow
 from privgrain.study.estimates import current_estimates, summarized
 from privgrain.study.report import comparisons, figures, protection
 from privgrain.study.report.ranking import BestMethod, answers, ranking
@@ -78,6 +78,7 @@ def write_report(
         ],
         outdated={d.name: count for d in datasets if (count := protection.outdated_marks(home, d))},
         releases=Records(home).all(ReleaseRow, name or "*"),
+        qualified={row.subject for row in Records(home).all(AuditRow, name or "*") if row.qualified},
         reaudits={row.release: row for row in Records(home).latest_last(ReauditRow, name or "*")},
         validation=protection.validation(home),
     )
