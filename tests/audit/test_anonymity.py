@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from privgrain import audit
 from privgrain.audit.align import compatibility
 from privgrain.audit.checks.anonymity import classical_anonymity, person_risks, set_aware_anonymity
 from privgrain.table.sets import UNKNOWN, WITHHELD, Interval
@@ -104,3 +105,20 @@ def test_importing_loads_no_attack_or_learner():
     heavy = {"sklearn", "privgrain.audit.auditor"}
     code = f"import sys, privgrain.audit.checks.anonymity; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_an_exact_column_beside_k_anonymous_groups_gives_members_away():
+    random = np.random.default_rng(0)
+    town, vote = (random.integers(count, size=2000) for count in (100, 8))
+    everyone = table(town=[f"town {n}" for n in town], vote=[f"party {n}" for n in vote])
+    members, control = everyone.take(np.arange(1500)), everyone.take(np.arange(1500, 2000))
+    pair = town * 8 + vote
+    alone = int((np.bincount(pair)[pair[:1500]] == 1).sum())
+    assert classical_anonymity(members.select(["town"])).k_anonymity >= 5
+
+    with_vote, without = (
+        audit(members.select(columns), members, control, seed=0).attack("membership")
+        for columns in (["town", "vote"], ["town"])
+    )
+    assert with_vote.status == "fail" and with_vote.figures["picked_out"] >= alone > 100
+    assert without.figures["picked_out"] < 20 and not without.reasons
