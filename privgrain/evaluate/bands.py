@@ -29,7 +29,7 @@ def bands(aligned: AlignedColumn, real: Column, counted: Codes) -> Bands:
     """Cut a column into bands of many people each. `counted` has one real row of each person."""
     counts = np.bincount(aligned.people[counted], minlength=aligned.unknown + 1)
     if aligned.kind.ordered:
-        labels, of_code, edges = _ranges(aligned.values.to_numpy(), counts[:-1], real)
+        labels, of_code, edges = _ranges(aligned, counts[:-1], real)
     else:
         common = [
             c for c in np.argsort(-counts[:-1], kind="stable")[:MOST_BANDS] if counts[c] >= FEWEST_PEOPLE
@@ -50,12 +50,13 @@ def bands(aligned: AlignedColumn, real: Column, counted: Codes) -> Bands:
     return Bands((*labels, OTHER, BLANK, BLURRED), of_code[aligned.people], of_entry[aligned.rows], people)
 
 
-def _ranges(values: Floats, counts: Codes, column: Column) -> tuple[list[str], Codes, Floats]:
-    def spell(numbers: Floats) -> list[str]:
-        return column.style.spell(column.kind, pd.Index(numbers, dtype=np.float64)).to_pylist()
-
+def _ranges(aligned: AlignedColumn, counts: Codes, column: Column) -> tuple[list[str], Codes, Floats]:
+    values = aligned.values.to_numpy()
     if 0 < len(values) <= MOST_BANDS and counts.min() >= FEWEST_PEOPLE:
-        return spell(values), np.arange(len(values)), (values[:-1] + values[1:]) / 2
+        # A bracket such as `40-49` is aligned by its middle, which is nobody's value.
+        entries = [np.bincount(column.codes[aligned.people == code]).argmax() for code in range(len(values))]
+        spelled = column.entry_labels().take(entries).to_pylist()
+        return spelled, np.arange(len(values)), (values[:-1] + values[1:]) / 2
     cuts: list[float] = []
     for edge in _round_edges(values, counts):
         start = cuts[-1] if cuts else -np.inf
@@ -67,7 +68,7 @@ def _ranges(values: Floats, counts: Codes, column: Column) -> tuple[list[str], C
     edges = np.array(cuts)
     if not cuts:
         return ["(any value)"], np.zeros(len(values), dtype=int), edges
-    names = spell(edges)
+    names = column.style.spell(column.kind, pd.Index(edges, dtype=np.float64)).to_pylist()
     labels = [f"under {names[0]}", *(f"{a} to under {b}" for a, b in pairwise(names)), f"{names[-1]} or more"]
     return labels, np.searchsorted(edges, values, side="right"), edges
 

@@ -10,7 +10,7 @@ from privgrain.audit.align.column_matching import match_columns
 from privgrain.errors import listing
 from privgrain.evaluate.analyses.agreement import Agreement
 from privgrain.evaluate.analyses.analysis import Analysis
-from privgrain.evaluate.analyses.panel import panel
+from privgrain.evaluate.analyses.panel import can_predict, panel
 from privgrain.evaluate.differences import Difference, differences
 from privgrain.evaluate.following import Following, following
 from privgrain.seeds import generator
@@ -143,7 +143,7 @@ def usefulness(
         *map(_named_use, own),
         *_descriptive_uses(found, real),
         *_following_use(followed),
-        *_panel_use(others),
+        *_panel_use(others, shared),
         *_prediction_use(prediction),
     ]
     return Usefulness(
@@ -231,7 +231,7 @@ def _following_use(found: Following | None) -> Iterator[Use]:
     yield Use("following people over time", max(verdicts, key=VERDICTS.index), tuple(reasons))
 
 
-def _panel_use(agreements: Sequence[Agreement]) -> Iterator[Use]:
+def _panel_use(agreements: Sequence[Agreement], real: Table) -> Iterator[Use]:
     purpose = "regressions that were not named"
     if (overlap := median_overlap(agreements)) is None:
         yield Use(
@@ -242,11 +242,13 @@ def _panel_use(agreements: Sequence[Agreement]) -> Iterator[Use]:
         return
     terms = [term for found in agreements for term in found.effects]
     changed = sum(bool(term.change) for term in terms)
-    reason = (
+    reasons = [
         f"In {len(agreements)} random regressions the intervals overlap the real ones by a median "
         f"{overlap:.2f}, and {changed} of {len(terms)} effects change in significance."
-    )
-    yield Use(purpose, graded(overlap, PANEL_OVERLAP), (reason,))
+    ]
+    if untried := [c.name for c in real if not can_predict(c) and c.name not in real.roles.names]:
+        reasons.append(f"None of them could use {listing(untried, MOST_NAMED_DIFFERENCES)}.")
+    yield Use(purpose, graded(overlap, PANEL_OVERLAP), tuple(reasons))
 
 
 def _prediction_use(found: Prediction | None) -> Iterator[Use]:

@@ -75,3 +75,10 @@ def test_brackets_that_the_real_table_has_too_need_no_special_learner():
     tables = [read_table(f.assign(age=[f"{a}-{a + 9}" for a in f["age"]])) for f in frames]
     assert tables[0].grain_counts()["generalized"] == 300
     assert utility(*tables, "outcome").method == "xgboost"
+
+
+def test_brackets_are_shown_as_the_table_spells_them():
+    brackets = ("Under 2,600", "2,600 to 5,200", "5,200 to 10,400", "Above 10,400")
+    real = read_table(person_frame(200).assign(pay=brackets * 50))
+    assert real["pay"].kind.ordered
+    assert fidelity(real, real).spreads[-1].labels == brackets

@@ -274,3 +274,13 @@ def test_advice_never_repeats_what_was_audited_and_says_what_it_costs():
     (line,) = advice_after(None, trials, {"cart"}, searched=True)
     assert line.startswith("--config gaussian_copula:shrinkage=0.9") and line.endswith("would be poor.")
     assert "cart" not in " ".join(advice_after(None, trials[:1], {"cart"}, searched=True))
+
+
+def test_the_columns_that_no_random_regression_could_use_are_named():
+    frame = trial()[["age", "arm", "weight"]]
+    plain, bracketed = (
+        usefulness(table, table, [], None, 0).uses[-1]
+        for table in map(read_table, (frame, frame.assign(pay=["0-9", "10-19", "20-29"] * 400)))
+    )
+    assert plain.purpose == "regressions that were not named" and len(plain.reasons) == 1
+    assert bracketed.reasons[1] == 'None of them could use "pay".'
