@@ -165,7 +165,7 @@ def show_protection(outcome: "Protection") -> None:
     if outcome.guarantee:
         say("\n" + "\n".join(outcome.guarantee.statements) + "\n")
     if outcome.release:
-        real = "all real, and blurred" if outcome.recoded else f"{outcome.kept_rows:,} of them real"
+        real = "all real, and blurred" if outcome.recoded else f"{outcome.kept_rows:,} kept from the original"
         say(f"Release: {outcome.release} ({outcome.rows:,} rows, {real})")
         say(f"SHA-256: {outcome.sha256}")
         say(f"Data sheet: {outcome.data_sheet} (for the recipient)")

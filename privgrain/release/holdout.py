@@ -57,10 +57,10 @@ def holdout_draft(job: Job, evaluator: HoldoutEvaluator, config: Config, reason:
             outcome,
             audit=_with_checks(outcome.audit, checked),
             audited_file=False,
-            provenance=f"{design} The release was made from all {whole.people:,} {units}. The procedure was "
-            "audited, and this file was not: the figures are of a file made the same way from "
-            f"{train.people:,} {units}, with the others as its control. The file itself had the checks "
-            "that need no control.",
+            provenance=f"{design} The release was made from all {whole.people:,} {units}, less any people "
+            "reported as left out. The procedure was audited, and this file was not: the figures are of a "
+            f"file made the same way from {train.people:,} {units}, with the others as its control. The file "
+            "itself had the checks that need no control.",
         )
     elif job.analyses and invents_all:
         made = replace(made, notes=(*made.notes, KEPT_WITHOUT_HOLDOUT))

@@ -57,7 +57,6 @@ def repeated_draft(job: Job, config: Config, path: Path) -> Draft:
     made, written, attacked = job.written(made, path)
     repetition, left_out = found.pooled.repetition, whole.people - found.request.table.people
     score, score_original = mean_scores(found.rounds)
-    source = f"{found.request.table.people:,} of the" if left_out else "all"
     outcome = replace(
         job.outcome(config),
         audit=Auditor(whole, None, job.settings).audit(attacked, found.pooled),
@@ -66,10 +65,10 @@ def repeated_draft(job: Job, config: Config, path: Path) -> Draft:
         score_original=score_original,
         learner=found.rounds[0].learner,
         audited_file=False,
-        provenance=f"This was a repeated audit. The release was made from {source} {whole.people:,} "
-        f"{job.intake.units}. The attacks and the scores are of {repetition.releases} other releases, each "
-        f"made the same way from a random {1 - 1 / FOLDS:.0%} of the people, with the rest as its control. "
-        "The file itself had every check that needs no control.",
+        provenance=f"This was a repeated audit. The release was made from all {whole.people:,} "
+        f"{job.intake.units}, less any people reported as left out. The attacks and the scores are of "
+        f"{repetition.releases} other releases, each made the same way from a random {1 - 1 / FOLDS:.0%} of "
+        "the people, with the rest as its control. The file itself had every check that needs no control.",
     )
     if left_out:
         note = f"People found exposed, and left out of the release: {left_out:,}."
