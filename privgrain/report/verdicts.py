@@ -12,7 +12,9 @@ def is_qualified(audit: "Audit | None", qualifications: Sequence[str]) -> bool:
     return audit is not None and audit.passed and bool(qualifications)
 
 
-def verdict_in_words(verdict: str, qualified: bool | None = False, outdated: bool = False) -> str:
-    """`qualified` is from `is_qualified`, and `outdated` is whether an older audit gave the `verdict`."""
+def verdict_in_words(verdict: str, qualified: bool | None, outdated: bool = False) -> str:
+    """`qualified` is None where it was not recorded. An `outdated` verdict is an older audit's."""
     words = f"qualified {verdict}" if qualified else str(verdict)
-    return f"outdated ({words} by an older audit)" if outdated else words
+    if outdated:
+        return f"outdated ({words} by an older audit)"
+    return "pass (qualifications not recorded)" if qualified is None and verdict == "pass" else words

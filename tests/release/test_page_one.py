@@ -90,6 +90,14 @@ def test_the_stored_audit_shows_the_same_verdict_as_page_one(plain, tmp_path, ve
     assert re.search(f"<td>{shown}[,<]", write_report(home=home.path).path.read_text())
 
 
+def test_a_pass_is_not_shown_as_a_plain_one_once_its_audit_is_lost(plain, tmp_path):
+    home = Home.open(tmp_path)
+    Ledger.of_file(home, read_table(people(60))).record(replace(plain, qualifications=("Why.",)))
+    for record in Records(home).files(AuditRow):
+        record.unlink()
+    assert "<td>pass (qualifications not recorded)" in write_report(home=home.path).path.read_text()
+
+
 def test_a_qualified_pass_is_never_a_green_one(plain):
     figures = {
         "picked_out": 0,

@@ -78,7 +78,7 @@ def write_report(
         ],
         outdated={d.name: count for d in datasets if (count := protection.outdated_marks(home, d))},
         releases=Records(home).all(ReleaseRow, name or "*"),
-        qualified={row.subject for row in Records(home).all(AuditRow, name or "*") if row.qualified},
+        qualified={row.subject: row.qualified for row in Records(home).all(AuditRow, name or "*")},
         reaudits={row.release: row for row in Records(home).latest_last(ReauditRow, name or "*")},
         validation=protection.validation(home),
     )
