@@ -42,7 +42,7 @@ def _summary(rows: pd.DataFrame, families: dict[str, str]) -> pd.Series:
     """Means, with standard errors that allow for the likeness of one family's tasks."""
     totals = (rows - rows.mean()).groupby(rows.index.map(families)).sum()
     errors = totals.std() * np.sqrt(len(totals)) / len(rows)
-    return rows.mean().map("{:.4f}".format) + errors.map(" ± {:.4f}".format)
+    return rows.mean().map("{:.3f}".format) + errors.map(" ± {:.3f}".format)
 
 
 def _coverage(experience: Experience) -> pd.DataFrame:
