@@ -46,6 +46,9 @@ SHADOW_TABLES = ("credit_data", "compas")
 SHADOW_CONFIGS = (
     *("copy", "fresh", "privatesmote", "cart:labels=own"),
     *("gaussian_copula:labels=own", "mondrian", "arf:labels=own", "cart:labels=own,share=0.5"),
+    # The two that searches choose most often.
+    "smooth:alpha=0.01,leaf=20,labels=model,moments=0.05,share=0.5",
+    "smooth:alpha=0.01,leaf=20,labels=model,moments=0.02",
 )
 POPULATION, SAMPLE, RELEASES = 3000, 800, 400
 
