@@ -86,6 +86,12 @@ def quantile_flags(
     )
 
 
+def _share_behind(features: Floats, persons: Codes) -> Floats:
+    """For each product of two features, the share of the people it rests on, by one row of each."""
+    each = features[first_rows(persons)] ** 2
+    return (each.T @ each) ** 2 / ((each**2).T @ each**2).clip(min=1e-12) / len(each)
+
+
 def moment_gaps(pool: Table, real: Table, count: int) -> tuple[Floats, Floats]:
     """People of the pool × moments, less each one's real mean: the first `count`, and then some more.
 
@@ -100,9 +106,11 @@ def moment_gaps(pool: Table, real: Table, count: int) -> tuple[Floats, Floats]:
     reached = (sample * our_weights[:MOST_RANKING_ROWS]).T @ sample / len(sample)
     misses = np.abs(reached - wanted) / np.sqrt((squares - wanted**2).clip(min=1e-6))
     flags = np.array([len(np.unique(cells[:2000])) <= 2 for cells in theirs.T])
-    # From one row of each person, since it is people that count.
-    each = theirs[first_rows(real.persons)] ** 2
-    behind = (each.T @ each) ** 2 / ((each**2).T @ each**2).clip(min=1e-12)
+    # The pool counts too. Else a rare pair of values would be calibrated away only while nobody holds it,
+    # and finding it in a release would give its one holder away.
+    behind = real.people * np.minimum(
+        _share_behind(theirs, real.persons), _share_behind(sample, pool.persons[:MOST_RANKING_ROWS])
+    )
     usable = np.flatnonzero((behind[left, right] >= FEWEST_BEHIND) & ~((left == right) & flags[left]))
     # A column's own mean and variance come before any pair's.
     worth = misses[left, right] + 10.0 * (left == 0) + 0.02 * (left == right)
