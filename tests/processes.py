@@ -81,7 +81,7 @@ def ui(home, folder=None, privgrain=PRIVGRAIN, **settings):
 
 @contextmanager
 def ui_process(home, folder=None, privgrain=PRIVGRAIN, port=None, output=None, **settings):
-    port, environment = port or free_port(), os.environ | {"PRIVGRAIN_TRIAL_SECONDS": "12"} | settings
+    port, environment = port or free_port(), os.environ | {"PRIVGRAIN_TRIAL_SECONDS": "1"} | settings
     command = [privgrain, "ui", "--port", port, "--home", home]
     with running(command, cwd=folder, env=environment, stdout=output, stderr=output) as server:
         yield server, answering(server, port)

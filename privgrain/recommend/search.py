@@ -63,12 +63,14 @@ def search(
     while True:
         left = schedule.seconds_left(trials.values())
         found = any(trial.chance >= LIKELY_TO_PASS for trial in trials.values())
-        while len(running) < workers.count and left > 0 and not out_of_time:
-            position = strategy.take_next(LEAST_GAIN if found else 0, left / schedule.trial_releases)
-            if position is None:
+        while len(running) < workers.count and not out_of_time:
+            # With no audit to follow, the trials are the whole result, so one is made whatever time is left.
+            owed = not (schedule.audit_releases or trials or running)
+            most_seconds = max(left / schedule.trial_releases, strategy.quickest if owed else 0)
+            if (position := strategy.take_next(LEAST_GAIN if found else 0, most_seconds)) is None:
                 break
             config = Config.parse(strategy.configs[position])
-            limits = Limits(schedule.longest_trial(trials.values()))
+            limits = Limits() if owed else Limits(schedule.longest_trial(trials.values()))
             running[workers.submit(limits, run, config)] = position, time.monotonic()
         if not running:
             return SearchResult(list(trials.values()), _winner(trials, strategy))

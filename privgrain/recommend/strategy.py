@@ -54,6 +54,10 @@ class Strategy:
     def seconds(self) -> Floats:
         return np.exp(self.beliefs["log_seconds"].mean)
 
+    @property
+    def quickest(self) -> float:
+        return float(self.seconds.min(initial=np.inf))
+
     def stakes(self, chances: Floats) -> Floats:
         """What auditing each configuration is expected to add to `NOTHING`, given its chance to pass."""
         return chances * (self.values - NOTHING).clip(min=TIE_BREAK)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from privgrain.audit.settings import Settings
-from privgrain.errors import InputError
+from privgrain.errors import InputError, WorkFailed
 from privgrain.io.codebooks import with_codebook
 from privgrain.io.reading import read_table
 from privgrain.recommend.trial import Trial
@@ -28,7 +28,7 @@ from privgrain.table.table import Table
 def try_dataset(
     home: Home, dataset: DatasetRow, seconds: float, neural: NeuralEnvironment, compute: Compute
 ) -> list[Trial]:
-    """The search of `protect`, with no release at its end."""
+    """The search of `protect`, with no release at its end. Its first trial may outlast `seconds`."""
     require_classifiable(dataset, "the trials for the meta-dataset")
     table = load_people(home, dataset, "the trials for the meta-dataset").whole
     request = SynthesisRequest(table, dataset.target, compute=compute, neural=neural)
@@ -36,9 +36,12 @@ def try_dataset(
     with Workers(compute) as workers:
         trials = Trials.repeated(request, Settings(target=dataset.target), workers.count)
         ledger = Ledger.of_dataset(home, dataset)
-        return choose(
+        tried = choose(
             replace(trials, audit_releases=0), time.monotonic() + seconds, workers, ledger, lambda step: None
         ).trials
+    if not tried:
+        raise WorkFailed(f"No trial of {dataset.name} ended. Add a sample of it, or fewer of its columns.")
+    return tried
 
 
 def latest_release(home: Home, dataset: DatasetRow) -> ReleaseRow:

@@ -37,9 +37,8 @@ def test_tables_travel_to_retrained_models_across_a_crash(cli, tmp_path, monkeyp
             started = dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED], tags={SENSOR: "follow_datasets"})
             return instance.get_runs(started)
 
-        # On a busy machine a shorter budget can end before the first trial does.
-        options = {"port": free_port(), "PRIVGRAIN_TRIAL_SECONDS": "40"}
-        with ui_process(home.path, tmp_path, **options) as (server, _):
+        port = free_port()
+        with ui_process(home.path, tmp_path, port=port) as (server, _):
             wait_until(lambda: len(measuring()) == 2)
             family = psutil.Process(server.pid).children(recursive=True)
             killed = {run.run_id for run in measuring()}
@@ -52,7 +51,7 @@ def test_tables_travel_to_retrained_models_across_a_crash(cli, tmp_path, monkeyp
         (home.inbox / "good.toml").write_text('target = "outcome"')
         with (
             (tmp_path / "terminal").open("w") as terminal,
-            ui_process(home.path, tmp_path, output=terminal, **options) as (server, _),
+            ui_process(home.path, tmp_path, port=port, output=terminal) as (server, _),
         ):
             assert "has a UI already" in cli("ui", "--port", free_port(), "--home", home.path, code=2).stderr
             wait_until(lambda: runs(dg.DagsterRunStatus.SUCCESS)["retrain_when_quiet"])
