@@ -2,8 +2,9 @@
 
     python -m benchmarks.releases DATA [--part dp|mondrian|shadow]
 
-DATA holds `study/income/` and `corpus/`. Each result is added to benchmarks/results/releases_PART.csv as it
-comes, so a stopped run goes on where it was. Delete a file to measure that part again.
+DATA holds `study/income/`, `corpus/` and `people/`. Each result is added to
+benchmarks/results/releases_PART.csv as it comes, so a stopped run goes on where it was. Delete a file to
+measure that part again.
 """
 
 import argparse
@@ -41,15 +42,20 @@ from privgrain.table.table import Table
 
 RESULTS = Path(__file__).with_name("results")
 EPSILONS, RUNS = (1.0, 0.3, 3.0), 3
-SHADOW_TABLES = ("credit_data", "compas")
 # A copy and other people's rows calibrate the attack: it must catch the first and miss the second.
-SHADOW_CONFIGS = (
-    *("copy", "fresh", "privatesmote", "cart:labels=own"),
-    *("gaussian_copula:labels=own", "mondrian", "arf:labels=own", "cart:labels=own,share=0.5"),
-    # The two that searches choose most often.
+SHADOW_CONTROLS = ("copy", "fresh")
+MOST_CHOSEN = (
     "smooth:alpha=0.01,leaf=20,labels=model,moments=0.05,share=0.5",
     "smooth:alpha=0.01,leaf=20,labels=model,moments=0.02",
 )
+SHADOW_CONFIGS = (
+    *("privatesmote", "cart:labels=own", "gaussian_copula:labels=own", "mondrian"),
+    *("arf:labels=own", "cart:labels=own,share=0.5", *MOST_CHOSEN),
+)
+SHADOW_TABLES = {
+    **dict.fromkeys([("corpus", "credit_data"), ("corpus", "compas")], SHADOW_CONFIGS),
+    **dict.fromkeys([("people", name) for name in ("crashes", "benefits", "youth_risk")], MOST_CHOSEN),
+}
 POPULATION, SAMPLE, RELEASES = 3000, 800, 400
 
 Figures = dict[str, Any]
@@ -96,11 +102,11 @@ def _learned(release: Table, sides: Sides, method: str) -> Figures:
 
 
 def shadow_cases(data: Path) -> Cases:
-    for name in SHADOW_TABLES:
-        labelled = sources(data, "corpus")[name].load()
+    for (part, name), configs in SHADOW_TABLES.items():
+        labelled = sources(data, part)[name].load()
         table = labelled.take(generator(0, "population").permutation(len(labelled.rows))[:POPULATION]).whole
         targets = shadow.most_unusual(table)
-        for config in SHADOW_CONFIGS:
+        for config in (*SHADOW_CONTROLS, *configs):
             yield f"{name}, {config}", partial(_attacked, table, labelled.target.name, targets, config)
 
 
@@ -116,7 +122,7 @@ def _attacked(table: Table, target: str, targets: Codes, config: str) -> Figures
 
     members, control = np.append(targets, others[len(targets) : SAMPLE]), others[SAMPLE : 2 * SAMPLE]
     audit = Auditor(table.take(members), table.take(control), Settings(target=target)).audit(make(members, 0))
-    if config not in ("copy", "fresh") and not unrepeatable(Config.parse(config)):
+    if config not in SHADOW_CONTROLS and not unrepeatable(Config.parse(config)):
         # The shadows get none of the protection that this gives to the people whom it finds exposed.
         with tempfile.TemporaryDirectory() as folder:
             options: Figures = {"target": target, "config": config, "seed": 0, "home": folder}
