@@ -12,6 +12,9 @@ from privgrain.parts import Registry, instance_of, part
 from privgrain.runtime.neural import INSTALL_ADVICE, NeuralEnvironment
 from privgrain.synthesize.interface import Setting, SettingValues, Synthesizer
 
+# Of the calibration to general moments, which any synthesizer can use.
+MOMENTS_VERSION = 2
+
 _BUILT_IN: dict[str, Synthesizer] = {
     "privatesmote": part("synthesize.privatesmote:SYNTHESIZER"),
     "copulagan": part("synthesize.neural:COPULAGAN"),
@@ -67,6 +70,12 @@ class Config:
     def settings(self) -> dict[str, Any]:
         return dict(self.values)
 
+    @property
+    def version(self) -> str:
+        """Of the code that makes its releases. Stored variants of another version are stale."""
+        calibration = f"+moments{MOMENTS_VERSION}" if self.settings.get("moments") else ""
+        return self.synthesizer.version + calibration
+
     def __str__(self) -> str:
         """Settings are spelled out, so that a stored name keeps its meaning if a default changes."""
         known = _settings_of(self.name)
@@ -75,6 +84,14 @@ class Config:
             f"{key}={value:.12g}" if isinstance(value, float) else f"{key}={value}" for key, value in shown
         )
         return f"{self.name}:{changes}" if changes else self.name
+
+
+def current_version(config: str) -> str | None:
+    """The version that a stored configuration has today, or None if nothing installed can make it."""
+    try:
+        return Config.parse(config).version if config.partition(":")[0] in SYNTHESIZERS else None
+    except InputError:
+        return None
 
 
 def grid_of(name: str) -> list[Config]:

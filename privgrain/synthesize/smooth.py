@@ -42,6 +42,6 @@ SYNTHESIZER = Synthesizer(
         *grid(alpha=(0.01,), share=(0.5,)),
         *grid(alpha=(0.01,), share=(0.25,), labels=("own",)),
     ],
-    version="3",
+    version="2",
     sequences=True,
 )

@@ -31,7 +31,7 @@ from privgrain.store.rows import (
 from privgrain.study.case import choose_cases
 from privgrain.study.case_store import CaseStore
 from privgrain.study.plan import methods_for
-from privgrain.synthesize.config import SYNTHESIZERS
+from privgrain.synthesize.config import SYNTHESIZERS, current_version
 
 STATES = ("done", "stale", "failed", "missing")
 
@@ -176,8 +176,7 @@ def _place(identity: dict[str, object]) -> tuple[object, ...]:
 
 
 def _variant_state(records: Records, dataset: DatasetRow, row: SynthesisRow) -> str:
-    synthesizer = SYNTHESIZERS.get(row.synthesizer)
-    if row.data_version != dataset.data_version or not synthesizer or row.code_version != synthesizer.version:
+    if (row.data_version, row.code_version) != (dataset.data_version, current_version(row.config)):
         return "stale"
     if row.failure:
         return "failed"

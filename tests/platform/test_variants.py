@@ -4,11 +4,13 @@ from pathlib import Path
 import pytest
 
 from dagster_project.launch import describe_datasets, launch_variants, run_job
+from privgrain import home_status
 from privgrain.io.reading import read_table
 from privgrain.runtime.compute import Compute
 from privgrain.store.database import Database
 from privgrain.store.datasets import register
 from privgrain.store.home import Home
+from privgrain.synthesize import config
 from tests.people import people
 
 pytestmark = pytest.mark.full
@@ -63,6 +65,15 @@ def test_variants_reach_sql_and_are_never_made_twice(cli, tmp_path, monkeypatch)
     plan = {"plan": {"configs": configs[1::2], "qi_sets": ["any", "age,sex"]}}
     assert list(launch_variants(home, [("people", "privatesmote")], plan, Compute())) == [[]]
     assert stamps() == before
+
+
+def test_a_change_of_calibration_makes_stale_the_variants_that_use_it(tmp_path, monkeypatch):
+    home = home_with(tmp_path, monkeypatch, 300)
+    plan = {"configs": ["cart:labels=own,moments=0.05", "cart:labels=own"], "qi_sets": ["any"]}
+    assert run_job(home, "variants", "people|cart", {"plan": plan}) == {}
+    monkeypatch.setattr(config, "MOMENTS_VERSION", config.MOMENTS_VERSION + 1)
+    (found,) = home_status(home=home.path).datasets
+    assert (found.variants["done"], found.variants["stale"]) == (1, 1)
 
 
 def test_a_failed_variant_is_recorded_and_the_others_go_on(tmp_path, monkeypatch):

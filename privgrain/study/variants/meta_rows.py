@@ -20,7 +20,7 @@ from privgrain.store.rows import (
     VariantRow,
 )
 from privgrain.study.variants.store import VariantStore
-from privgrain.synthesize.config import SYNTHESIZERS
+from privgrain.synthesize.config import current_version
 
 
 @dataclass(frozen=True)
@@ -71,12 +71,12 @@ def gather(
     own: dict[tuple[int, str], dict[str, float]] = {}
     found: dict[tuple[str, str], MetaRow] = {}
     for made in sorted(syntheses, key=lambda row: -row.seed):
-        if made.synthesizer not in SYNTHESIZERS:
+        if (version := current_version(made.config)) is None:
             continue
         if (made.seed, made.qi_set) not in own:
             store = VariantStore(home, dataset, made.seed, made.qi_set)
             own[made.seed, made.qi_set] = meta_features(store.evaluator.request)
-        variant = made.seed, made.qi_set, made.config, SYNTHESIZERS[made.synthesizer].version
+        variant = made.seed, made.qi_set, made.config, version
         risk, utility = risks.get(variant), utilities.get(variant)
         if made.failure or (risk and utility):
             found[made.qi_set, made.config] = MetaRow(

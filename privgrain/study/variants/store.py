@@ -145,7 +145,7 @@ class VariantStore:
         row = Records(self.home).find(row_type, self.identity(config) | more)
         if isinstance(row, RiskRow) and row.outdated:
             return None
-        return row if row and row.code_version == config.synthesizer.version else None
+        return row if row and row.code_version == config.version else None
 
     def _original_auc(self, evaluator: HoldoutEvaluator, more: dict[str, Any]) -> float | None:
         """The real table's AUC. It is slow to get and the same for all variants, so it has its own row."""
@@ -203,5 +203,5 @@ class VariantStore:
         }
 
     def identity(self, config: Config) -> dict[str, Any]:
-        version = config.synthesizer.version
-        return self._place() | {"config": str(config), "synthesizer": config.name, "code_version": version}
+        named = {"config": str(config), "synthesizer": config.name, "code_version": config.version}
+        return self._place() | named
