@@ -3,6 +3,7 @@
 Each command still has a process of its own, and imports privgrain by itself. It starts seconds sooner.
 """
 
+import gc
 import json
 import os
 import sys
@@ -18,6 +19,7 @@ def serve():
     """Returns only in a child, which is then set up as its request says."""
     for library in LIBRARIES:
         import_module(library)
+    gc.freeze()
     for line in sys.stdin:
         if child := os.fork():
             print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)

@@ -1,5 +1,7 @@
 """The `privgrain` command. Commands import their libraries when they run, so that help is instant."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -77,6 +79,8 @@ app.command("list")(list_datasets)
 def main() -> None:
     # Threads that spin while they wait make a busy machine many times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # Python would spend a second collecting the libraries' objects as it ends.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
