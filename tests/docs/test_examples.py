@@ -48,7 +48,7 @@ def follow(page, folder):
             continue
         for line in text.splitlines():
             if line.startswith("make "):
-                # These tests are its work, and the demo has tests of its own.
+                # These tests are its work, and the demo has a test of its own.
                 run(["make", "--dry-run", line.split()[1]], ROOT)
             elif line.startswith("privgrain ui"):
                 with ui(Home.open().path, folder):

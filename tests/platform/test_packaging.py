@@ -180,6 +180,8 @@ def test_demo_and_ui_work_on_the_newest_python_and_pandas(
 
     shown = run(privgrain, "demo", "--home", home, cwd=folder)
     assert "Use <code>" in Path(shown.partition("The study's report: ")[2].splitlines()[0]).read_text()
+    assert "grain" in shown and Path(shown.partition("Report: ")[2].splitlines()[0]).exists()
+    assert query("SELECT rows, features FROM datasets", home=home).values.tolist() == [[5912, 13]]
     use_plug_ins(environment, tmp_path, home)
     with pytest.raises(AssertionError, match="Anonymeter does not run on"):
         run(privgrain, "audit", "release.csv", "--original", "people.csv", "--second-opinion", cwd=tmp_path)

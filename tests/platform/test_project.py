@@ -2,8 +2,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from dagster_project.definitions import definitions
 from privgrain.learn.methods import METHODS
 
@@ -34,14 +32,3 @@ def test_asset_keys_are_a_contract_and_each_asset_is_documented():
         >= {"source_table", "hierarchies", "anonymized_table", "metrics", "privacy_metrics"} | by_method
     )
     assert all(spec.description and spec.code_version for spec in specs.values())
-
-
-@pytest.mark.full
-def test_demo_runs_the_study(cli, tmp_path):
-    shown = cli("demo", "--home", tmp_path).stdout
-    assert "grain" in shown
-    assert Path(shown.partition("Report: ")[2].splitlines()[0]).exists()
-    assert (
-        cli("sql", "SELECT rows, features FROM datasets", "--json", "--home", tmp_path).stdout
-        == '[{"rows": 5912, "features": 13}]\n'
-    )
