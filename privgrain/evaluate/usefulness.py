@@ -10,7 +10,7 @@ from privgrain.audit.align.column_matching import match_columns
 from privgrain.errors import listing
 from privgrain.evaluate.analyses.agreement import Agreement
 from privgrain.evaluate.analyses.analysis import Analysis
-from privgrain.evaluate.analyses.panel import can_predict, panel
+from privgrain.evaluate.analyses.panel import panel, usable_columns
 from privgrain.evaluate.differences import Difference, differences
 from privgrain.evaluate.following import Following, following
 from privgrain.seeds import generator
@@ -246,7 +246,8 @@ def _panel_use(agreements: Sequence[Agreement], real: Table) -> Iterator[Use]:
         f"In {len(agreements)} random regressions the intervals overlap the real ones by a median "
         f"{overlap:.2f}, and {changed} of {len(terms)} effects change in significance."
     ]
-    if untried := [c.name for c in real if not can_predict(c) and c.name not in real.roles.names]:
+    accounted = {*(column.name for column in usable_columns(real)), *real.roles.names}
+    if untried := [column.name for column in real if column.name not in accounted]:
         reasons.append(f"None of them could use {listing(untried, MOST_NAMED_DIFFERENCES)}.")
     yield Use(purpose, graded(overlap, PANEL_OVERLAP), tuple(reasons))
 

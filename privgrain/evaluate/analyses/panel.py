@@ -20,7 +20,7 @@ FEWEST_APART = 30
 def panel(real: Table, random: np.random.Generator, count: int = REGRESSIONS) -> list[Analysis]:
     """Up to `count` linear and logistic regressions, each of one column on a few others."""
     count = max(count // 3, min(count, count * MANY_ROWS // len(real)))
-    predictors = [column for column in real if can_predict(column) and column.name != real.roles.weight]
+    predictors = usable_columns(real)
     outcomes = [c.name for c in predictors if numbers_of(c) is not None or len(c.values) == 2]
     found: dict[str, Analysis] = {}
     for outcome in np.resize(random.permutation(outcomes), 2 * count).tolist() if outcomes else ():
@@ -32,6 +32,10 @@ def panel(real: Table, random: np.random.Generator, count: int = REGRESSIONS) ->
             if len((analysis := Analysis(Formula(text, Name(outcome), terms), real)).shown) > 1:
                 found[text] = analysis
     return list(found.values())
+
+
+def usable_columns(real: Table) -> list[Column]:
+    return [column for column in real if can_predict(column) and column.name != real.roles.weight]
 
 
 def can_predict(column: Column) -> bool:
