@@ -18,6 +18,8 @@ from privgrain.audit.align.people import repeating_identifiers
 from privgrain.evaluate.performance import Profile
 from privgrain.io.reading import read_table
 from privgrain.recommend.meta_dataset import export_meta_dataset, load_meta_dataset
+from privgrain.recommend.training import SHIPPED_VALIDATION, models_in_use
+from privgrain.recommend.validation import mean_regrets
 from privgrain.runtime.compute import Compute
 from privgrain.runtime.neural import NeuralEnvironment
 from privgrain.runtime.sandbox import Limits
@@ -92,6 +94,7 @@ def ship(rows: list[MetaRow]) -> None:
     shipped = [MetaRow(**cells) for cells in meta.astype(object).where(meta.notna(), None).to_dict("records")]
     kept = {tuple(getattr(row, name) for name in MetaRow.identity): row for row in [*shipped, *rows]}
     export_meta_dataset(list(kept.values()), SHIPPED_META_DATASET)
+    mean_regrets(models_in_use(None)).round(6).to_csv(SHIPPED_VALIDATION)
     print(f"Wrote {len(rows)} rows to {SHIPPED_META_DATASET}, which now has {len(kept)}.")
 
 

@@ -11,11 +11,12 @@ from privgrain.errors import DamagedFile
 from privgrain.files import SET_ASIDE
 from privgrain.recommend.experience import Experience
 from privgrain.recommend.meta_dataset import load_meta_dataset
-from privgrain.recommend.validation import regrets
+from privgrain.recommend.validation import mean_regrets, regrets
 from privgrain.store.documents import read_document, write_document
 from privgrain.store.home import Home
 
 FORMAT_VERSION = 2
+SHIPPED_VALIDATION = Path(__file__).with_name("shipped_validation.csv")
 # A difference in mean regret below this is noise, and the model that knows more tables is preferred.
 TOLERANCE = 0.001
 
@@ -35,10 +36,19 @@ class Retraining:
 
 def models_in_use(home: Home | None) -> Experience:
     """The data that the twin models rest on: the home's, or before any retraining the shipped data."""
+    return _own_models(home) or Experience.of(load_meta_dataset())
+
+
+def validation_in_use(home: Home | None) -> pd.DataFrame:
+    """`mean_regrets` of the models in use. That of the shipped ones is worked out when they are built."""
+    if own := _own_models(home):
+        return mean_regrets(own)
+    return pd.read_csv(SHIPPED_VALIDATION, index_col="contender")
+
+
+def _own_models(home: Home | None) -> Experience | None:
     stored = stored_models(home) if home else None
-    if stored is None or stored.audit_version < AUDIT_VERSION:
-        return Experience.of(load_meta_dataset())
-    return stored
+    return stored if stored and stored.audit_version >= AUDIT_VERSION else None
 
 
 def stored_models(home: Home) -> Experience | None:

@@ -103,6 +103,16 @@ def regrets(
     return pd.DataFrame(rows, columns=["task", "contender", *FIGURES])
 
 
+def mean_regrets(experience: Experience) -> pd.DataFrame:
+    """By contender: the means of `FIGURES`, and how many tasks and families they are over."""
+    found, family = (
+        regrets(experience, experience),
+        dict(zip(experience.tasks, experience.families, strict=True)),
+    )
+    means = found.drop(columns="task").groupby("contender", sort=False).mean()
+    return means.assign(tasks=found["task"].nunique(), families=found["task"].map(family).nunique())
+
+
 def held_out_tasks(taught: Experience, tested: Experience) -> Iterator[HeldOutTask]:
     """Those of `tested` in which something is likely to pass."""
     (complete, common), worth = complete_block(np.isfinite(tested.outcomes["passed"])), tested.worth

@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import check_grad
 
@@ -14,7 +15,7 @@ from privgrain.recommend.meta_dataset import RISK_FIGURES, load_meta_dataset
 from privgrain.recommend.meta_features import META_FEATURES
 from privgrain.recommend.paper_model import PaperModel
 from privgrain.recommend.twin_models import forecast
-from privgrain.recommend.validation import held_out_tasks, regrets
+from privgrain.recommend.validation import held_out_tasks, mean_regrets, regrets
 from privgrain.store.home import Home
 from tests.people import people
 
@@ -163,6 +164,19 @@ def test_the_shipped_models_validate_and_recommend(cli, people_csv):
     assert len(privgrain.recommend(people(), "outcome", model="paper").recommendations) == 20
     with pytest.raises(privgrain.InputError, match="classes are more than"):
         privgrain.recommend(people(), "hours")
+
+
+@pytest.mark.full
+def test_the_shipped_validation_is_that_of_the_shipped_rows():
+    shipped, found = training.validation_in_use(None), mean_regrets(training.models_in_use(None))
+    # Another processor's rounding can swap two configurations for a task.
+    pd.testing.assert_frame_equal(shipped, found, rtol=0.05)
+    assert (shipped["tasks"] == found["tasks"]).all()
+
+
+def test_a_homes_own_models_are_validated_on_their_own_tables():
+    training.use_models(Home.open(), world(tasks=6))
+    assert set(training.validation_in_use(Home.open())["tasks"]) == {6}
 
 
 def test_a_tiny_table_is_warned_of_and_the_papers_risk_is_called_linkability(cli, tmp_path):

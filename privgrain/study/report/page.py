@@ -8,11 +8,12 @@ import pandas as pd
 
 from privgrain.files import FilePath, check_output
 from privgrain.learn.task import SCORE_TITLES, Task, capitalized
+from privgrain.release.reaudit import first_audit
 from privgrain.report.page import render, write_page
 from privgrain.store.datasets import find_datasets
 from privgrain.store.home import Home
 from privgrain.store.records import Records
-from privgrain.store.rows import AuditRow, DatasetRow, EstimateRow, ReauditRow, ReleaseRow
+from privgrain.store.rows import DatasetRow, EstimateRow, ReauditRow, ReleaseRow
 from privgrain.study.estimates import current_estimates, summarized
 from privgrain.study.report import comparisons, figures, protection
 from privgrain.study.report.ranking import BestMethod, answers, ranking
@@ -77,8 +78,7 @@ def write_report(
             found for dataset in datasets[:MOST_CHARTED] for found in protection.frontiers(home, dataset)
         ],
         outdated={d.name: count for d in datasets if (count := protection.outdated_marks(home, d))},
-        releases=Records(home).all(ReleaseRow, name or "*"),
-        qualified={row.subject: row.qualified for row in Records(home).all(AuditRow, name or "*")},
+        releases=[(row, first_audit(home, row)) for row in Records(home).all(ReleaseRow, name or "*")],
         reaudits={row.release: row for row in Records(home).latest_last(ReauditRow, name or "*")},
         validation=protection.validation(home),
     )

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from privgrain.recommend.training import models_in_use
-from privgrain.recommend.validation import regrets
+from privgrain.recommend.training import validation_in_use
 from privgrain.report.frontier import Point, frontier_chart
 from privgrain.store.home import Home
 from privgrain.store.records import Records
@@ -70,11 +69,9 @@ def outdated_marks(home: Home, dataset: DatasetRow) -> int:
 
 
 def validation(home: Home) -> RecommenderValidation:
-    experience = models_in_use(home)
-    found = regrets(experience, experience)
-    families = {experience.families[experience.tasks.index(task)] for task in found["task"]}
-    means = found.drop(columns="task").groupby("contender", sort=False).mean()
-    return RecommenderValidation(found["task"].nunique(), len(families), means)
+    found = validation_in_use(home)
+    tasks, families = (max(found.pop(name), default=0) for name in ("tasks", "families"))
+    return RecommenderValidation(tasks, families, found)
 
 
 def _variant(row: VariantRow) -> tuple[object, ...]:
