@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from privgrain import read_table
+from privgrain.audit.align.aligned_column import align
+from privgrain.evaluate.bands import bands
 from privgrain.evaluate.fidelity import fidelity
 from privgrain.evaluate.utility import utility
 from tests.audit.tables import blurred, labelled, padded, people, shuffled, table, with_column
@@ -82,3 +84,20 @@ def test_brackets_are_shown_as_the_table_spells_them():
     real = read_table(person_frame(200).assign(pay=brackets * 50))
     assert real["pay"].kind.ordered
     assert fidelity(real, real).spreads[-1].labels == brackets
+
+
+def test_many_brackets_are_cut_between_brackets_and_no_rare_one_is_named():
+    counts = [50, 50, 49, 2, 49, 50, 50, 25, 25, 50]
+    ages = [f"{10 * decade}-{10 * decade + 9}" for decade, count in enumerate(counts) for _ in range(count)]
+    real = read_table(person_frame(400).assign(band=ages))
+    found = bands(align(real["band"], real["band"]), real["band"], np.arange(400))
+    assert dict(zip(found.labels, found.people[:-3], strict=False)) == {
+        "under 10-19": 50,
+        "10-19 to under 20-29": 50,
+        "20-29 to under 50-59": 100,
+        "50-59 to under 60-69": 50,
+        "60-69 to under 70-79": 50,
+        "70-79 to under 90-99": 50,
+        "90-99 or more": 50,
+    }
+    assert (found.real == found.released).all()
