@@ -52,12 +52,11 @@ def bands(aligned: AlignedColumn, real: Column, counted: Codes) -> Bands:
 
 def _ranges(aligned: AlignedColumn, counts: Codes, column: Column) -> tuple[list[str], Codes, Floats]:
     values = aligned.values.to_numpy()
-    between = (values[:-1] + values[1:]) / 2
     if 0 < len(values) <= MOST_BANDS and counts.min() >= FEWEST_PEOPLE:
-        return _spelled(aligned, column, np.arange(len(values))), np.arange(len(values)), between
-    bracketed = counts.any() and not column.is_exact.any()
+        spelled = column.entry_labels().take(_entries(aligned, column, np.arange(len(values)))).to_pylist()
+        return spelled, np.arange(len(values)), (values[:-1] + values[1:]) / 2
     cuts: list[float] = []
-    for edge in between[_common_starts(counts) - 1] if bracketed else _round_edges(values, counts):
+    for edge in _round_edges(values, counts):
         start = cuts[-1] if cuts else -np.inf
         if (
             min(counts[(start <= values) & (values < edge)].sum(), counts[values >= edge].sum())
@@ -67,25 +66,27 @@ def _ranges(aligned: AlignedColumn, counts: Codes, column: Column) -> tuple[list
     edges = np.array(cuts)
     if not cuts:
         return ["(any value)"], np.zeros(len(values), dtype=int), edges
-    if bracketed:
-        names = _spelled(aligned, column, np.searchsorted(values, edges))
-    else:
-        names = column.style.spell(column.kind, pd.Index(edges, dtype=np.float64)).to_pylist()
+    if not column.is_exact.any():
+        edges = _at_bracket_starts(edges, aligned, column)
+    names = column.style.spell(column.kind, pd.Index(edges, dtype=np.float64)).to_pylist()
     labels = [f"under {names[0]}", *(f"{a} to under {b}" for a, b in pairwise(names)), f"{names[-1]} or more"]
     return labels, np.searchsorted(edges, values, side="right"), edges
 
 
-def _spelled(aligned: AlignedColumn, column: Column, codes: Codes) -> list[str]:
-    """As the table has them. A bracket such as `40-49` is aligned by its middle, which is nobody's value."""
-    entries = [np.bincount(column.codes[aligned.people == code]).argmax() for code in codes]
-    return column.entry_labels().take(entries).to_pylist()
+def _entries(aligned: AlignedColumn, column: Column, codes: Codes) -> list[int]:
+    """Of the real column. A bracket such as `40-49` is aligned by its middle, which is nobody's value."""
+    return [int(np.bincount(column.codes[aligned.people == code]).argmax()) for code in codes]
 
 
-def _common_starts(counts: Codes) -> Codes:
-    """The brackets at the quantiles. A band is named after its first bracket, so that must be common."""
-    quantiles = counts.sum() * np.arange(1, MOST_BANDS) / MOST_BANDS
-    starts = np.unique(np.searchsorted(np.cumsum(counts), quantiles, side="right"))
-    return starts[(starts > 0) & (counts[starts] >= FEWEST_PEOPLE)]
+def _at_bracket_starts(edges: Floats, aligned: AlignedColumn, column: Column) -> Floats:
+    """The same cuts, each where the next bracket starts, unless that bracket overlaps the one before it."""
+    values = aligned.values.to_numpy()
+    above = np.searchsorted(values, edges)
+    entries = _entries(aligned, column, above)
+    starts = np.array([column.sets[entry - len(column.values)].hull[0] for entry in entries])
+    # An open end is the next float, which would be spelled with all its digits.
+    starts = np.array([float(f"{start:.14g}") for start in starts])
+    return np.where(starts > values[above - 1], starts, edges)
 
 
 def _round_edges(values: Floats, counts: Codes) -> list[float]:

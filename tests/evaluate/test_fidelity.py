@@ -86,18 +86,25 @@ def test_brackets_are_shown_as_the_table_spells_them():
     assert fidelity(real, real).spreads[-1].labels == brackets
 
 
-def test_many_brackets_are_cut_between_brackets_and_no_rare_one_is_named():
-    counts = [50, 50, 49, 2, 49, 50, 50, 25, 25, 50]
+def decades(counts):
     ages = [f"{10 * decade}-{10 * decade + 9}" for decade, count in enumerate(counts) for _ in range(count)]
-    real = read_table(person_frame(400).assign(band=ages))
-    found = bands(align(real["band"], real["band"]), real["band"], np.arange(400))
-    assert dict(zip(found.labels, found.people[:-3], strict=False)) == {
-        "under 10-19": 50,
-        "10-19 to under 20-29": 50,
-        "20-29 to under 50-59": 100,
-        "50-59 to under 60-69": 50,
-        "60-69 to under 70-79": 50,
-        "70-79 to under 90-99": 50,
-        "90-99 or more": 50,
-    }
+    return read_table(person_frame(len(ages)).assign(band=ages))
+
+
+@pytest.mark.parametrize(
+    ("counts", "expected"),
+    [
+        ([900, 95, 5], {"under 10": 900, "10 or more": 100}),
+        ([5, 900, 95], {"under 20": 905, "20 or more": 95}),
+        ([900, *[10] * 11], {"under 10": 900, "10 or more": 110}),
+    ],
+)
+def test_brackets_are_cut_where_one_starts(counts, expected):
+    column = decades(counts)["band"]
+    found = bands(align(column, column), column, np.arange(len(column)))
+    assert dict(zip(found.labels[:-3], found.people[:-3], strict=True)) == expected
     assert (found.real == found.released).all()
+
+
+def test_one_rare_bracket_does_not_hide_a_wrong_release():
+    assert fidelity(decades([100, 895, 5]), decades([900, 95, 5])).spreads[-1].error == pytest.approx(0.8)
