@@ -12,8 +12,8 @@ from privgrain.parts import Registry, instance_of, part
 from privgrain.runtime.neural import INSTALL_ADVICE, NeuralEnvironment
 from privgrain.synthesize.interface import Setting, SettingValues, Synthesizer
 
-# Of the calibration to general moments, which any synthesizer can use.
-MOMENTS_VERSION = 2
+# Of what `publishable` does around a synthesizer: leaving people out, screening, rules and calibration.
+PUBLICATION_VERSION = 2
 
 _BUILT_IN: dict[str, Synthesizer] = {
     "privatesmote": part("synthesize.privatesmote:SYNTHESIZER"),
@@ -73,8 +73,8 @@ class Config:
     @property
     def version(self) -> str:
         """Of the code that makes its releases. Stored variants of another version are stale."""
-        calibration = f"+moments{MOMENTS_VERSION}" if self.settings.get("moments") else ""
-        return self.synthesizer.version + calibration
+        own = self.synthesizer.version
+        return own if self.synthesizer.own_rules else f"{own}+{PUBLICATION_VERSION}"
 
     def __str__(self) -> str:
         """Settings are spelled out, so that a stored name keeps its meaning if a default changes."""

@@ -107,7 +107,7 @@ def moment_gaps(pool: Table, real: Table, count: int) -> tuple[Floats, Floats]:
     misses = np.abs(reached - wanted) / np.sqrt((squares - wanted**2).clip(min=1e-6))
     flags = np.array([len(np.unique(cells[:2000])) <= 2 for cells in theirs.T])
     # The pool counts too. Else a rare pair of values would be calibrated away only while nobody holds it,
-    # and finding it in a release would give its one holder away.
+    # and finding it in a release would give its one holder away. Where the pool has many, `outliers` acts.
     behind = real.people * np.minimum(
         _share_behind(theirs, real.persons), _share_behind(sample, pool.persons[:MOST_RANKING_ROWS])
     )

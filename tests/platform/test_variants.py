@@ -67,11 +67,12 @@ def test_variants_reach_sql_and_are_never_made_twice(cli, tmp_path, monkeypatch)
     assert stamps() == before
 
 
-def test_a_change_of_calibration_makes_stale_the_variants_that_use_it(tmp_path, monkeypatch):
+def test_a_change_of_the_shared_steps_makes_stale_the_variants_that_take_them(tmp_path, monkeypatch):
     home = home_with(tmp_path, monkeypatch, 300)
-    plan = {"configs": ["cart:labels=own,moments=0.05", "cart:labels=own"], "qi_sets": ["any"]}
-    assert run_job(home, "variants", "people|cart", {"plan": plan}) == {}
-    monkeypatch.setattr(config, "MOMENTS_VERSION", config.MOMENTS_VERSION + 1)
+    plan = {"configs": ["cart:labels=own", "mondrian"], "qi_sets": ["any"]}
+    for name in ("cart", "mondrian"):
+        assert run_job(home, "variants", f"people|{name}", {"plan": plan}) == {}
+    monkeypatch.setattr(config, "PUBLICATION_VERSION", config.PUBLICATION_VERSION + 1)
     (found,) = home_status(home=home.path).datasets
     assert (found.variants["done"], found.variants["stale"]) == (1, 1)
 

@@ -18,7 +18,7 @@ def moments_kept(pool, real):
     return moment_gaps(pool, real, 10)[0].shape[1]
 
 
-def test_one_holder_of_a_rare_pair_does_not_decide_whether_it_is_calibrated():
+def test_a_pair_that_is_rare_in_the_pool_is_left_alone_whether_or_not_somebody_holds_it():
     pool = flags(4800, 174, 174, 6)
     nobody, one = flags(800, 30, 30, 0), flags(800, 29, 29, 1)
     assert moments_kept(pool, nobody) == moments_kept(pool, one)

@@ -170,6 +170,25 @@ def test_whoever_alone_holds_a_pair_of_common_values_is_not_learned_from():
     assert made[made["at_school"] == "yes"]["age"].astype(int).max() < 50
 
 
+def with_exceptions(count):
+    """Of those who were screened, only the first `count` have the outcome."""
+    frame = people(800)
+    screened = (frame["outcome"] == "no") & (frame.index % 2 == 0) | (frame.index < count)
+    frame.loc[: count - 1, "outcome"] = "yes"
+    return frame.assign(screened=np.where(screened, "yes", "no"))
+
+
+@pytest.mark.parametrize("config", ["smooth:moments=0.05", "gaussian_copula:labels=own,moments=0.05"])
+def test_the_one_exception_to_a_rule_about_the_target_does_not_show(config):
+    made = publishable(request(with_exceptions(1)), Config.parse(config)).table.to_frame()
+    assert set(made[made["screened"] == "yes"]["outcome"]) == {"no"}
+
+
+def test_a_few_more_who_go_against_the_target_are_kept():
+    assert outliers(request(with_exceptions(2)).table, "outcome")[:2].all()
+    assert not outliers(request(with_exceptions(3)).table, "outcome")[:3].any()
+
+
 def test_a_share_is_all_that_the_synthesizer_sees_and_its_default_is_not_in_the_name(monkeypatch):
     seen, cart = [], SYNTHESIZERS["cart"]
     watched = replace(
