@@ -9,7 +9,8 @@ from assets.partitions import DATASETS
 from assets.tables import audit_metadata, markdown_table, rounded
 from privgrain.audit.defaults import AUDIT_VERSION
 from privgrain.audit.result import Status
-from privgrain.release.reaudit import first_audit, outdated_releases, reaudit_releases
+from privgrain.release.reaudit import outdated_releases, reaudit_releases
+from privgrain.store.audits import first_audit
 from privgrain.store.rows import AuditRow, ReauditRow, ReleaseRow
 from privgrain.study.history import RISK_STEADY
 from resources.compute import ComputeResource

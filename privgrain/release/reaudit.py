@@ -8,6 +8,7 @@ from privgrain.audit.result import Audit, Status
 from privgrain.errors import InputError, listing
 from privgrain.release.evidence import Evidence
 from privgrain.release.ledger import Ledger
+from privgrain.store.audits import first_audit
 from privgrain.store.home import Home
 from privgrain.store.records import Records
 from privgrain.store.rows import AuditRow, DatasetRow, ReauditRow, ReleaseRow
@@ -22,10 +23,6 @@ def reaudit_releases(home: Home, seed: int, releases: Sequence[ReleaseRow] | Non
         rows.append(reaudit(home, release, seed))
         records.write(rows[-1])
     return rows
-
-
-def first_audit(home: Home, release: ReleaseRow) -> AuditRow | None:
-    return Records(home).find(AuditRow, vars(release) | {"subject": release.release})
 
 
 def outdated_releases(home: Home) -> list[ReleaseRow]:

@@ -24,7 +24,7 @@ from privgrain.store.rows import AuditRow
 from privgrain.study.report.protection import frontiers
 from privgrain.study.variants.meta_rows import gather
 from privgrain.study.variants.store import VariantStore
-from privgrain.synthesize.config import SYNTHESIZERS, Config
+from privgrain.synthesize.config import Config
 from tests.contract.interface import run
 
 pytestmark = pytest.mark.parametrize("release", ["0.1.0"])
@@ -67,7 +67,7 @@ def test_no_check_is_green_on_an_outdated_pass(home):
 
 def test_an_old_risk_is_measured_again(home, monkeypatch):
     # As if the synthesizer were unchanged, so that the audit's version alone decides.
-    monkeypatch.setitem(SYNTHESIZERS, "cart", replace(SYNTHESIZERS["cart"], version="1"))
+    monkeypatch.setattr(Config, "version", "1")
     dataset = find_dataset(home, "people")
 
     def versions():

@@ -8,8 +8,8 @@ import pandas as pd
 
 from privgrain.files import FilePath, check_output
 from privgrain.learn.task import SCORE_TITLES, Task, capitalized
-from privgrain.release.reaudit import first_audit
 from privgrain.report.page import render, write_page
+from privgrain.store.audits import first_audit
 from privgrain.store.datasets import find_datasets
 from privgrain.store.home import Home
 from privgrain.store.records import Records
