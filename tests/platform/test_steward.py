@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextlib import suppress
 
 import dagster as dg
 import pytest
@@ -28,6 +29,21 @@ def fill_in(page, **fields):
     with page.expect_response(lambda reply: f"{name}: {value}" in (reply.request.post_data or "")):
         page.evaluate(f"form => {EDITOR}.setValue(form)", form)
     page.get_by_text("No errors").wait_for()
+
+
+def open_form(page, address, partition):
+    """Now and then Dagster's list of partitions does not appear. A user would load the page again."""
+    from playwright.sync_api import TimeoutError
+
+    def opened():
+        page.goto(address)
+        page.get_by_role("button", name="Materialize").first.click()
+        page.get_by_placeholder("Partition").click()
+        with suppress(TimeoutError):
+            page.get_by_role("menuitem", name=partition).click(timeout=30_000)
+            return True
+
+    wait_until(opened, seconds=120)
 
 
 def test_from_a_file_to_a_report_to_sign(page, tmp_path):
@@ -57,10 +73,7 @@ def test_from_a_file_to_a_report_to_sign(page, tmp_path):
         assert launched(page.get_by_role("button", name="Launch 1 run")).is_failure
         assert query("FROM audits").empty
 
-        page.goto(f"{address}/assets/release")
-        page.get_by_role("button", name="Materialize").first.click()
-        page.get_by_placeholder("Partition").click()
-        page.get_by_role("menuitem", name="patients").click()
+        open_form(page, f"{address}/assets/release", "patients")
         fill_in(
             page, confirm="patients", out="release.csv", config="gaussian_copula", purpose="Teaching", seed=0
         )
