@@ -1,7 +1,6 @@
 """A column's values in a few bands that are safe to show: each holds many people, and none is rare."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -68,9 +67,21 @@ def _ranges(aligned: AlignedColumn, counts: Codes, column: Column) -> tuple[list
         return ["(any value)"], np.zeros(len(values), dtype=int), edges
     if not column.is_exact.any():
         edges = _at_bracket_starts(edges, aligned, column)
-    names = column.style.spell(column.kind, pd.Index(edges, dtype=np.float64)).to_pylist()
-    labels = [f"under {names[0]}", *(f"{a} to under {b}" for a, b in pairwise(names)), f"{names[-1]} or more"]
-    return labels, np.searchsorted(edges, values, side="right"), edges
+    return _range_labels(edges, column), np.searchsorted(edges, values, side="right"), edges
+
+
+def _range_labels(edges: Floats, column: Column) -> list[str]:
+    """A bracket such as `>62` starts at the float after 62, which takes more digits to write."""
+    before = np.nextafter(edges, -np.inf)
+    is_open = [len(str(shorter)) < len(str(edge)) for shorter, edge in zip(before, edges, strict=True)]
+    names = column.style.spell(column.kind, pd.Index(np.where(is_open, before, edges))).to_pylist()
+    starts = [f"over {name}" if over else name for name, over in zip(names, is_open, strict=True)]
+    ends = [name if over else f"under {name}" for name, over in zip(names, is_open, strict=True)]
+    return [
+        f"up to {ends[0]}" if is_open[0] else ends[0],
+        *(f"{start} to {end}" for start, end in zip(starts, ends[1:], strict=False)),
+        starts[-1] if is_open[-1] else f"{starts[-1]} or more",
+    ]
 
 
 def _entries(aligned: AlignedColumn, column: Column, codes: Codes) -> list[int]:
@@ -84,8 +95,6 @@ def _at_bracket_starts(edges: Floats, aligned: AlignedColumn, column: Column) ->
     above = np.searchsorted(values, edges)
     entries = _entries(aligned, column, above)
     starts = np.array([column.sets[entry - len(column.values)].hull[0] for entry in entries])
-    # An open end is the next float, which would be spelled with all its digits.
-    starts = np.array([float(f"{start:.14g}") for start in starts])
     return np.where(starts > values[above - 1], starts, edges)
 
 

@@ -106,5 +106,15 @@ def test_brackets_are_cut_where_one_starts(counts, expected):
     assert (found.real == found.released).all()
 
 
+@pytest.mark.parametrize("first", [0, 52])
+def test_a_bracket_with_an_open_start_keeps_its_edge_in_the_band_below(first):
+    brackets = [f"({first + 10 * step}, {first + 10 * step + 10}]" for step in range(-1, 3)]
+    real = read_table(person_frame(305).assign(band=np.repeat(brackets, [100, 100, 100, 5])))["band"]
+    released = read_table(person_frame(2).assign(band=[first, first + 1]))["band"]
+    found = bands(align(released, real), real, np.arange(len(real)))
+    assert found.labels[:-3] == (f"up to {first}", f"over {first} to {first + 10}", f"over {first + 10}")
+    assert (list(found.people[:-3]), list(found.released)) == ([100, 100, 105], [0, 1])
+
+
 def test_one_rare_bracket_does_not_hide_a_wrong_release():
     assert fidelity(decades([100, 895, 5]), decades([900, 95, 5])).spreads[-1].error == pytest.approx(0.8)
