@@ -19,6 +19,8 @@ from privgrain.synthesize.config import Config
 # Once something has passed, a trial must promise this much relative AUC.
 LEAST_GAIN = 0.003
 FIRST_TRIAL_SHARE = 0.6
+# How many may fail before a search that owes a result gives up.
+MOST_OWED = 3
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,9 @@ def search(
         left = schedule.seconds_left(trials.values())
         found = any(trial.chance >= LIKELY_TO_PASS for trial in trials.values())
         while len(running) < workers.count and not out_of_time:
-            # With no audit to follow, the trials are the whole result, so one is made whatever time is left.
-            owed = not (schedule.audit_releases or trials or running)
+            # With no audit to follow, the trials are the whole result, so one is owed whatever time is left.
+            failing = len(trials) < MOST_OWED and all(trial.failure for trial in trials.values())
+            owed = failing and not (schedule.audit_releases or running)
             most_seconds = max(left / schedule.trial_releases, strategy.quickest if owed else 0)
             if (position := strategy.take_next(LEAST_GAIN if found else 0, most_seconds)) is None:
                 break

@@ -56,7 +56,8 @@ class Strategy:
 
     @property
     def quickest(self) -> float:
-        return float(self.seconds.min(initial=np.inf))
+        """The seconds of the quickest that has not been tried."""
+        return float(np.delete(self.seconds, list(self.taken)).min(initial=np.inf))
 
     def stakes(self, chances: Floats) -> Floats:
         """What auditing each configuration is expected to add to `NOTHING`, given its chance to pass."""

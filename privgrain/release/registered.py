@@ -39,8 +39,9 @@ def try_dataset(
         tried = choose(
             replace(trials, audit_releases=0), time.monotonic() + seconds, workers, ledger, lambda step: None
         ).trials
-    if not tried:
-        raise WorkFailed(f"No trial of {dataset.name} ended. Add a sample of it, or fewer of its columns.")
+    if all(trial.failure for trial in tried):
+        advice = tried[-1].failure if tried else "Add a sample of it, or fewer of its columns."
+        raise WorkFailed(f"No trial of {dataset.name} ended. {advice}")
     return tried
 
 
