@@ -16,7 +16,7 @@ from typing import Any
 
 from privgrain.released_paths import keep_released_paths
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 # The stub lists the public names for editors. Each is imported on first use, so that `--help` is instant.
 _MODULES = {

@@ -13,7 +13,7 @@ from privgrain.runtime.neural import INSTALL_ADVICE, NeuralEnvironment
 from privgrain.synthesize.interface import Setting, SettingValues, Synthesizer
 
 # Of what `publishable` does around a synthesizer: leaving people out, screening, rules and calibration.
-PUBLICATION_VERSION = 2
+PUBLICATION_VERSION = 3
 
 _BUILT_IN: dict[str, Synthesizer] = {
     "privatesmote": part("synthesize.privatesmote:SYNTHESIZER"),

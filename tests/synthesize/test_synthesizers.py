@@ -165,7 +165,7 @@ def test_whoever_alone_holds_a_pair_of_common_values_is_not_learned_from():
     frame = people(800).assign(at_school=lambda f: np.where(f["age"] < 35, "yes", "no"))
     frame.loc[0, ["age", "at_school"]] = 78, "yes"
     wanted = request(frame, rows=20_000)
-    assert list(np.flatnonzero(outliers(wanted.table, "outcome"))) == [0]
+    assert list(np.flatnonzero(outliers(wanted.table, None))) == [0]
     made = publishable(wanted, Config.parse("cart:labels=own")).table.to_frame()
     assert made[made["at_school"] == "yes"]["age"].astype(int).max() < 50
 
@@ -178,10 +178,56 @@ def with_exceptions(count):
     return frame.assign(screened=np.where(screened, "yes", "no"))
 
 
+def with_one_exception(size, outcomes, tests):
+    """Only the first person has both `screened` and `ill`. The two dicts give each label's share."""
+    random = np.random.default_rng(1)
+    outcome, test = (random.choice(list(of), size, p=list(of.values())) for of in (outcomes, tests))
+    frame = people(size).assign(outcome=outcome, test=test)
+    frame.loc[(outcome == "ill") & (test == "screened"), "test"] = next(iter(tests))
+    frame.loc[0, ["outcome", "test"]] = "ill", "screened"
+    return frame
+
+
+OFTEN_ILL, OFTEN_SCREENED = {"well": 0.6, "ill": 0.4}, {"none": 0.5, "screened": 0.5}
+
+
 @pytest.mark.parametrize("config", ["smooth:moments=0.05", "gaussian_copula:labels=own,moments=0.05"])
 def test_the_one_exception_to_a_rule_about_the_target_does_not_show(config):
     made = publishable(request(with_exceptions(1)), Config.parse(config)).table.to_frame()
     assert set(made[made["screened"] == "yes"]["outcome"]) == {"no"}
+
+
+@pytest.mark.parametrize(
+    ("size", "outcomes", "tests"),
+    [
+        pytest.param(800, {"well": 0.96, "ill": 0.04}, OFTEN_SCREENED, id="a class of 30"),
+        pytest.param(
+            10_000, {"well": 0.985, "ill": 0.015}, OFTEN_SCREENED, id="a small class of a long table"
+        ),
+        pytest.param(900, dict.fromkeys("abcde", 0.18) | {"ill": 0.1}, OFTEN_SCREENED, id="the sixth class"),
+        pytest.param(800, OFTEN_ILL, dict.fromkeys("abcde", 0.18) | {"screened": 0.1}, id="a sixth category"),
+    ],
+)
+def test_the_one_exception_is_found_in_small_classes_and_categories(size, outcomes, tests):
+    assert outliers(request(with_one_exception(size, outcomes, tests)).table, "outcome")[0]
+
+
+def test_the_one_exception_among_the_youngest_is_found():
+    frame = people(800).assign(age=np.arange(800) // 10)
+    frame.loc[frame["age"] < 9, "outcome"] = "no"
+    frame.loc[0, "outcome"] = "yes"
+    assert outliers(request(frame).table, "outcome")[0]
+
+
+def test_other_rare_pairs_do_not_crowd_out_an_exception_and_stay_within_their_share():
+    frame = with_one_exception(800, {"well": 0.9, "ill": 0.1}, OFTEN_SCREENED)
+    rivals, random = frame.index[frame["outcome"] == "ill"][1:7], np.random.default_rng(2)
+    for row in rivals:
+        frame[f"left {row}"] = frame[f"right {row}"] = random.choice(["yes", "no"], len(frame))
+        frame.loc[row, [f"left {row}", f"right {row}"]] = "yes", "no"
+    found = outliers(request(frame).table, "outcome")
+    assert found[0]
+    assert found[rivals].sum() == 2
 
 
 def test_a_few_more_who_go_against_the_target_are_kept():
