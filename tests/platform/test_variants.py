@@ -8,8 +8,9 @@ from privgrain import home_status
 from privgrain.io.reading import read_table
 from privgrain.runtime.compute import Compute
 from privgrain.store.database import Database
-from privgrain.store.datasets import register
+from privgrain.store.datasets import find_dataset, register
 from privgrain.store.home import Home
+from privgrain.study.report.protection import frontiers, outdated_marks
 from privgrain.synthesize import config
 from tests.people import people
 
@@ -72,9 +73,15 @@ def test_a_change_of_the_shared_steps_makes_stale_the_variants_that_take_them(tm
     plan = {"configs": ["cart:labels=own", "mondrian"], "qi_sets": ["any"]}
     for name in ("cart", "mondrian"):
         assert run_job(home, "variants", f"people|{name}", {"plan": plan}) == {}
+    dataset = find_dataset(home, "people")
+    (before,) = frontiers(home, dataset)
+    assert (frontiers(home, dataset), outdated_marks(home, dataset)) == ([before], 0)
     monkeypatch.setattr(config, "PUBLICATION_VERSION", config.PUBLICATION_VERSION + 1)
     (found,) = home_status(home=home.path).datasets
     assert (found.variants["done"], found.variants["stale"]) == (1, 1)
+    (after,) = frontiers(home, dataset)
+    assert after.chart != before.chart
+    assert outdated_marks(home, dataset) == 1
 
 
 def test_a_failed_variant_is_recorded_and_the_others_go_on(tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ from privgrain.report.frontier import Point, frontier_chart
 from privgrain.store.home import Home
 from privgrain.store.records import Records
 from privgrain.store.rows import DatasetRow, MetaRow, RiskRow, UtilityRow, VariantRow
+from privgrain.synthesize.config import current_version
 
 
 @dataclass(frozen=True)
@@ -29,23 +30,10 @@ class RecommenderValidation:
 
 def frontiers(home: Home, dataset: DatasetRow) -> list[Frontier]:
     """One for each threat. Variants and a search's trials are tested on other rows, so they are not mixed."""
-    records, found = Records(home), []
-    scores = {_variant(row): row for row in records.all(UtilityRow, dataset.name) if row.profile == "quick"}
-    variants = [(r, scores[_variant(r)]) for r in records.all(RiskRow, dataset.name) if _variant(r) in scores]
-    of_variants = {(risk.data_version, risk.qi_set, risk.config) for risk, _ in variants if not risk.outdated}
-    trials = [
-        r
-        for r in records.all(MetaRow, dataset.name)
-        if (r.data_version, r.qi_set, r.config) not in of_variants
-    ]
+    found = []
     groups: dict[tuple[str, str], list[tuple[Point, float | None]]] = {}
-    pairs: list[tuple[RiskRow | MetaRow, UtilityRow | MetaRow]] = [
-        *variants,
-        *zip(trials, trials, strict=True),
-    ]
-    for risk, score in pairs:
-        current = risk.data_version == dataset.data_version and not risk.outdated
-        if current and risk.verdict and None not in (risk.risk, score.auc):
+    for risk, score in _marks(home, dataset):
+        if risk.verdict and _is_current(risk) and None not in (risk.risk, score.auc):
             point = Point(risk.synthesizer, risk.risk or 0, score.auc or 0, risk.verdict)
             source = "variants" if isinstance(risk, RiskRow) else "trials of searches"
             groups.setdefault((risk.qi_set, source), []).append((point, score.auc_original))
@@ -58,13 +46,9 @@ def frontiers(home: Home, dataset: DatasetRow) -> list[Frontier]:
 
 
 def outdated_marks(home: Home, dataset: DatasetRow) -> int:
-    """How many configurations are left off the frontiers, since an older audit measured their risk."""
-    rows: list[RiskRow | MetaRow] = [
-        *Records(home).all(RiskRow, dataset.name),
-        *Records(home).all(MetaRow, dataset.name),
-    ]
-    measured = [row for row in rows if row.data_version == dataset.data_version and row.verdict]
-    old, new = ({(r.qi_set, r.config) for r in measured if r.outdated is state} for state in (True, False))
+    """How many configurations are left off the frontiers, since their audit or synthesizer has changed."""
+    risks = [risk for risk, _ in _marks(home, dataset) if risk.verdict]
+    new, old = ({(r.qi_set, r.config) for r in risks if _is_current(r) is state} for state in (True, False))
     return len(old - new)
 
 
@@ -72,6 +56,25 @@ def validation(home: Home) -> RecommenderValidation:
     found = validation_in_use(home)
     tasks, families = (max(found.pop(name), default=0) for name in ("tasks", "families"))
     return RecommenderValidation(tasks, families, found)
+
+
+def _marks(home: Home, dataset: DatasetRow) -> list[tuple[RiskRow | MetaRow, UtilityRow | MetaRow]]:
+    """The risk and the utility of each variant and each trial of the dataset's present rows."""
+    records = Records(home)
+    scores = {_variant(row): row for row in records.all(UtilityRow, dataset.name) if row.profile == "quick"}
+    variants = [(r, scores[_variant(r)]) for r in records.all(RiskRow, dataset.name) if _variant(r) in scores]
+    of_variants = {(risk.data_version, risk.qi_set, risk.config) for risk, _ in variants if not risk.outdated}
+    trials = [
+        (row, row)
+        for row in records.all(MetaRow, dataset.name)
+        if (row.data_version, row.qi_set, row.config) not in of_variants
+    ]
+    marks: list[tuple[RiskRow | MetaRow, UtilityRow | MetaRow]] = [*variants, *trials]
+    return [(risk, score) for risk, score in marks if risk.data_version == dataset.data_version]
+
+
+def _is_current(row: RiskRow | MetaRow) -> bool:
+    return not row.outdated and (isinstance(row, MetaRow) or row.code_version == current_version(row.config))
 
 
 def _variant(row: VariantRow) -> tuple[object, ...]:
